@@ -1,0 +1,39 @@
+//! Where the picture is taken from.
+
+use glam::DVec3;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Camera {
+    pub projection: Projection,
+    pub from: DVec3,
+    pub at: DVec3,
+    /// If the camera looks straight along this, -Z or else +Y is the top of the picture.
+    pub up: DVec3,
+    /// The diameter of the lens.
+    pub aperture: f64,
+    /// The distance that is sharp; by default, that of `at`.
+    pub focus: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// `fov` is vertical.
+    Perspective { fov: f64 },
+    /// `height` is in scene units.
+    Orthographic { height: f64 },
+    /// Equirectangular, with `at` in the centre.
+    Panorama,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self {
+            projection: Projection::Perspective { fov: 90.0 },
+            from: DVec3::ZERO,
+            at: DVec3::NEG_Z,
+            up: DVec3::Y,
+            aperture: 0.0,
+            focus: None,
+        }
+    }
+}

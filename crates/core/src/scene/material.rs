@@ -1,0 +1,185 @@
+//! What surfaces are made of.
+
+use std::sync::Arc;
+
+use super::{Named, Texture};
+use crate::color::Rgb;
+
+/// A parameter of a material: a factor, times a texture if there is one. A scalar is the mean of the channels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Input {
+    pub factor: Rgb,
+    pub texture: Option<Arc<Texture>>,
+}
+
+impl Input {
+    /// Whether it is exactly `value` everywhere.
+    pub fn is(&self, value: f32) -> bool {
+        self.factor == Rgb::splat(value) && (self.texture.is_none() || value == 0.0)
+    }
+}
+
+impl From<Rgb> for Input {
+    fn from(factor: Rgb) -> Self {
+        Self { factor, texture: None }
+    }
+}
+
+impl From<f32> for Input {
+    fn from(value: f32) -> Self {
+        Rgb::splat(value).into()
+    }
+}
+
+impl From<Texture> for Input {
+    fn from(texture: Texture) -> Self {
+        Self { factor: Rgb::ONE, texture: Some(Arc::new(texture)) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    pub finish: Finish,
+    /// The radiance that leaves the front side, or both sides if `two_sided`.
+    pub emission: Input,
+    pub two_sided: bool,
+    /// The share of light that meets the surface at all.
+    pub opacity: Input,
+    /// A tangent-space normal map: red along u, green along v.
+    pub normal: Option<Arc<Texture>>,
+    /// Scales the normal map's slopes.
+    pub normal_strength: f32,
+    /// A height above the surface, in scene units, whose slopes tilt the normal.
+    pub bump: Input,
+}
+
+impl Material {
+    pub fn light(emission: impl Into<Input>) -> Self {
+        Self { emission: emission.into(), ..Finish::Light.into() }
+    }
+
+    pub fn diffuse(color: impl Into<Input>) -> Self {
+        Finish::Diffuse { color: color.into(), lobe: Lobe::Lambert }.into()
+    }
+
+    pub fn emits(&self) -> bool {
+        !self.emission.is(0.0)
+    }
+}
+
+impl From<Finish> for Material {
+    fn from(finish: Finish) -> Self {
+        Self {
+            finish,
+            emission: 0.0.into(),
+            two_sided: false,
+            opacity: 1.0.into(),
+            normal: None,
+            normal_strength: 1.0,
+            bump: 0.0.into(),
+        }
+    }
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self::diffuse(0.5)
+    }
+}
+
+/// How a surface scatters light.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Finish {
+    Diffuse {
+        color: Input,
+        lobe: Lobe,
+    },
+    Metal {
+        color: Input,
+        fuzz: Input,
+    },
+    ScaledMetal {
+        color: Input,
+        fuzz: Input,
+        scales: Input,
+    },
+    /// `ior` is the back side's index over the front side's.
+    Glass {
+        color: Input,
+        ior: Input,
+        roughness: Input,
+    },
+    Conductor {
+        reflectance: Reflectance,
+        roughness: Input,
+    },
+    Principled(Box<Principled>),
+    /// Reflects nothing.
+    Light,
+}
+
+/// A diffuse surface scatters along n + p. This is where p is drawn from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lobe {
+    /// The unit sphere.
+    Lambert,
+    /// The unit ball.
+    Ball,
+    /// The cube [-1, 1]³, and then normalised.
+    Cube,
+}
+
+impl Named for Lobe {
+    const NAMES: &[(&str, Self)] = &[("lambert", Self::Lambert), ("ball", Self::Ball), ("cube", Self::Cube)];
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reflectance {
+    /// At normal incidence, for Schlick's approximation.
+    Color(Input),
+    /// The complex index of refraction, for the exact Fresnel term.
+    Index { eta: Input, k: Input },
+}
+
+/// glTF 2.0's metallic-roughness model with its KHR extensions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Principled {
+    pub color: Input,
+    pub metallic: Input,
+    pub roughness: Input,
+    pub ior: Input,
+    pub specular: Input,
+    pub specular_color: Input,
+    pub transmission: Input,
+    /// Whether transmitted light crosses a thin wall unbent, or refracts into a solid.
+    pub thin: bool,
+    pub clearcoat: Input,
+    pub clearcoat_roughness: Input,
+    /// A colour.
+    pub sheen: Input,
+    pub sheen_roughness: Input,
+    pub anisotropy: Input,
+    /// In degrees, counter-clockwise from the direction of u.
+    pub anisotropy_rotation: Input,
+}
+
+impl Default for Principled {
+    fn default() -> Self {
+        Self {
+            color: 1.0.into(),
+            metallic: 0.0.into(),
+            roughness: 1.0.into(),
+            ior: 1.5.into(),
+            specular: 1.0.into(),
+            specular_color: 1.0.into(),
+            transmission: 0.0.into(),
+            thin: true,
+            clearcoat: 0.0.into(),
+            clearcoat_roughness: 0.0.into(),
+            sheen: 0.0.into(),
+            sheen_roughness: 0.0.into(),
+            anisotropy: 0.0.into(),
+            anisotropy_rotation: 0.0.into(),
+        }
+    }
+}

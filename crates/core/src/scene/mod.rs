@@ -1,0 +1,40 @@
+//! The scene description: plain data, which every reader yields.
+//!
+//! Space is right-handed with +Y up, angles are in degrees, and colours are linear Rec. 709.
+
+mod camera;
+mod light;
+mod material;
+mod object;
+mod settings;
+mod texture;
+
+pub use camera::{Camera, Projection};
+pub use light::{Environment, Lamp, Light, Spot, Sun};
+pub use material::{Finish, Input, Lobe, Material, Principled, Reflectance};
+pub use object::{Mesh, Object, Shape};
+pub use settings::{Filter, Settings, Shade, View};
+pub use texture::{Channel, Encoding, Image, ImageTexture, Pixels, Texture, Wrap};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scene {
+    pub settings: Settings,
+    /// Without one, a camera frames the objects.
+    pub camera: Option<Camera>,
+    pub environment: Environment,
+    pub objects: Vec<Object>,
+    pub lights: Vec<Light>,
+}
+
+/// A choice that scene files and the command line make by name.
+pub trait Named: Copy + PartialEq + 'static {
+    const NAMES: &[(&str, Self)];
+
+    fn from_name(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, value)| value)
+    }
+
+    fn name(self) -> &'static str {
+        Self::NAMES.iter().find(|&&(_, value)| value == self).map_or("", |(name, _)| name)
+    }
+}

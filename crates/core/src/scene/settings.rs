@@ -1,0 +1,90 @@
+//! How a scene is rendered, as opposed to what is in it.
+
+use super::Named;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub width: u32,
+    pub height: u32,
+    pub samples: u64,
+    /// Scattering events on a path: 0 shows emitters only, 1 adds direct light.
+    pub max_bounces: u32,
+    pub seed: u64,
+    pub filter: Filter,
+    pub shade: Shade,
+    pub view: View,
+    /// In stops. Like `view`, it applies to display formats only.
+    pub exposure: f32,
+}
+
+impl Settings {
+    pub const MAX_SIDE: u32 = 1 << 20;
+    pub const MAX_SAMPLES: u64 = 1 << 32;
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            width: 800,
+            height: 450,
+            samples: 256,
+            max_bounces: 1024,
+            seed: 0,
+            filter: Filter::BlackmanHarris,
+            shade: Shade::Path,
+            view: View::Srgb,
+            exposure: 0.0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filter {
+    BlackmanHarris,
+    Box,
+    Triangle,
+    Gaussian,
+}
+
+impl Named for Filter {
+    const NAMES: &[(&str, Self)] = &[
+        ("blackman-harris", Self::BlackmanHarris),
+        ("box", Self::Box),
+        ("triangle", Self::Triangle),
+        ("gaussian", Self::Gaussian),
+    ];
+}
+
+/// What a camera ray shows where it hits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shade {
+    Path,
+    /// (n + 1) / 2.
+    Normal,
+    /// (hit point + n + p + 1) / 2, with p drawn as in [`Lobe::Cube`](super::Lobe::Cube).
+    Target,
+}
+
+impl Named for Shade {
+    const NAMES: &[(&str, Self)] = &[("path", Self::Path), ("normal", Self::Normal), ("target", Self::Target)];
+}
+
+/// The mapping from radiance to display values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Srgb,
+    Gamma2,
+    Linear,
+    Agx,
+    Neutral,
+}
+
+impl Named for View {
+    const NAMES: &[(&str, Self)] = &[
+        ("srgb", Self::Srgb),
+        ("gamma2", Self::Gamma2),
+        ("linear", Self::Linear),
+        ("agx", Self::Agx),
+        ("neutral", Self::Neutral),
+    ];
+}

@@ -1,0 +1,124 @@
+//! Values that vary over a surface.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::Affine2;
+
+use super::Named;
+use crate::color::Rgb;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Texture {
+    Image(ImageTexture),
+    /// Cubes of side `size` in world space. The one whose lowest corner is the origin is even.
+    Checker {
+        even: Rgb,
+        odd: Rgb,
+        size: f64,
+    },
+    /// Gradient noise in world space, between two colours. Each octave after the first halves `size`.
+    Noise {
+        low: Rgb,
+        high: Rgb,
+        size: f64,
+        octaves: u32,
+    },
+    /// The colours of a mesh's vertices, or white.
+    VertexColors,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ImageTexture {
+    pub image: Arc<Image>,
+    pub encoding: Encoding,
+    pub channel: Channel,
+    /// For u and for v.
+    pub wrap: [Wrap; 2],
+    /// From the surface's (u, v) to the image's, whose bottom left is (0, 0).
+    pub transform: Affine2,
+    /// Whether pixels are squares, and not blended.
+    pub nearest: bool,
+}
+
+impl ImageTexture {
+    pub fn new(image: Arc<Image>, encoding: Encoding) -> Self {
+        let (channel, wrap) = (Channel::Rgb, [Wrap::Repeat; 2]);
+        Self { image, encoding, channel, wrap, transform: Affine2::IDENTITY, nearest: false }
+    }
+}
+
+/// What an image's integers mean. Floats and alpha are always linear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Srgb,
+    Linear,
+}
+
+impl Named for Encoding {
+    const NAMES: &[(&str, Self)] = &[("srgb", Self::Srgb), ("linear", Self::Linear)];
+}
+
+/// The colour of an image, or one channel as a grey. An image without alpha has an alpha of 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    Rgb,
+    Red,
+    Green,
+    Blue,
+    Alpha,
+}
+
+impl Named for Channel {
+    const NAMES: &[(&str, Self)] =
+        &[("rgb", Self::Rgb), ("r", Self::Red), ("g", Self::Green), ("b", Self::Blue), ("a", Self::Alpha)];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    Repeat,
+    Clamp,
+    Mirror,
+}
+
+impl Named for Wrap {
+    const NAMES: &[(&str, Self)] = &[("repeat", Self::Repeat), ("clamp", Self::Clamp), ("mirror", Self::Mirror)];
+}
+
+/// Pixels at the depth that their file has, in rows from the top.
+#[derive(Clone, PartialEq)]
+pub struct Image {
+    pub width: u32,
+    pub height: u32,
+    /// 1 is grey, 2 grey and alpha, 3 RGB, 4 RGB and alpha. Alpha is not premultiplied.
+    pub channels: usize,
+    pub pixels: Pixels,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Pixels {
+    U8(Vec<u8>),
+    U16(Vec<u16>),
+    /// Finite, and not negative.
+    F32(Vec<f32>),
+}
+
+impl Image {
+    pub fn has_alpha(&self) -> bool {
+        self.channels.is_multiple_of(2)
+    }
+
+    pub fn bytes(&self) -> usize {
+        match &self.pixels {
+            Pixels::U8(values) => size_of_val(&values[..]),
+            Pixels::U16(values) => size_of_val(&values[..]),
+            Pixels::F32(values) => size_of_val(&values[..]),
+        }
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({} x {} x {})", self.width, self.height, self.channels)
+    }
+}
