@@ -57,10 +57,11 @@ impl Dropped {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("a picture of {width}x{height} pixels is too large: the limit is {} pixels", Film::MAX_PIXELS)]
-pub struct FilmTooLarge {
-    width: u32,
-    height: u32,
+pub enum FilmTooLarge {
+    #[error("a picture of {0}x{1} pixels is too large: the limit is {limit} pixels", limit = Film::MAX_PIXELS)]
+    ForBurnish(u32, u32),
+    #[error("there is not enough memory for a picture of {0}x{1} pixels")]
+    ForMemory(u32, u32),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -109,7 +110,7 @@ impl Film {
 
     pub fn check_size(width: u32, height: u32) -> Result<(), FilmTooLarge> {
         if u64::from(width) * u64::from(height) > Self::MAX_PIXELS {
-            Err(FilmTooLarge { width, height })
+            Err(FilmTooLarge::ForBurnish(width, height))
         } else {
             Ok(())
         }
@@ -118,7 +119,9 @@ impl Film {
     /// An empty film whose radiance counts in steps of 2 to the power of `step_exponent`.
     pub fn new(width: u32, height: u32, step_exponent: i32) -> Result<Self, FilmTooLarge> {
         Self::check_size(width, height)?;
-        let sums = vec![[0; 3]; width as usize * height as usize];
+        let (mut sums, pixels) = (Vec::new(), width as usize * height as usize);
+        sums.try_reserve_exact(pixels).map_err(|_| FilmTooLarge::ForMemory(width, height))?;
+        sums.resize(pixels, [0; 3]);
         let blocks = vec![Held::default(); (width.div_ceil(BLOCK) * height.div_ceil(BLOCK)) as usize];
         let layers = vec![Layer { name: RADIANCE, step_exponent, sums }];
         Ok(Self { width, height, layers, blocks, dropped: Dropped::default() })

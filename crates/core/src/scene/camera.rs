@@ -3,6 +3,22 @@
 use glam::DVec3;
 
 #[derive(Clone, Debug, PartialEq)]
+pub enum Viewpoint {
+    Camera(Camera),
+    /// A camera that frames the objects, from this side of them.
+    Framing {
+        side: DVec3,
+    },
+}
+
+impl Default for Viewpoint {
+    /// From the front, a little to the right and above.
+    fn default() -> Self {
+        Self::Framing { side: DVec3::new(0.42, 0.3, 1.0) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
     pub projection: Projection,
     pub from: DVec3,

@@ -49,8 +49,10 @@ pub struct Material {
     pub normal: Option<Arc<Texture>>,
     /// Scales the normal map's slopes.
     pub normal_strength: f32,
-    /// A height above the surface, in scene units, whose slopes tilt the normal.
+    /// A height above the surface, whose slopes tilt the normal.
     pub bump: Input,
+    /// Whether that is measured in the length that one unit of (u, v) covers, and not in scene units.
+    pub bump_in_uv: bool,
 }
 
 impl Material {
@@ -77,6 +79,7 @@ impl From<Finish> for Material {
             normal: None,
             normal_strength: 1.0,
             bump: 0.0.into(),
+            bump_in_uv: false,
         }
     }
 }

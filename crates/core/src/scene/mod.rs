@@ -9,7 +9,7 @@ mod object;
 mod settings;
 mod texture;
 
-pub use camera::{Camera, Projection};
+pub use camera::{Camera, Projection, Viewpoint};
 pub use light::{Environment, Lamp, Light, Spot, Sun};
 pub use material::{Finish, Input, Lobe, Material, Principled, Reflectance};
 pub use object::{Mesh, Object, Shape};
@@ -19,8 +19,7 @@ pub use texture::{Channel, Encoding, Image, ImageTexture, Pixels, Texture, Wrap}
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene {
     pub settings: Settings,
-    /// Without one, a camera frames the objects.
-    pub camera: Option<Camera>,
+    pub viewpoint: Viewpoint,
     pub environment: Environment,
     pub objects: Vec<Object>,
     pub lights: Vec<Light>,

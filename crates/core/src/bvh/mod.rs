@@ -1,0 +1,77 @@
+//! Bounding volume hierarchies with sixteen children a node and eight primitives a leaf.
+
+mod build;
+mod collapse;
+mod flight;
+mod line;
+#[cfg(test)]
+mod tests;
+mod tracer;
+
+use obvhs::aabb::Aabb;
+pub use tracer::{Hit, Query, Tracer};
+
+use crate::shape::{quad, sphere};
+use crate::simd::{LANES, Row};
+
+const LEAF_SIZE: usize = 8;
+type LeafFloat<S> = fearless_simd::f32x8<S>;
+
+/// What a child of a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Node,
+    Triangles,
+    Spheres,
+    Quads,
+    Instance,
+}
+
+/// A child is referred to by its index among those of its kind, above this many bits for the kind.
+const KIND_BITS: u32 = 3;
+const KIND_MASK: u32 = (1 << KIND_BITS) - 1;
+
+fn reference(kind: Kind, index: usize) -> u32 {
+    (index as u32) << KIND_BITS | kind as u32
+}
+
+#[derive(Clone)]
+#[repr(C, align(64))]
+struct Node {
+    /// For each axis, the children's low and high planes. An unused child's are the wrong way round.
+    planes: [[[f32; LANES]; 2]; 3],
+    children: [u32; LANES],
+}
+
+/// Primitives of one kind, by rising id. A leaf with fewer than eight repeats its last.
+#[repr(C, align(32))]
+struct Leaf<const COLUMNS: usize> {
+    columns: [[f32; LEAF_SIZE]; COLUMNS],
+    primitives: [u32; LEAF_SIZE],
+}
+
+/// The scene's trees: one for the world, and one for each shape that instances share.
+#[derive(Default)]
+pub struct Bvh {
+    nodes: Vec<Node>,
+    /// For each axis: the three corners, then the normal.
+    triangles: Vec<Leaf<12>>,
+    spheres: Vec<Leaf<{ sphere::TESTED }>>,
+    quads: Vec<Leaf<{ quad::TESTED }>>,
+    /// The root node of each instance; the first is the world's.
+    roots: Vec<u32>,
+    /// The bounds of the world's tree, unless it is empty.
+    bounds: Option<Aabb>,
+    /// Primitives outside any tree, by rising id. Sixteen rays meet each at once.
+    loose_quads: Vec<(u32, Row)>,
+    loose_spheres: Vec<(u32, Row)>,
+}
+
+impl Bvh {
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.nodes[..])
+            + size_of_val(&self.triangles[..])
+            + size_of_val(&self.spheres[..])
+            + size_of_val(&self.quads[..])
+    }
+}

@@ -1,0 +1,122 @@
+//! Turns places on the picture into rays, and finds a camera for a scene that has none.
+
+use glam::DVec3;
+
+use crate::geometry::{Bounds, Space};
+use crate::sampling::{PixelFilter, warp};
+use crate::scene::{Camera, Projection, Settings};
+use crate::shape::Ray;
+use crate::simd::math::sin_cos_turns;
+use crate::simd::*;
+
+const FRAMING_FOV: f64 = 30.0;
+/// The share of the picture's height or width that the objects' box may fill.
+const FRAMING_FILL: f64 = 0.92;
+/// An object that is this much larger than all smaller ones together is a ground or a backdrop, and is not framed.
+const BACKDROP: f64 = 20.0;
+
+/// A camera in render space.
+pub struct Lens {
+    projection: Projection,
+    pub origin: glam::Vec3,
+    /// Right, up and forward.
+    axes: [[f32; 3]; 3],
+    /// The centre of the first pixel, from the centre of the picture.
+    first_pixel: [f32; 2],
+    /// The size of a pixel: at a distance of 1, in render space, or in turns.
+    pixel_size: [f32; 2],
+    radius: f32,
+    focus: f32,
+    filter: PixelFilter,
+}
+
+impl Lens {
+    pub fn new(camera: &Camera, settings: &Settings, space: Space) -> Self {
+        let (width, height) = (f64::from(settings.width), f64::from(settings.height));
+        let pixel_size = match camera.projection {
+            Projection::Perspective { fov } => [2.0 * half_height(fov) / height; 2],
+            Projection::Orthographic { height: span } => [span * space.scale / height; 2],
+            Projection::Panorama => [1.0 / width, 0.5 / height],
+        };
+        Self {
+            projection: camera.projection,
+            origin: space.point(camera.from).as_vec3(),
+            axes: axes(camera.at - camera.from, camera.up).map(|axis| axis.as_vec3().into()),
+            first_pixel: [width, height].map(|size| (0.5 - size / 2.0) as f32),
+            pixel_size: pixel_size.map(|size| size as f32),
+            radius: (camera.aperture / 2.0 * space.scale) as f32,
+            focus: (camera.focus.unwrap_or(camera.from.distance(camera.at)) * space.scale) as f32,
+            filter: PixelFilter::new(settings.filter),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_aperture(&self) -> bool {
+        self.radius > 0.0
+    }
+
+    /// `point` chooses the place within the pixel's filter, and then that on the lens.
+    #[inline(always)]
+    pub fn ray<S: Simd>(&self, column: Float<S>, row: Float<S>, point: [Float<S>; 4]) -> Ray<S> {
+        let simd = column.simd;
+        let (zero, one) = (float(simd, 0.0), float(simd, 1.0));
+        let x = (column + self.first_pixel[0] + self.filter.sample(point[0])) * self.pixel_size[0];
+        let y = (row + self.first_pixel[1] + self.filter.sample(point[1])) * -self.pixel_size[1];
+        let (mut start, mut direction) = match self.projection {
+            Projection::Perspective { .. } => (Vec3::zero(simd), Vec3::new(x, y, one)),
+            Projection::Orthographic { .. } => (Vec3::new(x, y, zero), Vec3::new(zero, zero, one)),
+            Projection::Panorama => {
+                let ((side, ahead), (rise, ring)) = (sin_cos_turns(x), sin_cos_turns(y));
+                (Vec3::zero(simd), Vec3::new(side * ring, rise, ahead * ring))
+            }
+        };
+        if self.has_aperture() {
+            let (u, v) = warp::disc(point[2], point[3]);
+            let mut offset = Vec3::new(u * self.radius, v * self.radius, zero);
+            if self.projection == Projection::Panorama {
+                offset = Basis::around(direction).to_outer(offset);
+            }
+            (start, direction) = (start + offset, offset.fma(float(simd, -1.0 / self.focus), direction));
+        }
+        let [right, up, forward] = self.axes;
+        let axes = Basis { x: Vec3::splat(simd, right), y: Vec3::splat(simd, up), z: Vec3::splat(simd, forward) };
+        Ray {
+            origin: axes.to_outer(start) + Vec3::splat(simd, self.origin.to_array()),
+            direction: axes.to_outer(direction).normalize(),
+        }
+    }
+}
+
+fn half_height(fov: f64) -> f64 {
+    libm::tan(fov.to_radians() / 2.0)
+}
+
+/// Right, up and forward.
+fn axes(view: DVec3, up: DVec3) -> [DVec3; 3] {
+    let forward = view.normalize();
+    let sideways = [up.normalize_or_zero(), DVec3::NEG_Z, DVec3::Y].map(|up| forward.cross(up));
+    let right = sideways.into_iter().find(|right| right.length() > 1e-9).unwrap_or(DVec3::X).normalize();
+    [right, right.cross(forward), forward]
+}
+
+/// A camera that shows the whole of these objects.
+pub fn framing(objects: &[Bounds], side: DVec3, settings: &Settings) -> Camera {
+    let mut by_size: Vec<Bounds> = objects.iter().copied().filter(|bounds| bounds.size() != DVec3::ZERO).collect();
+    by_size.sort_by(|a, b| a.size().length().total_cmp(&b.size().length()));
+    // Only the largest few can be backdrops: a speck among ordinary objects must not become the subject.
+    let ordinary = (by_size.len().saturating_sub(6)).max(by_size.len().div_ceil(2));
+    let Some(mut subject) = by_size[..ordinary].iter().copied().reduce(Bounds::union) else { return Camera::default() };
+    for &next in &by_size[ordinary..] {
+        if next.size().length() < BACKDROP * subject.size().length() {
+            subject = subject.union(next);
+        }
+    }
+    let [right, up, forward] = axes(-side, DVec3::Y);
+    let slope_up = half_height(FRAMING_FOV) * FRAMING_FILL;
+    let slope_right = slope_up * f64::from(settings.width) / f64::from(settings.height);
+    // The corner that is farthest out towards an edge, counting what its nearness adds, decides the distance.
+    let edges = [right / slope_right, -right / slope_right, up / slope_up, -up / slope_up];
+    let distance = edges.map(|edge| (edge - forward).abs().dot(subject.size() / 2.0)).into_iter().fold(0.0, f64::max);
+    let (at, projection) = (subject.center(), Projection::Perspective { fov: FRAMING_FOV });
+    Camera { projection, from: at - forward * distance, at, ..Camera::default() }
+}

@@ -1,0 +1,198 @@
+//! Turns the objects of a scene into primitives and instances.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::normals::vertex_normals;
+use super::{Bounds, Geometry, Instance, NOTHING, Space};
+use crate::color::Rgb;
+use crate::material::{Materials, SKY};
+use crate::scene::{Light, Mesh, Object, Scene, Shape};
+use crate::shape::{quad, sphere};
+use crate::simd::{ROUNDING, Row};
+
+/// The copies of a mesh are made real if they have no more triangles than this in all. That traces faster.
+const FEW_TRIANGLES: usize = 4096;
+
+/// The objects that use one mesh with the same normals.
+struct MeshUses<'a> {
+    mesh: &'a Mesh,
+    smooth: Option<bool>,
+    objects: Vec<&'a Object>,
+}
+
+impl Geometry {
+    pub fn new(scene: &Scene, space: Space, materials: &mut Materials) -> Self {
+        let mut geometry = Self::default();
+        geometry.add_instance(0, DAffine3::IDENTITY, DVec3::ZERO, NOTHING);
+        geometry.add_analytic(scene, space, materials);
+        let (copied, shared): (Vec<_>, Vec<_>) = mesh_uses(&scene.objects).into_iter().partition(|uses| {
+            uses.objects.len() == 1 || uses.objects.len() * uses.mesh.triangles.len() <= FEW_TRIANGLES
+        });
+        for MeshUses { mesh, smooth, objects } in copied {
+            let normals = vertex_normals(mesh, smooth);
+            for object in objects {
+                let material = object.material.as_ref().map(|material| materials.add(Some(material)));
+                let primitives = geometry.add_mesh(mesh, &normals, placed(mesh, object, space), material, materials);
+                geometry.direct.push(primitives);
+            }
+        }
+        for MeshUses { mesh, smooth, objects } in shared {
+            // The mesh's own materials are left out if no object shows them.
+            let unused = objects.iter().all(|object| object.material.is_some()).then_some(SKY);
+            let primitives =
+                geometry.add_mesh(mesh, &vertex_normals(mesh, smooth), DAffine3::IDENTITY, unused, materials);
+            let magnitude = Bounds::of_positions(mesh).magnitude();
+            for object in objects {
+                let material = object.material.as_ref().map_or(NOTHING, |material| materials.add(Some(material)));
+                geometry.add_instance(geometry.shared.len(), placed(mesh, object, space), magnitude, material);
+            }
+            geometry.shared.push(primitives);
+        }
+        geometry.materials.push(SKY);
+        geometry
+    }
+
+    fn add_analytic(&mut self, scene: &Scene, space: Space, materials: &mut Materials) {
+        let (mut quads, mut spheres) = (Vec::new(), Vec::new());
+        // Where two surfaces coincide, one that glows shows, and otherwise the later one, like a decal.
+        let mut objects: Vec<&Object> = scene.objects.iter().rev().collect();
+        objects.sort_by_key(|object| !object.material.as_ref().is_some_and(|material| material.emits()));
+        for object in objects {
+            let transform = space.after(object.transform);
+            let mut material = || materials.add(object.material.as_ref());
+            let mut add_quads = |sides: &[[DVec3; 3]]| {
+                let material = material();
+                for &[corner, u, v] in sides {
+                    let (corner, linear) = (transform.transform_point3(corner), transform.matrix3);
+                    let row = quad::row(corner, linear * u, linear * v, linear.determinant() < 0.0);
+                    quads.extend(row.map(|row| (row, material)));
+                }
+            };
+            match object.shape {
+                Shape::Quad { corner, u, v } => add_quads(&[[corner, u, v]]),
+                Shape::Box { min, max } => add_quads(&box_sides(min, max)),
+                Shape::Sphere { center, radius } => {
+                    let (center, axes) = (transform.transform_point3(center), transform.matrix3 * radius);
+                    match round_radius(axes) {
+                        Some(radius) => spheres.push((sphere::row(center, radius, axes / radius), material())),
+                        None => {
+                            self.add_instance(0, DAffine3::from_mat3_translation(axes, center), DVec3::ONE, material())
+                        }
+                    }
+                }
+                Shape::Mesh { .. } => {}
+            }
+        }
+        for light in &scene.lights {
+            let Light::Lamp(lamp) = light else { continue };
+            let radius = lamp.radius * space.scale;
+            // A sphere's intensity is its radiance times the area of its outline.
+            let outline = if radius > 0.0 { std::f64::consts::PI * radius * radius } else { 1.0 };
+            let emission: Rgb = (lamp.intensity.as_dvec3() * (space.scale * space.scale / outline)).as_vec3();
+            let row = sphere::row(space.point(lamp.position), radius, DMat3::IDENTITY);
+            spheres.push((row, materials.add_lamp(emission, lamp.spot)));
+        }
+        let count = (quads.len() + spheres.len()) as u32;
+        self.direct.push(0..count);
+        if self.has_instances() {
+            // Each ellipsoid is an instance of this.
+            spheres.push((sphere::row(DVec3::ZERO, 1.0, DMat3::IDENTITY), SKY));
+            self.shared.push(count..count + 1);
+        }
+        self.materials = quads.iter().chain(&spheres).map(|&(_, material)| material).collect();
+        [self.quads, self.spheres] = [quads, spheres].map(|rows| rows.into_iter().map(|(row, _)| row).collect());
+    }
+
+    /// Returns the ids of the triangles. Without a `material`, they keep the mesh's own.
+    fn add_mesh(
+        &mut self,
+        mesh: &Mesh,
+        normals: &[[f32; 3]],
+        transform: DAffine3,
+        material: Option<u32>,
+        materials: &mut Materials,
+    ) -> Range<u32> {
+        let (first_vertex, first_id) = (self.vertices.len(), self.materials.len());
+        let normal_matrix = transform.matrix3.inverse().transpose();
+        self.has_normals |= !normals.is_empty();
+        self.vertices.par_extend(mesh.positions.par_iter().enumerate().with_min_len(1 << 12).map(
+            |(vertex, &position)| {
+                let position = transform.transform_point3(Vec3::from(position).as_dvec3()).as_vec3();
+                let normal = normals.get(vertex).map_or(DVec3::ZERO, |&normal| Vec3::from(normal).as_dvec3());
+                let normal = (normal_matrix * normal).normalize_or_zero().as_vec3();
+                let [u, v] = mesh.uvs.get(vertex).copied().unwrap_or_default();
+                [position.x, position.y, position.z, normal.x, normal.y, normal.z, u, v]
+            },
+        ));
+        if !mesh.colors.is_empty() || !self.colors.is_empty() {
+            self.colors.resize(first_vertex, [1.0; 4]);
+            self.colors.extend(mesh.colors.iter().map(|&[r, g, b]| [r, g, b, 1.0]));
+            self.colors.resize(self.vertices.len(), [1.0; 4]);
+        }
+        let mirrored = transform.matrix3.determinant() < 0.0;
+        let wound = mesh.triangles.iter().map(|&[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
+        self.triangles.extend(wound.map(|corners| corners.map(|vertex| vertex + first_vertex as u32)));
+
+        if material.is_none() && !mesh.triangle_materials.is_empty() {
+            let own: Vec<u32> = mesh.materials.iter().map(|material| materials.add(Some(material))).collect();
+            self.materials.extend(mesh.triangle_materials.iter().map(|&index| own[index as usize]));
+        } else {
+            let material = material.unwrap_or_else(|| materials.add(mesh.materials.first()));
+            self.materials.resize(first_id + mesh.triangles.len(), material);
+        }
+        first_id as u32..self.materials.len() as u32
+    }
+
+    /// `magnitude` bounds the shape's coordinates.
+    fn add_instance(&mut self, shape: usize, transform: DAffine3, magnitude: DVec3, material: u32) {
+        let (matrix, inverse) = (transform.matrix3, transform.matrix3.inverse());
+        let error = (matrix.abs() * inverse.abs() * matrix.abs() * magnitude).max_element() * 6.0 * f64::from(ROUNDING);
+        let row = |matrix: DMat3, spare: [f64; 2]| {
+            let columns = [matrix.x_axis.extend(spare[0]), matrix.y_axis.extend(spare[1]), matrix.z_axis.extend(0.0)];
+            let [x, y, z] = columns.map(|column| column.as_vec4().to_array());
+            Row::of(&[&x, &y, &z, transform.translation.as_vec3().as_ref()])
+        };
+        self.instances.push(Instance { shape });
+        self.to_object.push(row(inverse, [0.0; 2]));
+        self.to_world.push(row(matrix, [error, inverse.determinant().abs()]));
+        self.overrides.push(material);
+    }
+}
+
+fn placed(mesh: &Mesh, object: &Object, space: Space) -> DAffine3 {
+    space.after(object.transform * DAffine3::from_translation(mesh.origin))
+}
+
+/// In the order of first use.
+fn mesh_uses(objects: &[Object]) -> Vec<MeshUses<'_>> {
+    let (mut uses, mut places) = (Vec::new(), HashMap::new());
+    for object in objects {
+        if let Shape::Mesh { ref mesh, smooth } = object.shape {
+            let smooth = smooth.or(mesh.normals.is_empty().then_some(false));
+            let place = *places.entry((Arc::as_ptr(mesh), smooth)).or_insert_with(|| {
+                uses.push(MeshUses { mesh, smooth, objects: Vec::new() });
+                uses.len() - 1
+            });
+            uses[place].objects.push(object);
+        }
+    }
+    uses
+}
+
+/// The radius, if these axes make a round sphere of the unit sphere.
+fn round_radius(axes: DMat3) -> Option<f64> {
+    let radius = axes.x_axis.length();
+    let unit = axes / radius;
+    (unit.transpose() * unit).abs_diff_eq(DMat3::IDENTITY, 1e-7).then_some(radius)
+}
+
+/// The corner and the edges of each side, such that an image stands upright on the four walls.
+fn box_sides(min: DVec3, max: DVec3) -> [[DVec3; 3]; 6] {
+    let [x, y, z] = DVec3::AXES.map(|axis| axis * (max - min));
+    [[min + z, x, y], [min + x, -x, y], [min + x + z, -z, y], [min, z, y], [min + y + z, x, -z], [min, x, z]]
+}

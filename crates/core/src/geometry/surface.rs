@@ -1,0 +1,292 @@
+//! What is at a hit, and how lights are sampled, for whichever primitives the lanes hold.
+
+use super::Geometry;
+use crate::bvh::Hit;
+use crate::shape::quad::Quad;
+use crate::shape::sphere::Sphere;
+use crate::shape::triangle::{Triangle, blend};
+use crate::shape::{Aim, Chart, Contact, Ray};
+use crate::simd::*;
+
+/// A shadow ray starts from the curved surface once its cosine with the flat one is 0, and from the flat one above this.
+const GRAZING: f32 = 0.1;
+
+#[derive(Clone, Copy)]
+pub struct Surface<S: Simd> {
+    pub position: Vec3<S>,
+    /// The true normal, on the side that the ray came from.
+    pub facing: Vec3<S>,
+    /// Whether that is the front.
+    pub front: Mask<S>,
+    pub clearance: Float<S>,
+    /// The shading normal, on the same side.
+    pub normal: Vec3<S>,
+    /// From `position` to the curved surface that a mesh's normals describe.
+    pub bulge: Vec3<S>,
+}
+
+/// What textures need beyond a [`Surface`].
+#[derive(Clone, Copy)]
+pub struct Paint<S: Simd> {
+    pub chart: Chart<S>,
+    pub color: Vec3<S>,
+}
+
+impl<S: Simd> Surface<S> {
+    /// Where a ray starts that leaves on the side it came from, or else on the other.
+    #[inline(always)]
+    pub fn origin(&self, reflected: Mask<S>) -> Vec3<S> {
+        self.facing.fma(reflected.select(self.clearance, -self.clearance), self.position)
+    }
+
+    /// The ray that leaves along `direction`. A shading normal may send it to the wrong side of the true surface; it
+    /// is then folded back, which keeps its energy.
+    #[inline(always)]
+    pub fn leave(&self, direction: Vec3<S>) -> Ray<S> {
+        let reflected = direction.dot(self.normal).simd_gt(0.0);
+        let height = direction.dot(self.facing);
+        let astray = height.simd_gt(0.0) ^ reflected;
+        Ray { origin: self.origin(reflected), direction: self.facing.fma((height * -2.0).only(astray), direction) }
+    }
+
+    /// Where a shadow ray starts. A coarse mesh would shadow itself in steps where the light grazes it.
+    #[inline(always)]
+    pub fn shadow_origin(&self, direction: Vec3<S>) -> Vec3<S> {
+        let reflected = direction.dot(self.normal).simd_gt(0.0);
+        let lift = direction.dot(self.facing).fma(-1.0 / GRAZING, 1.0).saturate();
+        self.bulge.fma(lift.only(reflected), self.origin(reflected))
+    }
+}
+
+/// The transforms of each lane's instance.
+#[derive(Clone, Copy)]
+pub struct Placement<S: Simd> {
+    matrix: Basis<S>,
+    inverse: Basis<S>,
+    translation: Vec3<S>,
+    error: Float<S>,
+    inverse_volume: Float<S>,
+}
+
+impl<S: Simd> Placement<S> {
+    #[inline(always)]
+    fn point_in(&self, point: Vec3<S>) -> Vec3<S> {
+        self.inverse.to_outer(point - self.translation)
+    }
+
+    /// How far rounding may move a surface, as measured inside the instance.
+    #[inline(always)]
+    fn slack(&self, from: Vec3<S>) -> Float<S> {
+        let Basis { x, y, z } = self.inverse;
+        let error = from.abs().largest().fma(4.0 * ROUNDING, self.error).only(self.error.simd_gt(0.0));
+        error * (x.abs() + y.abs() + z.abs()).largest()
+    }
+
+    /// Turns a density by solid angle inside into one outside, along a direction that is `stretch` times longer there.
+    #[inline(always)]
+    fn density_out(&self, density: Float<S>, stretch: Float<S>) -> Float<S> {
+        density * (self.inverse_volume * stretch * stretch * stretch)
+    }
+}
+
+/// The lanes that hold each kind of primitive.
+#[derive(Clone, Copy)]
+struct Kinds<S: Simd> {
+    quads: Mask<S>,
+    spheres: Mask<S>,
+    triangles: Mask<S>,
+}
+
+impl Geometry {
+    /// `paint` is filled in if it is there.
+    #[inline(always)]
+    pub fn surface<S: Simd>(
+        &self,
+        ray: Ray<S>,
+        hit: Hit<S>,
+        active: Mask<S>,
+        paint: &mut Option<Paint<S>>,
+    ) -> Surface<S> {
+        outlined!(hit.distance.simd, {
+            let simd = hit.distance.simd;
+            let placement = self.placements(hit.instance);
+            let (mut point, mut direction) = (ray.at(hit.distance), ray.direction);
+            if let Some(placement) = &placement {
+                (point, direction) = (placement.point_in(point), placement.inverse.to_outer(direction));
+            }
+            let kinds = self.kinds(hit.primitive, active);
+            let mut contact = Contact { position: point, normal: ray.direction, clearance: hit.distance };
+            if kinds.quads.any_true() {
+                let quad = Quad::from_columns(&gather_rows(&self.quads, hit.primitive));
+                contact = quad.contact(point);
+                if let Some(paint) = paint {
+                    paint.chart = quad.chart(contact.position);
+                }
+            }
+            if kinds.spheres.any_true() {
+                let row = gather_rows(&self.spheres, hit.primitive - self.first_sphere());
+                contact = Contact::select(kinds.spheres, Sphere::from_columns(&row).contact(point), contact);
+                if let Some(paint) = paint {
+                    paint.chart = Chart::select(kinds.spheres, Sphere::chart(&row, contact.normal), paint.chart);
+                }
+            }
+            let (mut normal, mut bulge) = (contact.normal, Vec3::zero(simd));
+            if kinds.triangles.any_true() {
+                let corners = self.corners(hit.primitive);
+                let triangle = self.triangle(corners);
+                let (on_triangle, weights) = triangle.contact(point);
+                contact = Contact::select(kinds.triangles, on_triangle, contact);
+                normal = contact.normal;
+                if self.has_normals {
+                    let front = direction.dot(normal).simd_lt(0.0);
+                    let curve = triangle.curve(contact.position, normal.flip_unless(front), weights);
+                    (normal, bulge) = (
+                        Vec3::select(kinds.triangles, curve.0.flip_unless(front), normal),
+                        curve.1.only(kinds.triangles),
+                    );
+                }
+                if let Some(paint) = paint {
+                    paint.chart = Chart::select(kinds.triangles, triangle.chart(weights), paint.chart);
+                    if !self.colors.is_empty() {
+                        let mut colors = [paint.color; 3];
+                        for (color, vertex) in colors.iter_mut().zip(corners) {
+                            *color = Vec3::from_columns(&gather_rows::<S, 4>(&self.colors, vertex));
+                        }
+                        paint.color = Vec3::select(kinds.triangles, blend(colors, weights), paint.color);
+                    }
+                }
+            }
+            let front = direction.dot(contact.normal).simd_lt(0.0);
+            if let Some(Placement { matrix, inverse, translation, error, .. }) = placement {
+                let (position, across) =
+                    (matrix.to_outer(contact.position) + translation, inverse.to_local(contact.normal));
+                let scale = 1.0 / across.length();
+                let rounding = (across.abs().dot(position.abs()) * scale).fma(3.0 * ROUNDING, error);
+                contact =
+                    Contact { position, normal: across * scale, clearance: contact.clearance.fma(scale, rounding) };
+                (normal, bulge) = (inverse.to_local(normal).normalize(), matrix.to_outer(bulge));
+                if let Some(Paint { chart, .. }) = paint {
+                    (chart.along_u, chart.along_v) = (matrix.to_outer(chart.along_u), matrix.to_outer(chart.along_v));
+                }
+            }
+            let Contact { position, clearance, .. } = contact;
+            Surface {
+                position,
+                facing: contact.normal.flip_unless(front),
+                front,
+                clearance,
+                normal: normal.flip_unless(front),
+                bulge,
+            }
+        })
+    }
+
+    /// A direction from `from` to each primitive, and which of them are points.
+    #[inline(always)]
+    pub fn aim<S: Simd>(
+        &self,
+        from: Vec3<S>,
+        target: Hit<S>,
+        [u, v]: [Float<S>; 2],
+        active: Mask<S>,
+    ) -> (Aim<S>, Mask<S>) {
+        outlined!(from.simd, {
+            let (simd, primitive) = (u.simd, target.primitive);
+            let placement = self.placements(target.instance);
+            let (zero, mut points) = (float(simd, 0.0), Mask::splat(simd, false));
+            let (from, slack) = if let Some(placement) = &placement {
+                (placement.point_in(from), placement.slack(from))
+            } else {
+                (from, zero)
+            };
+            let kinds = self.kinds(primitive, active);
+            let mut aim = Aim { direction: from, distance: zero, reach: zero, density: zero, front: active };
+            if kinds.quads.any_true() {
+                aim = Quad::from_columns(&gather_rows(&self.quads, primitive)).aim(from, u, v, slack);
+            }
+            if kinds.spheres.any_true() {
+                let sphere =
+                    Sphere::from_columns(&gather_rows::<S, 16>(&self.spheres, primitive - self.first_sphere()));
+                aim = Aim::select(kinds.spheres, sphere.aim(from, u, v, slack), aim);
+                points = kinds.spheres & sphere.is_point();
+            }
+            if kinds.triangles.any_true() {
+                aim = Aim::select(kinds.triangles, self.triangle(self.corners(primitive)).aim(from, u, v, slack), aim);
+            }
+            if let Some(placement) = placement {
+                let direction = placement.matrix.to_outer(aim.direction);
+                let stretch = direction.length();
+                let (distance, reach, density) =
+                    (aim.distance * stretch, aim.reach * stretch, placement.density_out(aim.density, stretch));
+                aim = Aim { direction: direction / stretch, distance, reach, density, ..aim };
+            }
+            (aim, points)
+        })
+    }
+
+    /// The density with which [`aim`](Self::aim) chooses a ray that has hit the primitive.
+    #[inline(always)]
+    pub fn aim_density<S: Simd>(&self, mut ray: Ray<S>, hit: Hit<S>, active: Mask<S>) -> Float<S> {
+        let Hit { mut distance, primitive, .. } = hit;
+        let placement = self.placements(hit.instance);
+        let mut stretch = float(distance.simd, 1.0);
+        if let Some(placement) = &placement {
+            let direction = placement.inverse.to_outer(ray.direction);
+            stretch = 1.0 / direction.length();
+            (ray, distance) =
+                (Ray { origin: placement.point_in(ray.origin), direction: direction * stretch }, distance / stretch);
+        }
+        let kinds = self.kinds(primitive, active);
+        let mut density = float(distance.simd, 0.0);
+        if kinds.quads.any_true() {
+            density = Quad::from_columns(&gather_rows(&self.quads, primitive)).density(ray, distance);
+        }
+        if kinds.spheres.any_true() {
+            let sphere = Sphere::from_columns(&gather_rows::<S, 16>(&self.spheres, primitive - self.first_sphere()));
+            density = kinds.spheres.select(sphere.density(ray.origin), density);
+        }
+        if kinds.triangles.any_true() {
+            density = kinds.triangles.select(self.triangle(self.corners(primitive)).density(ray, distance), density);
+        }
+        if let Some(placement) = placement { placement.density_out(density, stretch) } else { density }
+    }
+
+    #[inline(always)]
+    fn kinds<S: Simd>(&self, primitive: Uint<S>, active: Mask<S>) -> Kinds<S> {
+        let (quads, triangles) = (primitive.simd_lt(self.first_sphere()), primitive.simd_ge(self.first_triangle()));
+        Kinds { quads: quads & active, spheres: !(quads | triangles) & active, triangles: triangles & active }
+    }
+
+    /// The scene decides whether there are any, and not the lanes, so that no lane's rounding depends on another.
+    #[inline(always)]
+    fn placements<S: Simd>(&self, instance: Uint<S>) -> Option<Placement<S>> {
+        #[inline(always)]
+        fn basis<S: Simd>(row: &[Float<S>; 16]) -> Basis<S> {
+            Basis { x: Vec3::from_columns(row), y: Vec3::from_columns(&row[4..]), z: Vec3::from_columns(&row[8..]) }
+        }
+        if !self.has_instances() {
+            return None;
+        }
+        let (out, back) = (gather_rows(&self.to_world, instance), gather_rows(&self.to_object, instance));
+        let translation = Vec3::from_columns(&out[12..]);
+        Some(Placement {
+            matrix: basis(&out),
+            inverse: basis(&back),
+            translation,
+            error: out[3],
+            inverse_volume: out[7],
+        })
+    }
+
+    #[inline(always)]
+    fn corners<S: Simd>(&self, primitive: Uint<S>) -> [Uint<S>; 3] {
+        let (first, vertices) = ((primitive - self.first_triangle()) * 3, self.triangles.as_flattened());
+        [gather(vertices, first), gather(vertices, first + 1), gather(vertices, first + 2)]
+    }
+
+    #[inline(always)]
+    fn triangle<S: Simd>(&self, [a, b, c]: [Uint<S>; 3]) -> Triangle<S> {
+        let vertices = &self.vertices[..];
+        Triangle::from_columns([gather_rows(vertices, a), gather_rows(vertices, b), gather_rows(vertices, c)])
+    }
+}

@@ -1,0 +1,274 @@
+//! Lights within the scene: glowing primitives, and points.
+//!
+//! Instances of a glowing shape share one tree, which hangs below the world's and is walked in their own space.
+
+use std::collections::HashMap;
+
+use glam::{Mat3A, Vec3A};
+
+use super::LightSample;
+use super::cluster::Source;
+use super::emitters::sources;
+use super::tree::{NO_SEAT, NODE, Receiver, Seat, Tree};
+use crate::bvh::Hit;
+use crate::color::brightness;
+use crate::geometry::{Geometry, NOTHING};
+use crate::material::{EMITS, Materials, Site, TWO_SIDED, VEILED, has};
+use crate::sampling::{hash, unit_interval};
+use crate::shape::Ray;
+use crate::simd::*;
+
+/// An entry with this bit is an instance. One with neither this nor [`NODE`] is a primitive.
+const INSTANCE: u32 = 1 << 30;
+/// A number that has made a choice as unlikely as this has too few bits left for another.
+const USED_UP: f32 = 1.0 / 4096.0;
+
+/// The lights of the world, or of a shared shape.
+struct Group {
+    root: u32,
+    /// The entries and their seats, by rising entry.
+    seats: Vec<(u32, Seat)>,
+    whole: Source,
+}
+
+impl Group {
+    fn new(tree: &mut Tree, mut sources: Vec<Source>) -> Option<Self> {
+        sources.retain(|source| source.intensity > 0.0);
+        if sources.is_empty() {
+            return None;
+        }
+        let whole = Source::enclosing(&sources);
+        // Only ratios matter within a tree, and these cannot overflow.
+        let strongest = sources.iter().fold(0.0, |most, source| source.intensity.max(most));
+        sources.iter_mut().for_each(|source| source.intensity = (source.intensity / strongest).max(1e-20));
+        let mut seats: Vec<(u32, Seat)> = Vec::with_capacity(sources.len());
+        let root = tree.grow(&mut sources, |entry, seat| seats.push((entry, seat)));
+        if seats.is_empty() {
+            seats.push((root, NO_SEAT));
+        }
+        seats.sort_unstable();
+        Some(Self { root, seats, whole })
+    }
+
+    #[inline(always)]
+    fn chance<S: Simd>(&self, simd: S, tree: &Tree, entry: u32, receiver: &Receiver) -> f32 {
+        match self.seats.binary_search_by_key(&entry, |&(entry, _)| entry) {
+            Ok(place) => tree.chance(simd, self.seats[place].1, receiver),
+            Err(_) => 0.0,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Local {
+    tree: Tree,
+    groups: Vec<Group>,
+    /// For each instance, its group or [`NOTHING`].
+    group_of: Vec<u32>,
+    /// The glowing primitives and points, with each instance's counted.
+    pub count: u64,
+}
+
+impl Local {
+    pub fn new(geometry: &Geometry, materials: &Materials) -> Self {
+        let mut local = Self { group_of: vec![NOTHING; geometry.instances.len()], ..Self::default() };
+        if materials.flags & EMITS == 0 {
+            return local;
+        }
+        let mut in_world = sources(geometry, materials, geometry.placed_directly(), 0);
+        local.count = in_world.len() as u64;
+        let mut shared = HashMap::new();
+        for (index, instance) in (0..).zip(&geometry.instances).skip(1) {
+            let replacement = geometry.material_override(index as usize);
+            if replacement.is_some_and(|handle| handle & EMITS == 0) {
+                continue;
+            }
+            // Instances that differ only in the factor of their emission can share a tree.
+            let pattern = replacement.map(|handle| (handle & TWO_SIDED, materials.emission(handle).1));
+            let factor = replacement.map_or(1.0, |handle| brightness(materials.emission(handle).0));
+            let (group, first_factor) = *shared.entry((instance.shape, pattern)).or_insert_with(|| {
+                let primitives = geometry.shared[instance.shape].clone();
+                (local.add_group(sources(geometry, materials, primitives, index)), factor)
+            });
+            local.group_of[index as usize] = group;
+            if let Some(group) = local.groups.get(group as usize) {
+                local.count += group.seats.len() as u64;
+                in_world.push(placed(&group.whole, geometry, index, factor / first_factor));
+            }
+        }
+        local.group_of[0] = local.add_group(in_world);
+        local
+    }
+
+    fn add_group(&mut self, sources: Vec<Source>) -> u32 {
+        let Some(group) = Group::new(&mut self.tree, sources) else { return NOTHING };
+        self.groups.push(group);
+        self.groups.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    fn group(&self, instance: u32) -> Option<&Group> {
+        self.groups.get(self.group_of[instance as usize] as usize)
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        self.group(0).is_some()
+    }
+
+    /// Roughly the irradiance that these lights give around a point.
+    pub fn level(&self, point: glam::Vec3) -> Option<f32> {
+        let whole = self.group(0)?.whole;
+        let distance = whole.center.distance(point.into()) + whole.radius + 1.0;
+        Some(whole.intensity / distance / distance)
+    }
+
+    /// A zero `normal` takes light from all sides.
+    #[inline(always)]
+    pub fn sample<S: Simd>(
+        &self,
+        (geometry, materials): (&Geometry, &Materials),
+        from: Vec3<S>,
+        normal: Vec3<S>,
+        [u, v, choice]: [Float<S>; 3],
+        active: Mask<S>,
+    ) -> LightSample<S> {
+        let simd = u.simd;
+        let (target, chance) = self.choose(geometry, from, normal, choice, active);
+        let active = active & chance.simd_gt(0.0);
+        let (aim, points) = geometry.aim(from, target, [u, v], active);
+        let active = active & aim.density.simd_gt(0.0);
+        let handle = geometry.material(target.primitive, target.instance);
+        let (mut radiance, textured) = materials.plain_emission(handle, -aim.direction, aim.front);
+        let varied = (textured | has(handle, VEILED)) & active;
+        if varied.any_true() {
+            let (ray, hit) = (Ray { origin: from, direction: aim.direction }, Hit { distance: aim.distance, ..target });
+            let glow = outlined!(simd, {
+                let site = Site::new(geometry, materials, ray, hit, handle, varied);
+                site.emission() * site.opacity()
+            });
+            radiance = Vec3::select(varied, glow, radiance);
+        }
+        let density = aim.density * chance;
+        let weight = (radiance / density).only(active & density.simd_gt(TINY));
+        LightSample {
+            direction: aim.direction,
+            reach: aim.reach,
+            weight,
+            density: density.only_or(!points, f32::INFINITY),
+        }
+    }
+
+    /// The density with which [`sample`](Self::sample), at the ray's origin, chooses the point that it hit.
+    #[inline(always)]
+    pub fn density<S: Simd>(
+        &self,
+        geometry: &Geometry,
+        ray: Ray<S>,
+        normal: Vec3<S>,
+        hit: Hit<S>,
+        active: Mask<S>,
+    ) -> Float<S> {
+        let simd = normal.simd;
+        let mut chances = [0.0; LANES];
+        for lane in set_bits(active.to_bitmask()) {
+            let (primitive, instance) = (hit.primitive[lane], hit.instance[lane]);
+            let (Some(world), Some(own)) = (self.group(0), self.group(instance)) else { continue };
+            let mut receiver = receiver(&ray.origin, &normal, lane);
+            chances[lane] = 1.0;
+            if instance > 0 {
+                chances[lane] = world.chance(simd, &self.tree, instance | INSTANCE, &receiver);
+                receiver = inside(receiver, geometry, instance);
+            }
+            chances[lane] *= own.chance(simd, &self.tree, primitive, &receiver);
+        }
+        geometry.aim_density(ray, hit, active) * Float::simd_from(simd, chances)
+    }
+
+    /// Walks all lanes down the tree a level at a time, so that their long chains of arithmetic overlap.
+    #[inline(always)]
+    fn choose<S: Simd>(
+        &self,
+        geometry: &Geometry,
+        from: Vec3<S>,
+        normal: Vec3<S>,
+        u: Float<S>,
+        active: Mask<S>,
+    ) -> (Hit<S>, Float<S>) {
+        let simd = u.simd;
+        let root = self.group(0).map_or(0, |group| group.root);
+        let (mut entries, mut instances, mut chances) = ([root; LANES], [0; LANES], [1.0; LANES]);
+        if root >= INSTANCE {
+            let mut receivers = [Receiver::default(); LANES];
+            for (lane, own) in receivers.iter_mut().enumerate() {
+                *own = receiver(&from, &normal, lane);
+            }
+            let (mut numbers, mut spare, mut renewed_at) = (u.to_array(), u.bitcast::<Uint<S>>(), float(simd, 1.0));
+            loop {
+                let (entry, chance) = (Uint::simd_from(simd, entries), Float::simd_from(simd, chances));
+                let walking = entry.simd_ge(INSTANCE) & chance.simd_gt(0.0) & active;
+                if !walking.any_true() {
+                    break;
+                }
+                let used_up = walking & chance.simd_lt(renewed_at * USED_UP);
+                if used_up.any_true() {
+                    spare = used_up.select(hash(hash(spare) ^ from.x.bitcast::<Uint<S>>() ^ entry), spare);
+                    numbers = used_up.select(unit_interval(spare), Float::simd_from(simd, numbers)).to_array();
+                    renewed_at = used_up.select(chance, renewed_at);
+                }
+                let nodes = has(entry, NODE);
+                for lane in set_bits((walking & !nodes).to_bitmask()) {
+                    instances[lane] = entries[lane] & !INSTANCE;
+                    receivers[lane] = inside(receivers[lane], geometry, instances[lane]);
+                    entries[lane] = self.group(instances[lane]).map_or(0, |group| group.root);
+                }
+                for lane in set_bits((walking & nodes).to_bitmask()) {
+                    let (entry, chance, rest) = self.tree.choose(simd, entries[lane], &receivers[lane], numbers[lane]);
+                    (entries[lane], chances[lane], numbers[lane]) = (entry, chances[lane] * chance, rest);
+                }
+            }
+        }
+        let target =
+            Hit { distance: u, primitive: Uint::simd_from(simd, entries), instance: Uint::simd_from(simd, instances) };
+        (target, Float::simd_from(simd, chances))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.tree.bytes() + self.groups.iter().map(|group| size_of_val(&group.seats[..])).sum::<usize>()
+    }
+}
+
+#[inline(always)]
+fn receiver<S: Simd>(position: &Vec3<S>, normal: &Vec3<S>, lane: usize) -> Receiver {
+    let normal = normal.lane(lane);
+    Receiver { position: position.lane(lane), normal, all_round: f32::from(normal == [0.0; 3]) }
+}
+
+/// The same receiver in an instance's own space.
+fn inside(receiver: Receiver, geometry: &Geometry, instance: u32) -> Receiver {
+    let (to_world, _) = geometry.placement(instance as usize);
+    let position = geometry.inverse(instance as usize) * (Vec3A::from(receiver.position) - to_world.translation);
+    let normal = to_world.matrix3.transpose_mul_vec3a(receiver.normal.into()).normalize_or_zero();
+    Receiver { position: position.into(), normal: normal.into(), ..receiver }
+}
+
+/// The lights of an instance as one source in the world, which shines all round.
+fn placed(whole: &Source, geometry: &Geometry, instance: u32, factor: f32) -> Source {
+    let (to_world, _) = geometry.placement(instance as usize);
+    let Mat3A { x_axis, y_axis, z_axis } = to_world.matrix3;
+    let area_scale =
+        (x_axis.cross(y_axis).length() + y_axis.cross(z_axis).length() + z_axis.cross(x_axis).length()) / 3.0;
+    let (center, reach) =
+        (to_world.transform_point3a(whole.bounds.center()), to_world.matrix3.abs() * whole.bounds.diagonal() / 2.0);
+    // Flat lights that face all ways give a quarter of their head-on sum.
+    let facing = if whole.axis == Vec3A::ZERO && whole.spread == 1.0 { 1.0 } else { 0.25 };
+    Source {
+        bounds: obvhs::aabb::Aabb::new(center - reach, center + reach),
+        intensity: whole.intensity * factor * area_scale * facing,
+        axis: Vec3A::ZERO,
+        spread: 1.0,
+        center,
+        radius: reach.length(),
+        depth: 0.0,
+        entry: instance | INSTANCE,
+    }
+}

@@ -1,0 +1,10 @@
+//! Sample points, and the maps from them to directions and pixel positions.
+
+#[cfg(test)]
+pub mod chi_square;
+mod filter;
+mod sobol;
+pub mod warp;
+
+pub use filter::PixelFilter;
+pub use sobol::{Decision, PixelKeys, Sampler, hash, unit_interval};

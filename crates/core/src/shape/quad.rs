@@ -1,0 +1,217 @@
+//! Parallelograms. Each is larger than given by its own rounding errors, so that no ray slips between two.
+
+use std::f32::consts::TAU;
+
+use glam::DVec3;
+use obvhs::aabb::Aabb;
+
+use super::{Aim, Chart, Contact, Ray, area_density, plane_clearance};
+use crate::sampling::warp;
+use crate::simd::math::{atan2, sin_cos_turns};
+use crate::simd::*;
+
+/// How many of a row's numbers the ray test reads.
+pub const TESTED: usize = 14;
+
+/// A rectangle that fills less solid angle than this is sampled by area, which is as good there, and cheaper.
+const LEAST_SOLID_ANGLE: f32 = 0.25;
+
+/// The front faces along `u` × `v`, or against it if `mirrored`. A quad without area has no row.
+pub fn row(corner: DVec3, u: DVec3, v: DVec3, mirrored: bool) -> Option<Row> {
+    let normal = u.cross(v).try_normalize()?;
+    let center = corner + (u + v) / 2.0;
+    let across = [v.cross(normal).normalize(), normal.cross(u).normalize()];
+    let size = 2.0 * center.abs() + 3.0 * (u.abs() + v.abs());
+    let margins = across.map(|axis| f64::from(ROUNDING) * axis.abs().dot(size));
+    let halves = [u.dot(across[0]) / 2.0, v.dot(across[1]) / 2.0];
+    let inset = (4.0 * margins[0].max(margins[1])).min(halves[0].min(halves[1]) / 64.0);
+    let skew = u.length() * v.length() / u.cross(v).length();
+    let is_rectangle = u.normalize().dot(v.normalize()).abs() < 1e-7;
+    let skew = if is_rectangle { 1.0 } else { (skew as f32).max(1.0 + f32::EPSILON) };
+    let (normal, skew) = if mirrored { (-normal, -skew) } else { (normal, skew) };
+    let [center, normal, across_u, across_v] = [center, normal, across[0], across[1]].map(|v| v.as_vec3().to_array());
+    let halves = [(halves[0] + margins[0]) as f32, (halves[1] + margins[1]) as f32];
+    Some(Row::of(&[&center, &normal, &across_u, &across_v, &halves, &[skew, inset as f32]]))
+}
+
+/// The centre, the normal, and half of each edge.
+pub fn outline(Row(row): &Row) -> [glam::Vec3; 4] {
+    let [center, normal, across_u, across_v] = [0, 3, 6, 9].map(|start| glam::Vec3::from_slice(&row[start..]));
+    [center, normal, across_v.cross(normal) * (row[12] * row[14]), normal.cross(across_u) * (row[13] * row[14])]
+}
+
+pub fn bounds(row: &Row) -> Aabb {
+    let [center, _, half_u, half_v] = outline(row);
+    let reach = half_u.abs() + half_v.abs();
+    Aabb::new((center - reach).into(), (center + reach).into())
+}
+
+/// What the ray test needs.
+#[derive(Clone, Copy)]
+pub struct Slabs<S, F = Float<S>> {
+    center: Vec3<S, F>,
+    normal: Vec3<S, F>,
+    /// Unit vectors in the plane, at right angles to the other edge, and the half-widths along them.
+    across_u: Vec3<S, F>,
+    across_v: Vec3<S, F>,
+    half_u: F,
+    half_v: F,
+}
+
+impl<S: Simd, F: Real<S>> Slabs<S, F> {
+    #[inline(always)]
+    pub fn from_columns(row: &[F]) -> Self {
+        Self {
+            center: Vec3::from_columns(row),
+            normal: Vec3::from_columns(&row[3..]),
+            across_u: Vec3::from_columns(&row[6..]),
+            across_v: Vec3::from_columns(&row[9..]),
+            half_u: row[12],
+            half_v: row[13],
+        }
+    }
+
+    /// The distance to the plane, and whether the ray is within the edges there.
+    #[inline(always)]
+    pub fn intersect(self, ray: Ray<S, F>) -> (F, F::Mask) {
+        let to_center = self.center - ray.origin;
+        let distance = to_center.dot(self.normal) / ray.direction.dot(self.normal);
+        let offset = ray.direction.fma(distance, -to_center);
+        let within_u = offset.dot(self.across_u).abs().simd_le(distance.fma(8.0 * ROUNDING, self.half_u));
+        let within_v = offset.dot(self.across_v).abs().simd_le(distance.fma(8.0 * ROUNDING, self.half_v));
+        (distance, within_u & within_v)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Quad<S: Simd> {
+    slabs: Slabs<S>,
+    /// 1 over the sine of the angle between the edges; negative if mirrored.
+    skew: Float<S>,
+    inset: Float<S>,
+}
+
+impl<S: Simd> Quad<S> {
+    #[inline(always)]
+    pub fn from_columns(row: &[Float<S>; 16]) -> Self {
+        Self { slabs: Slabs::from_columns(row), skew: row[14], inset: row[15] }
+    }
+
+    #[inline(always)]
+    fn edges(self) -> (Vec3<S>, Vec3<S>) {
+        let Slabs { normal, across_u, across_v, half_u, half_v, .. } = self.slabs;
+        (across_v.cross(normal) * (2.0 * half_u * self.skew), normal.cross(across_u) * (2.0 * half_v * self.skew))
+    }
+
+    #[inline(always)]
+    fn area(self) -> Float<S> {
+        4.0 * self.slabs.half_u * self.slabs.half_v * self.skew.abs()
+    }
+
+    /// Moves a point that is about on the quad onto it, and inside its edges, so that it is not behind a neighbour.
+    #[inline(always)]
+    pub fn contact(self, point: Vec3<S>) -> Contact<S> {
+        let Slabs { center, normal, across_u, across_v, half_u, half_v } = self.slabs;
+        let offset = point - center;
+        let mut position = normal.fma(-offset.dot(normal), point);
+        for (axis, half) in [(across_u, half_u), (across_v, half_v)] {
+            let place = offset.dot(axis);
+            position = axis.fma((place.abs() - (half - self.inset)).at_least(0.0).copysign(-place), position);
+        }
+        let extent = (position - center).abs() + (position - point).abs();
+        Contact { position, normal, clearance: plane_clearance(position, normal, extent) }
+    }
+
+    /// (0, 0) at the corner and (1, 1) opposite it.
+    #[inline(always)]
+    pub fn chart(self, position: Vec3<S>) -> Chart<S> {
+        let Slabs { center, across_u, across_v, half_u, half_v, .. } = self.slabs;
+        let (along_u, along_v) = self.edges();
+        let u = ((position - center).dot(across_u) / half_u).fma(0.5, 0.5);
+        let v = ((position - center).dot(across_v) / half_v).fma(0.5, 0.5);
+        Chart { u, v, along_u, along_v }
+    }
+
+    #[inline(always)]
+    pub fn aim(self, from: Vec3<S>, u: Float<S>, v: Float<S>, slack: Float<S>) -> Aim<S> {
+        let Slabs { center, normal, .. } = self.slabs;
+        let seen = Seen::new(self, from);
+        let (mut u, mut v) = (u, v);
+        if seen.large.any_true() {
+            let (near_u, near_v) = seen.sample(u, v);
+            (u, v) = (seen.large.select(near_u, u), seen.large.select(near_v, v));
+        }
+        let (along_u, along_v) = self.edges();
+        let offset = along_u.fma(u - 0.5, along_v.fma(v - 0.5, center - from));
+        let aim = Aim::at_plane(from, offset, normal, along_u.abs() + along_v.abs(), self.area(), slack);
+        let by_angle = seen.large & aim.density.simd_gt(0.0);
+        Aim { density: by_angle.select(1.0 / seen.solid_angle, aim.density), ..aim }
+    }
+
+    /// The density of [`aim`](Self::aim) along a ray that meets the quad at `distance`.
+    #[inline(always)]
+    pub fn density(self, ray: Ray<S>, distance: Float<S>) -> Float<S> {
+        let seen = Seen::new(self, ray.origin);
+        seen.large
+            .select(1.0 / seen.solid_angle, area_density(distance, ray.direction.dot(self.slabs.normal), self.area()))
+    }
+}
+
+/// A rectangle as seen from a point: it spans x0..x1 and y0..y1 at a height of 1.
+/// Ureña, Fajardo and King 2013, "An Area-Preserving Parametrization for Spherical Rectangles".
+#[derive(Clone, Copy)]
+struct Seen<S: Simd> {
+    x: [Float<S>; 2],
+    y: [Float<S>; 2],
+    solid_angle: Float<S>,
+    large: Mask<S>,
+}
+
+impl<S: Simd> Seen<S> {
+    #[inline(always)]
+    fn new(quad: Quad<S>, from: Vec3<S>) -> Self {
+        let Slabs { center, normal, across_u, across_v, half_u, half_v } = quad.slabs;
+        let to_center = center - from;
+        let height = to_center.dot(normal).abs();
+        let (middle_x, middle_y, scale) = (to_center.dot(across_u), to_center.dot(across_v), 1.0 / height);
+        let x = [(middle_x - half_u) * scale, (middle_x + half_u) * scale];
+        let y = [(middle_y - half_v) * scale, (middle_y + half_v) * scale];
+        // Area · cos / distance² is largest at the nearest point. The second test keeps fourth powers in range.
+        let gap = Vec3::new((middle_x.abs() - half_u).at_least(0.0), (middle_y.abs() - half_v).at_least(0.0), height);
+        let may_be_large = (quad.area() * height).simd_gt(LEAST_SOLID_ANGLE * gap.length_squared() * gap.length())
+            & (half_u + half_v).simd_lt(height * 1e4)
+            & quad.skew.abs().simd_eq(1.0);
+        let mut seen = Self { x, y, solid_angle: float(from.simd, 0.0), large: may_be_large };
+        if may_be_large.any_true() {
+            let (right, left) = (seen.strip(x[1]), seen.strip(x[0]));
+            seen.solid_angle = right - left;
+            seen.large &= seen.solid_angle.simd_gt(LEAST_SOLID_ANGLE);
+        }
+        seen
+    }
+
+    /// The solid angle of the part from 0 to `x`: a difference of two corners' atan(x y / √(1 + x² + y²)).
+    #[inline(always)]
+    fn strip(self, x: Float<S>) -> Float<S> {
+        let [y0, y1] = self.y;
+        let base = x.fma(x, 1.0);
+        let (r0, r1) = (y0.fma(y0, base).sqrt(), y1.fma(y1, base).sqrt());
+        atan2(x * (y1 * r0 - y0 * r1), (x * x).fma(y0 * y1, r0 * r1))
+    }
+
+    /// A place on the rectangle, from 0 to 1 along each edge.
+    #[inline(always)]
+    fn sample(self, u: Float<S>, v: Float<S>) -> (Float<S>, Float<S>) {
+        let ([x0, x1], [y0, y1]) = (self.x, self.y);
+        // With s = sin atan x, a corner's solid angle is asin(s b), and their difference can be solved for s.
+        let (b0, b1) = (y0 / y0.fma(y0, 1.0).sqrt(), y1 / y1.fma(y1, 1.0).sqrt());
+        let (sin, cos) = sin_cos_turns(u.fma(self.solid_angle, self.strip(x0)) * (1.0 / TAU));
+        let lean = (-b0).fma(cos, b1);
+        let x = sin / (-sin * sin).fma(b0.one_minus_squared(), lean * lean).at_least(TINY).sqrt();
+        let x = x.at_least(x0).at_most(x1);
+        let base = x.fma(x, 1.0);
+        let rise = (y0 / y0.fma(y0, base).sqrt()).lerp(y1 / y1.fma(y1, base).sqrt(), v);
+        let y = rise * (base / rise.one_minus_squared().at_least(TINY)).sqrt();
+        (warp::rescale(x, x0, x1 - x0), warp::rescale(y, y0, y1 - y0))
+    }
+}

@@ -1,0 +1,140 @@
+//! Spheres.
+//!
+//! A sphere is stored from an *anchor*, the point on it that is nearest to the origin. Errors then grow with the
+//! distance from the origin and not with the radius, so a ground sphere of any size is as exact as a small one.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{DMat3, DVec3};
+use obvhs::aabb::Aabb;
+
+use super::{Aim, Chart, Contact, LEAST_CLEARANCE, Ray};
+use crate::sampling::warp;
+use crate::simd::math::atan2;
+use crate::simd::*;
+
+/// How many of a row's numbers the ray test reads.
+pub const TESTED: usize = 7;
+
+/// `axes` orient the texture. A radius of 0 makes a point, which can only be a light.
+pub fn row(center: DVec3, radius: f64, axes: DMat3) -> Row {
+    let anchor = (center - center.normalize_or(DVec3::Y) * radius).as_vec3();
+    let to_center = (center - anchor.as_dvec3()).normalize_or(center.normalize_or(DVec3::Y)) * radius;
+    Row::of(&[anchor.as_ref(), to_center.as_vec3().as_ref(), &[radius as f32], &axes.as_mat3().to_cols_array()])
+}
+
+pub fn center_and_radius(Row(row): &Row) -> (glam::Vec3, f32) {
+    (glam::Vec3::from_slice(row) + glam::Vec3::from_slice(&row[3..]), row[6])
+}
+
+pub fn bounds(row: &Row) -> Aabb {
+    let (center, radius) = center_and_radius(row);
+    Aabb::new((center - radius).into(), (center + radius).into())
+}
+
+#[derive(Clone, Copy)]
+pub struct Sphere<S, F = Float<S>> {
+    anchor: Vec3<S, F>,
+    to_center: Vec3<S, F>,
+    radius: F,
+}
+
+impl<S: Simd, F: Real<S>> Sphere<S, F> {
+    #[inline(always)]
+    pub fn from_columns(row: &[F]) -> Self {
+        Self { anchor: Vec3::from_columns(row), to_center: Vec3::from_columns(&row[3..]), radius: row[6] }
+    }
+
+    /// The offset of `point` from the centre, and its squared length less the squared radius, without cancellation.
+    #[inline(always)]
+    fn locate(self, point: Vec3<S, F>) -> (Vec3<S, F>, F) {
+        let from_anchor = point - self.anchor;
+        let from_center = from_anchor - self.to_center;
+        (from_center, from_anchor.dot(from_center - self.to_center))
+    }
+
+    /// The distances at which the ray enters and leaves, or NaN. `scale` is 1 over the direction's squared length.
+    #[inline(always)]
+    pub fn intersect(self, ray: Ray<S, F>, scale: F) -> (F, F) {
+        let (from_center, power) = self.locate(ray.origin);
+        let middle = -from_center.dot(ray.direction) * scale;
+        let radius_squared = self.radius.squared();
+        // From afar, b² - c cancels (Haines et al. 2019, "Precision Improvements for Ray/Sphere Intersection").
+        let from_afar = (radius_squared - ray.direction.fma(middle, from_center).length_squared()) * scale;
+        let product = power * scale;
+        let discriminant = power.simd_lt(radius_squared).select(middle.fma(middle, -product), from_afar);
+        let root = middle + discriminant.sqrt().copysign(middle);
+        let other = product / root;
+        (other.at_most(root), other.at_least(root))
+    }
+}
+
+impl<S: Simd> Sphere<S> {
+    #[inline(always)]
+    pub fn is_point(self) -> Mask<S> {
+        self.radius.simd_eq(0.0)
+    }
+
+    /// Moves a point that is about on the surface onto it.
+    #[inline(always)]
+    pub fn contact(self, point: Vec3<S>) -> Contact<S> {
+        let (from_center, power) = self.locate(point);
+        let distance = from_center.length();
+        let normal =
+            Vec3::select(distance.simd_gt(0.0), from_center / distance, Vec3::splat(point.simd, [0.0, 1.0, 0.0]));
+        let height = power / (distance + self.radius);
+        let position = normal.fma(-height, point);
+        let size = ((position - self.anchor).abs().largest() + height.abs()).fma(4.0, normal.abs().dot(position.abs()));
+        Contact { position, normal, clearance: size.fma(3.0 * ROUNDING, LEAST_CLEARANCE) }
+    }
+
+    /// Longitude and latitude. The middle of an image faces +Z and its top +Y, in the axes of the sphere's `row`.
+    #[inline(always)]
+    pub fn chart(row: &[Float<S>; 16], normal: Vec3<S>) -> Chart<S> {
+        let [x, y, z] = [&row[7..], &row[10..], &row[13..]];
+        let axes = Basis { x: Vec3::from_columns(x), y: Vec3::from_columns(y), z: Vec3::from_columns(z) };
+        let (local, radius) = (axes.to_local(normal), row[6]);
+        let ring = local.x.fma(local.x, local.z * local.z).sqrt();
+        let east = Vec3::new(local.z, float(normal.simd, 0.0), -local.x);
+        Chart {
+            u: atan2(local.x, local.z).fma(1.0 / TAU, 0.5),
+            v: atan2(local.y, ring).fma(1.0 / PI, 0.5),
+            along_u: axes.to_outer(east) * (radius * TAU),
+            along_v: axes.to_outer(local.cross(east)) * (radius * PI / ring.at_least(TINY)),
+        }
+    }
+
+    /// 1 - cos θ for the cone that the sphere fills, given what [`locate`](Self::locate) says of its apex.
+    #[inline(always)]
+    fn cone_height(self, from_center: Vec3<S>, power: Float<S>) -> Float<S> {
+        let inverse = 1.0 / from_center.length_squared();
+        self.radius.squared() * inverse / (1.0 + (power * inverse).safe_sqrt())
+    }
+
+    /// A uniform direction among those that meet the sphere; none from inside it. For a point, the density is the
+    /// squared distance, which turns intensity into irradiance.
+    #[inline(always)]
+    pub fn aim(self, from: Vec3<S>, u: Float<S>, v: Float<S>, slack: Float<S>) -> Aim<S> {
+        let (from_center, power) = self.locate(from);
+        let height = self.cone_height(from_center, power);
+        let local = warp::cone(height, u, v);
+        let span = from_center.length();
+        let direction = Basis::around(-from_center / span).to_outer(local);
+        let middle = span * local.z;
+        let half_chord_squared = self.radius.squared() - span.squared() * local.x.fma(local.x, local.y * local.y);
+        let distance = power / (middle + half_chord_squared.safe_sqrt());
+        // The shadow ray ends on a sphere that is larger by the worst rounding error.
+        let error = ((from.abs() + (from - self.anchor).abs()).largest() + distance.abs()).fma(24.0 * ROUNDING, slack);
+        let growth = error * self.radius.fma(2.0, error);
+        let reach = (power - growth) / (middle + (half_chord_squared + growth).safe_sqrt());
+        let density = self.is_point().select(power, 1.0 / (TAU * height).at_least(TINY)).only(reach.simd_gt(0.0));
+        Aim { direction, distance, reach, density, front: Mask::splat(from.simd, true) }
+    }
+
+    /// The density of [`aim`](Self::aim) along any direction that meets the sphere.
+    #[inline(always)]
+    pub fn density(self, from: Vec3<S>) -> Float<S> {
+        let (from_center, power) = self.locate(from);
+        (1.0 / (TAU * self.cone_height(from_center, power)).at_least(TINY)).only(power.simd_gt(0.0))
+    }
+}

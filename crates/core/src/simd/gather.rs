@@ -1,0 +1,110 @@
+//! Reads a table at a different place in each lane.
+//!
+//! An index past the end reads the last entry, so idle lanes may hold anything.
+
+use fearless_simd::{f32x4, f32x8};
+
+use super::*;
+
+/// A table row that fills one cache line.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(64))]
+pub struct Row(pub [f32; 16]);
+
+impl Row {
+    /// The parts in turn, and then zeros.
+    pub fn of(parts: &[&[f32]]) -> Self {
+        let mut row = Self::default();
+        for (place, value) in row.0.iter_mut().zip(parts.iter().copied().flatten()) {
+            *place = *value;
+        }
+        row
+    }
+}
+
+impl std::borrow::Borrow<[f32; 16]> for Row {
+    #[inline(always)]
+    fn borrow(&self) -> &[f32; 16] {
+        &self.0
+    }
+}
+
+#[inline(always)]
+fn entries<S: Simd, T>(table: &[T], index: Uint<S>) -> [&T; LANES] {
+    let mut entries = [&table[0]; LANES];
+    let index = index.min(u32::try_from(table.len() - 1).unwrap_or(u32::MAX)).to_array();
+    for lane in 0..LANES {
+        entries[lane] = &table[index[lane] as usize];
+    }
+    entries
+}
+
+#[inline(always)]
+pub fn gather<S: Simd>(table: &[u32], index: Uint<S>) -> Uint<S> {
+    let entries = entries(table, index);
+    let mut values = [0; LANES];
+    for lane in 0..LANES {
+        values[lane] = *entries[lane];
+    }
+    Uint::simd_from(index.simd, values)
+}
+
+/// The columns of the rows at `index`. Whole rows and a transpose are much faster than one gather a column.
+#[inline(always)]
+pub fn gather_rows<S: Simd, const N: usize>(
+    table: &[impl std::borrow::Borrow<[f32; N]>],
+    index: Uint<S>,
+) -> [Float<S>; N] {
+    let entries = entries(table, index);
+    let mut rows = [&[0.0; N]; LANES];
+    for lane in 0..LANES {
+        rows[lane] = entries[lane].borrow();
+    }
+    transpose(index.simd, rows)
+}
+
+/// Turns one row for each lane into columns. `N` is 4, 8 or 16.
+#[inline(always)]
+pub fn transpose<S: Simd, const N: usize>(simd: S, rows: [&[f32; N]; LANES]) -> [Float<S>; N] {
+    let mut vectors = [float(simd, 0.0); N];
+    for vector in 0..N {
+        let rows = &rows[vector * LANES / N..];
+        vectors[vector] = match N {
+            4 => {
+                let low = f32x4::from_slice(simd, rows[0]).combine(f32x4::from_slice(simd, rows[1]));
+                low.combine(f32x4::from_slice(simd, rows[2]).combine(f32x4::from_slice(simd, rows[3])))
+            }
+            8 => f32x8::from_slice(simd, rows[0]).combine(f32x8::from_slice(simd, rows[1])),
+            _ => Float::from_slice(simd, rows[0]),
+        };
+    }
+    // Each round moves one bit of an element's column number to the top of its position.
+    for _ in 0..N.ilog2() {
+        let before = vectors;
+        for pair in 0..N / 2 {
+            (vectors[pair], vectors[pair + N / 2]) = before[2 * pair].deinterleave(before[2 * pair + 1]);
+        }
+    }
+    vectors
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check<const N: usize>() {
+        let table: Vec<[f32; N]> =
+            (0..40).map(|row| std::array::from_fn(|column| (100 * row + column) as f32)).collect();
+        let index = lane_numbers(test_simd()) * 3;
+        for (column, values) in gather_rows::<_, N>(&table, index).iter().enumerate() {
+            assert_eq!(values.to_array(), index.to_array().map(|row| table[row.min(39) as usize][column]));
+        }
+    }
+
+    #[test]
+    fn rows_become_columns() {
+        check::<4>();
+        check::<8>();
+        check::<16>();
+    }
+}

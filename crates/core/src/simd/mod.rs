@@ -1,0 +1,165 @@
+//! Sixteen lanes of numbers, with only those operations that give the same bits on every processor.
+//!
+//! A function that takes these types must be `#[inline(always)]`, so that it is compiled with its caller's
+//! instruction set. `outlined!` starts a new function with the same set.
+
+mod gather;
+mod level;
+pub mod math;
+mod queue;
+mod vec3;
+
+pub use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
+pub use gather::{Row, gather, gather_rows, transpose};
+pub use level::{Kernel, SimdLevel, SimdUnavailable};
+pub(crate) use queue::lanes;
+pub use queue::{Column, Lanes, Queue, Reader, WAVE, Writer};
+pub use vec3::{Basis, Vec3};
+
+pub const LANES: usize = 16;
+
+pub type Float<S> = f32x16<S>;
+pub type Int<S> = i32x16<S>;
+pub type Uint<S> = u32x16<S>;
+pub type Mask<S> = mask32x16<S>;
+
+/// The largest relative error of one rounded operation.
+pub const ROUNDING: f32 = f32::EPSILON / 2.0;
+/// The largest number below 1.
+pub const ALMOST_ONE: f32 = 1.0 - ROUNDING;
+/// Keeps a divisor from zero without changing any that matters.
+pub const TINY: f32 = 1e-30;
+
+#[inline(always)]
+pub fn float<S: Simd>(simd: S, value: f32) -> Float<S> {
+    Float::splat(simd, value)
+}
+
+#[inline(always)]
+pub fn uint<S: Simd>(simd: S, value: u32) -> Uint<S> {
+    Uint::splat(simd, value)
+}
+
+#[inline(always)]
+pub fn lane_numbers<S: Simd>(simd: S) -> Uint<S> {
+    Uint::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+}
+
+/// Exact below 2²⁴.
+#[inline(always)]
+pub fn to_float<S: Simd>(value: Uint<S>) -> Float<S> {
+    value.bitcast::<Int<S>>().to_float()
+}
+
+/// Rounds towards zero, in two's complement. Levels disagree outside ±2³¹.
+#[inline(always)]
+pub fn to_uint<S: Simd>(value: Float<S>) -> Uint<S> {
+    value.to_int::<Int<S>>().bitcast()
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}
+
+/// A vector of `f32` of any width.
+pub trait Real<S: Simd>: SimdFloat<S, Element = f32> {
+    /// self · a + b, rounded once.
+    #[inline(always)]
+    fn fma(self, a: impl SimdInto<Self, S>, b: impl SimdInto<Self, S>) -> Self {
+        // Without hardware this takes dozens of instructions, and inlining them all makes builds crawl.
+        #[inline(never)]
+        fn emulated<S: Simd, F: Real<S>>(x: F, a: F, b: F) -> F {
+            x.mul_add_precise(a, b)
+        }
+        let (a, b): (Self, Self) = (a.simd_into(self.token()), b.simd_into(self.token()));
+        if cfg!(target_arch = "x86_64") && S::f32s::LEN == 4 {
+            emulated(self, a, b)
+        } else {
+            self.mul_add_precise(a, b)
+        }
+    }
+
+    /// `self` if it is above `floor`, else `floor`: so NaN gives `floor`. x86's `max` does just that.
+    #[inline(always)]
+    fn at_least(self, floor: impl SimdInto<Self, S>) -> Self {
+        let floor: Self = floor.simd_into(self.token());
+        if cfg!(target_arch = "x86_64") { self.max(floor) } else { self.simd_gt(floor).select(self, floor) }
+    }
+
+    /// `self` if it is below `ceiling`, else `ceiling`.
+    #[inline(always)]
+    fn at_most(self, ceiling: impl SimdInto<Self, S>) -> Self {
+        let ceiling: Self = ceiling.simd_into(self.token());
+        if cfg!(target_arch = "x86_64") { self.min(ceiling) } else { self.simd_lt(ceiling).select(self, ceiling) }
+    }
+
+    #[inline(always)]
+    fn saturate(self) -> Self {
+        self.at_least(0.0).at_most(1.0)
+    }
+
+    /// `self` in the lanes of `mask`, and `otherwise` in the rest.
+    #[inline(always)]
+    fn only_or(self, mask: Self::Mask, otherwise: f32) -> Self {
+        mask.select(self, Self::splat(self.token(), otherwise))
+    }
+
+    #[inline(always)]
+    fn only(self, mask: Self::Mask) -> Self {
+        self.only_or(mask, 0.0)
+    }
+
+    #[inline(always)]
+    fn squared(self) -> Self {
+        self * self
+    }
+
+    /// 1 - self².
+    #[inline(always)]
+    fn one_minus_squared(self) -> Self {
+        (-self).fma(self, 1.0)
+    }
+
+    /// The square root, or 0 where rounding has left `self` below zero.
+    #[inline(always)]
+    fn safe_sqrt(self) -> Self {
+        self.at_least(0.0).sqrt()
+    }
+
+    #[inline(always)]
+    fn lerp(self, other: Self, share: Self) -> Self {
+        (other - self).fma(share, self)
+    }
+}
+
+impl<S: Simd, F: SimdFloat<S, Element = f32>> Real<S> for F {}
+
+#[inline(never)]
+pub fn call<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+    simd.vectorize(body)
+}
+
+/// Compiles an expression as a function of its own, so that large or rare code is not copied into every caller.
+macro_rules! outlined {
+    ($simd:expr, $body:expr) => {
+        $crate::simd::call(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use outlined;
+
+/// The level that unit tests run at. Another test holds that all levels agree.
+#[cfg(test)]
+pub fn test_simd() -> impl Simd {
+    fearless_simd::Fallback::new()
+}

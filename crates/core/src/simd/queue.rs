@@ -1,0 +1,198 @@
+//! Structures of arrays that pack the live lanes of many blocks together.
+
+use std::marker::PhantomData;
+
+use super::*;
+
+/// The number of paths that a thread has in flight.
+pub const WAVE: usize = 1024;
+
+/// One field of a whole wave, with room for a last block to overhang.
+#[derive(Clone)]
+#[repr(C, align(64))]
+pub struct Column(pub [u32; WAVE + LANES]);
+
+impl Column {
+    pub const ZERO: Self = Self([0; WAVE + LANES]);
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, start: usize) -> Uint<S> {
+        Uint::from_slice(simd, &self.0[start..][..LANES])
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, start: usize, values: Uint<S>) {
+        values.store_slice(&mut self.0[start..][..LANES]);
+    }
+}
+
+/// A struct of vectors that can be kept in columns. `lanes!` implements it.
+pub trait Lanes<S: Simd>: Copy {
+    const COLUMNS: usize;
+
+    fn write(self, writer: &mut Writer<S>);
+
+    fn read(reader: &mut Reader<S>) -> Self;
+}
+
+pub struct Writer<'a, S: Simd> {
+    columns: &'a mut [Column],
+    next: usize,
+    start: usize,
+    keep: Option<Mask<S>>,
+}
+
+pub struct Reader<'a, S: Simd> {
+    columns: &'a [Column],
+    next: usize,
+    start: usize,
+    simd: S,
+}
+
+impl<S: Simd> Lanes<S> for Uint<S> {
+    const COLUMNS: usize = 1;
+
+    #[inline(always)]
+    fn write(self, writer: &mut Writer<S>) {
+        let kept = if let Some(keep) = writer.keep { self.compress(keep) } else { self };
+        writer.columns[writer.next].store(writer.start, kept);
+        writer.next += 1;
+    }
+
+    #[inline(always)]
+    fn read(reader: &mut Reader<S>) -> Self {
+        reader.next += 1;
+        reader.columns[reader.next - 1].load(reader.simd, reader.start)
+    }
+}
+
+impl<S: Simd> Lanes<S> for Float<S> {
+    const COLUMNS: usize = 1;
+
+    #[inline(always)]
+    fn write(self, writer: &mut Writer<S>) {
+        self.bitcast::<Uint<S>>().write(writer);
+    }
+
+    #[inline(always)]
+    fn read(reader: &mut Reader<S>) -> Self {
+        Uint::read(reader).bitcast()
+    }
+}
+
+impl<S: Simd> Lanes<S> for Vec3<S> {
+    const COLUMNS: usize = 3;
+
+    #[inline(always)]
+    fn write(self, writer: &mut Writer<S>) {
+        self.x.write(writer);
+        self.y.write(writer);
+        self.z.write(writer);
+    }
+
+    #[inline(always)]
+    fn read(reader: &mut Reader<S>) -> Self {
+        Self::new(Lanes::read(reader), Lanes::read(reader), Lanes::read(reader))
+    }
+}
+
+/// Declares a struct, generic over `S`, just as it is written, and implements [`Lanes`] for it.
+macro_rules! lanes {
+    (
+        $(#[$doc:meta])*
+        $visibility:vis struct $name:ident<S> { $($(#[$field_doc:meta])* $access:vis $field:ident: $type:ty,)* }
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        $visibility struct $name<S: Simd> { $($(#[$field_doc])* $access $field: $type,)* }
+
+        impl<S: Simd> Lanes<S> for $name<S> {
+            const COLUMNS: usize = 0 $(+ <$type as Lanes<S>>::COLUMNS)*;
+
+            #[inline(always)]
+            fn write(self, writer: &mut Writer<S>) {
+                $(self.$field.write(writer);)*
+            }
+
+            #[inline(always)]
+            fn read(reader: &mut Reader<S>) -> Self {
+                Self { $($field: Lanes::read(reader),)* }
+            }
+        }
+    };
+}
+pub(crate) use lanes;
+
+/// Up to [`WAVE`] items, of which `T` holds sixteen.
+pub struct Queue<S, T> {
+    columns: Vec<Column>,
+    len: usize,
+    simd: S,
+    item: PhantomData<T>,
+}
+
+impl<S: Simd, T: Lanes<S>> Queue<S, T> {
+    pub fn new(simd: S) -> Self {
+        Self { columns: vec![Column::ZERO; T::COLUMNS], len: 0, simd, item: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Appends the lanes of `keep`.
+    #[inline(always)]
+    pub fn push(&mut self, items: T, keep: Mask<S>) {
+        self.append(items, Some(keep), keep.to_bitmask().count_ones() as usize);
+    }
+
+    /// Appends the first `count` lanes.
+    #[inline(always)]
+    pub fn push_first(&mut self, items: T, count: usize) {
+        self.append(items, None, count);
+    }
+
+    #[inline(always)]
+    fn append(&mut self, items: T, keep: Option<Mask<S>>, count: usize) {
+        let start = self.len;
+        assert!(start <= WAVE);
+        items.write(&mut Writer { columns: &mut self.columns[..T::COLUMNS], next: 0, start, keep });
+        self.len = start + count;
+    }
+
+    /// Where each block starts.
+    #[inline(always)]
+    pub fn starts(&self) -> impl Iterator<Item = usize> + use<S, T> {
+        (0..self.len).step_by(LANES)
+    }
+
+    /// The sixteen items from `start`, and which of them exist.
+    #[inline(always)]
+    pub fn block(&self, start: usize) -> (T, Mask<S>) {
+        assert!(start <= WAVE);
+        let items = T::read(&mut Reader { columns: &self.columns[..T::COLUMNS], next: 0, start, simd: self.simd });
+        (items, lane_numbers(self.simd).simd_lt((self.len - start) as u32))
+    }
+
+    /// The bits of one item, in the order of `T`'s fields.
+    #[inline(always)]
+    pub fn item<const N: usize>(&self, index: usize) -> [u32; N] {
+        const { assert!(N == T::COLUMNS) };
+        let (columns, mut bits) = (&self.columns[..N], [0; N]);
+        for field in 0..N {
+            bits[field] = columns[field].0[index];
+        }
+        bits
+    }
+}

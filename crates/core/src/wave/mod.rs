@@ -1,0 +1,206 @@
+//! The bounce loop: one thread's wave of paths, one to a lane.
+//!
+//! Each turn takes every path one bounce further: refill, trace, group by material, shade, trace shadows, compact.
+//! No lane affects another, so a sample's value does not depend on which paths share its wave.
+
+mod generate;
+mod shade;
+mod sight;
+mod tally;
+
+use std::ops::Range;
+
+use generate::Generator;
+use shade::Shaded;
+use sight::{Purpose, Sight};
+use tally::Tally;
+
+use crate::World;
+use crate::bvh::Hit;
+use crate::film::{Tile, TileSums};
+use crate::light::FAR;
+use crate::material::{KIND_MASK, Kind};
+use crate::sampling::Sampler;
+use crate::scene::Settings;
+use crate::shape::Ray;
+use crate::simd::*;
+
+lanes! {
+    struct Path<S> {
+        ray: Ray<S>,
+        throughput: Vec3<S>,
+        /// What the sample has gathered so far.
+        radiance: Vec3<S>,
+        /// Its place in the tile.
+        pixel: Uint<S>,
+        sampler: Sampler<S>,
+        /// How often it has scattered.
+        depth: Uint<S>,
+        /// The density of the ray's direction, or 0 if light sampling could not have chosen it.
+        density: Float<S>,
+        /// The normal with which lights were sampled at the ray's origin.
+        receiver_normal: Vec3<S>,
+        /// The index of refraction here over that at the camera.
+        index_ratio: Float<S>,
+    }
+}
+
+lanes! {
+    /// A path that has hit a surface.
+    struct Arrival<S> {
+        path: Path<S>,
+        hit: Hit<S>,
+        material: Uint<S>,
+    }
+}
+
+/// Renders tiles on the calling thread, and keeps its buffers from one to the next.
+pub struct Renderer<'a>(Box<dyn Render + Send + 'a>);
+
+trait Render {
+    fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums;
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(world: &'a World, level: SimdLevel) -> Result<Self, SimdUnavailable> {
+        struct Start<'a>(&'a World);
+        impl<'a> Kernel for Start<'a> {
+            type Output = Renderer<'a>;
+
+            #[inline(always)]
+            fn run<S: Simd>(self, simd: S) -> Renderer<'a> {
+                Renderer(Box::new(Wave::new(simd, self.0)))
+            }
+        }
+        level.check().map(|()| level.run(Start(world)))
+    }
+
+    /// # Panics
+    /// If `samples` goes past [`Settings::MAX_SAMPLES`].
+    pub fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums {
+        assert!(samples.end <= Settings::MAX_SAMPLES);
+        self.0.render(tile, samples)
+    }
+}
+
+struct Wave<'a, S: Simd> {
+    simd: S,
+    world: &'a World,
+    generator: Generator<S>,
+    paths: Queue<S, Path<S>>,
+    sight: Sight<'a, S>,
+    /// A queue for each kind of material in the world.
+    arrivals: Vec<(Kind, Queue<S, Arrival<S>>)>,
+    shaded: Vec<Shaded<S>>,
+    /// For near lights and for distant ones.
+    shadows: [Option<Sight<'a, S>>; 2],
+    tally: Tally<S>,
+}
+
+impl<S: Simd> Render for Wave<'_, S> {
+    fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums {
+        self.generator.start(self.world, tile, samples.clone());
+        self.tally.start(tile, samples);
+        // Each kind's last block may be partly empty, and takes up a whole block's shadow rays all the same.
+        let size = WAVE - LANES * self.arrivals.len();
+        loop {
+            outlined!(self.simd, self.generator.refill(self.world, &mut self.paths, size));
+            if self.paths.is_empty() {
+                return self.tally.finish();
+            }
+            outlined!(self.simd, self.trace());
+            outlined!(self.simd, self.group());
+            outlined!(self.simd, self.shade());
+            outlined!(self.simd, self.compact());
+            outlined!(self.simd, self.tally.add_up());
+        }
+    }
+}
+
+impl<'a, S: Simd> Wave<'a, S> {
+    fn new(simd: S, world: &'a World) -> Self {
+        let sampled = [world.local.is_sampled(), world.distant.is_sampled()];
+        Self {
+            simd,
+            world,
+            generator: Generator::new(simd),
+            paths: Queue::new(simd),
+            sight: Sight::new(simd, world, Purpose::Path),
+            arrivals: world.materials.kinds.iter().map(|&kind| (kind, Queue::new(simd))).collect(),
+            shaded: Vec::with_capacity(WAVE / LANES),
+            shadows: sampled.map(|sampled| sampled.then(|| Sight::new(simd, world, Purpose::Shadow))),
+            tally: Tally::new(simd, world.step_exponent),
+        }
+    }
+
+    #[inline(always)]
+    fn trace(&mut self) {
+        for start in self.paths.starts() {
+            let (path, active) = self.paths.block(start);
+            self.sight.submit(start, path.ray, float(self.simd, FAR), (path.sampler, path.depth), active);
+        }
+        self.sight.finish();
+        self.tally.count_rays(self.paths.len() as u32);
+    }
+
+    /// Ends the paths that have left the scene, and queues the others by material.
+    #[inline(always)]
+    fn group(&mut self) {
+        let World { geometry, distant, .. } = self.world;
+        for start in self.paths.starts() {
+            let (mut path, active) = self.paths.block(start);
+            let hit = self.sight.hits(start);
+            path.throughput = self.sight.weigh(start, path.throughput);
+            let escaped = active & !hit.found();
+            if escaped.any_true() {
+                let mut radiance = path.radiance;
+                if !distant.is_black() {
+                    radiance += path.throughput * distant.escape(path.ray.direction, path.density, escaped);
+                }
+                self.tally.push(&Path { radiance, ..path }, escaped);
+            }
+            if (active & hit.found()).any_true() {
+                let material = geometry.material(hit.primitive, hit.instance);
+                for (kind, queue) in &mut self.arrivals {
+                    let matching = active & (material & KIND_MASK).simd_eq(*kind as u32);
+                    if matching.any_true() {
+                        queue.push(Arrival { path, hit, material }, matching);
+                    }
+                }
+            }
+        }
+        self.paths.clear();
+    }
+
+    #[inline(always)]
+    fn shade(&mut self) {
+        for (kind, queue) in &mut self.arrivals {
+            for start in queue.starts() {
+                let (arrival, active) = queue.block(start);
+                let slot = self.shaded.len() * LANES;
+                self.shaded.push(shade::shade(self.world, *kind, arrival, active, (&mut self.shadows, slot)));
+            }
+            queue.clear();
+        }
+    }
+
+    /// Adds the light that the shadow rays found, and packs the paths that go on.
+    #[inline(always)]
+    fn compact(&mut self) {
+        for shadows in self.shadows.iter_mut().flatten() {
+            shadows.finish();
+        }
+        for (block, shaded) in self.shaded.iter().enumerate() {
+            let (start, mut path) = (block * LANES, shaded.path);
+            for (shadows, (light, asked)) in self.shadows.iter().zip(&shaded.lights) {
+                if let Some(shadows) = shadows {
+                    path.radiance += shadows.weigh(start, *light).only(*asked & !shadows.hits(start).found());
+                    self.tally.count_rays(asked.to_bitmask().count_ones());
+                }
+            }
+            self.tally.push(&path, shaded.ends);
+            self.paths.push(path, shaded.goes_on);
+        }
+        self.shaded.clear();
+    }
+}

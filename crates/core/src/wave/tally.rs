@@ -1,0 +1,118 @@
+//! Rounds finished samples to the film's step, and adds them to their pixels.
+
+use std::ops::Range;
+
+use fearless_simd::i64x8;
+
+use super::Path;
+use crate::film::{Dropped, SampleId, Tile, TileSums};
+use crate::sampling::Sampler;
+use crate::simd::*;
+
+/// 2³² samples of this many steps fit a sum.
+const MOST_STEPS: f32 = (1u128 << 95) as f32;
+/// Up to here, a whole block is converted at once.
+const FITS_I64: f32 = (1u64 << 62) as f32;
+
+lanes! {
+    struct Finished<S> {
+        radiance: Vec3<S>,
+        pixel: Uint<S>,
+        sampler: Sampler<S>,
+    }
+}
+
+pub struct Tally<S: Simd> {
+    finished: Queue<S, Finished<S>>,
+    steps_per_unit: f32,
+    sums: TileSums,
+}
+
+impl<S: Simd> Tally<S> {
+    pub fn new(simd: S, step_exponent: i32) -> Self {
+        let sums = empty(Tile { x: 0, y: 0, width: 0, height: 0 }, 0..0);
+        Self { finished: Queue::new(simd), steps_per_unit: libm::scalbnf(1.0, -step_exponent), sums }
+    }
+
+    pub fn start(&mut self, tile: Tile, samples: Range<u64>) {
+        self.sums = empty(tile, samples);
+    }
+
+    pub fn finish(&mut self) -> TileSums {
+        TileSums { radiance: std::mem::take(&mut self.sums.radiance), ..self.sums.clone() }
+    }
+
+    #[inline(always)]
+    pub fn count_rays(&mut self, rays: u32) {
+        self.sums.rays += u64::from(rays);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, &Path { radiance, pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
+        self.finished.push(Finished { radiance, pixel, sampler }, ends);
+    }
+
+    #[inline(always)]
+    pub fn add_up(&mut self) {
+        for start in self.finished.starts() {
+            let (Finished { radiance, pixel, sampler }, active) = self.finished.block(start);
+            let (mut steps, mut small) = ([radiance.x, radiance.y, radiance.z], active);
+            let mut whole = [[0; LANES]; 3];
+            for (channel, whole) in steps.iter_mut().zip(&mut whole) {
+                *channel = (*channel * self.steps_per_unit).round_ties_even();
+                small &= channel.abs().simd_lt(FITS_I64);
+                let (low, high) = channel.only(small).widen();
+                low.to_int::<i64x8<S>>().store_slice(&mut whole[..LANES / 2]);
+                high.to_int::<i64x8<S>>().store_slice(&mut whole[LANES / 2..]);
+            }
+            let pixels = pixel.to_array();
+            for lane in set_bits(small.to_bitmask()) {
+                for (sum, whole) in self.sums.radiance[pixels[lane] as usize].iter_mut().zip(&whole) {
+                    *sum += i128::from(whole[lane]);
+                }
+            }
+            for lane in set_bits((active & !small).to_bitmask()) {
+                self.add_large(pixels[lane], sampler.index()[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
+            }
+        }
+        self.finished.clear();
+    }
+
+    #[cold]
+    fn add_large(&mut self, pixel: u32, index: u32, steps: [f32; 3]) {
+        if steps.iter().all(|channel| channel.abs() < MOST_STEPS) {
+            for (sum, channel) in self.sums.radiance[pixel as usize].iter_mut().zip(steps) {
+                *sum += channel as i128;
+            }
+        } else {
+            let Tile { x, y, width, .. } = self.sums.tile;
+            let sample = SampleId { x: x + pixel % width, y: y + pixel / width, index };
+            self.sums.dropped.merge(Dropped { count: 1, first: Some(sample) });
+        }
+    }
+}
+
+fn empty(tile: Tile, samples: Range<u64>) -> TileSums {
+    TileSums { tile, samples, radiance: vec![[0; 3]; tile.pixels()], rays: 0, dropped: Dropped::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn samples_that_do_not_fit_are_dropped_and_named() {
+        let simd = test_simd();
+        let mut tally = Tally::new(simd, -2);
+        tally.start(Tile { x: 8, y: 16, width: 2, height: 1 }, 0..16);
+        let mut values = [-0.5; LANES];
+        (values[1], values[3], values[5], values[7]) = (libm::scalbnf(1.0, 80), f32::NAN, f32::INFINITY, 1e30);
+        let radiance = Vec3::new(float(simd, 1.0), Float::simd_from(simd, values), float(simd, 0.0));
+        let sampler = Sampler::new(uint(simd, 0), lane_numbers(simd));
+        tally.finished.push_first(Finished { radiance, pixel: lane_numbers(simd) & 1, sampler }, LANES);
+        tally.add_up();
+        let sums = tally.finish();
+        assert_eq!(sums.radiance, [[32, -16, 0], [20, (1 << 82) - 8, 0]]);
+        assert_eq!(sums.dropped, Dropped { count: 3, first: Some(SampleId { x: 9, y: 16, index: 3 }) });
+    }
+}

@@ -1,0 +1,180 @@
+//! A scene, compiled for rendering.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::bvh::Bvh;
+use crate::camera::{Lens, framing};
+use crate::film::{Film, FilmTooLarge};
+use crate::geometry::{Bounds, Geometry, Space, object_bounds};
+use crate::light::{Distant, Local};
+use crate::material::Materials;
+use crate::scene::{Camera, Light, Scene, Settings, Shade, Shape, Viewpoint};
+
+/// How far from a typical object anything may be, in units of its size. Squares of this fit `f32` with room to spare.
+const MOST_EXTENT: f64 = 1e15;
+/// References in the tree have room for this many.
+const MOST_PRIMITIVES: u64 = 1 << 29;
+
+#[derive(Debug, thiserror::Error)]
+pub enum BuildError {
+    #[error("{0} is more than {MOST_EXTENT:e} times as large or as far away as the scene's typical object is wide")]
+    TooFar(String),
+    #[error("the scene has more than {MOST_PRIMITIVES} triangles and objects, not counting instances")]
+    TooManyPrimitives,
+    #[error("the scene has more than the two million materials that fit")]
+    TooManyMaterials,
+}
+
+/// What is in a scene.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub objects: usize,
+    pub spheres: usize,
+    pub quads: usize,
+    pub boxes: usize,
+    /// Distinct meshes, and their triangles.
+    pub meshes: usize,
+    pub distinct_triangles: u64,
+    /// With every use of a mesh counted.
+    pub triangles: u64,
+    /// Objects that share their geometry with others.
+    pub instances: usize,
+    pub images: usize,
+    /// Glowing primitives and lamps.
+    pub local_lights: u64,
+    pub suns: usize,
+    pub bounds: Option<Bounds>,
+    /// The scene's own, or the one that frames it.
+    pub camera: Camera,
+    /// Whether there are both smooth, solid glass and a light without size, which cannot be found through it.
+    pub glass_hides_a_light: bool,
+    /// The bytes that each part takes.
+    pub memory: [(&'static str, usize); 5],
+}
+
+pub struct World {
+    pub(crate) settings: Settings,
+    pub(crate) space: Space,
+    pub(crate) lens: Lens,
+    pub(crate) geometry: Geometry,
+    pub(crate) bvh: Bvh,
+    pub(crate) materials: Materials,
+    pub(crate) local: Local,
+    pub(crate) distant: Distant,
+    /// The film's step is 2 to this power.
+    pub(crate) step_exponent: i32,
+    summary: Summary,
+}
+
+impl World {
+    /// Builds on rayon's current pool. The result does not depend on its size.
+    pub fn new(scene: &Scene) -> Result<Self, BuildError> {
+        let bounds = object_bounds(&scene.objects);
+        let space = Space::fitting(&bounds);
+        let camera = match scene.viewpoint {
+            Viewpoint::Camera(ref camera) => camera.clone(),
+            Viewpoint::Framing { side } => framing(&bounds, side, &scene.settings),
+        };
+        check_extent(scene, &bounds, &camera, space)?;
+        let mut summary = count(scene, &bounds, camera);
+        if summary.distinct_triangles + 6 * scene.objects.len() as u64 > MOST_PRIMITIVES {
+            return Err(BuildError::TooManyPrimitives);
+        }
+        let mut materials = Materials::new(space);
+        let geometry = Geometry::new(scene, space, &mut materials);
+        if materials.is_too_large() {
+            return Err(BuildError::TooManyMaterials);
+        }
+        let (bvh, (local, distant)) =
+            rayon::join(|| Bvh::new(&geometry), || (Local::new(&geometry, &materials), Distant::new(scene)));
+
+        let has_point = scene.lights.iter().any(|light| matches!(light, Light::Lamp(lamp) if lamp.radius == 0.0));
+        let (images, image_bytes) = materials.textures.images();
+        (summary.images, summary.instances, summary.local_lights) = (images, geometry.instances.len() - 1, local.count);
+        summary.glass_hides_a_light = materials.has_smooth_solid && (has_point || distant.has_sharp_sun());
+        summary.memory = [
+            ("geometry", geometry.bytes()),
+            ("BVH", bvh.bytes()),
+            ("materials and textures", materials.bytes() + image_bytes),
+            ("light tree", local.bytes()),
+            ("environment", distant.bytes()),
+        ];
+        let (settings, lens) = (scene.settings.clone(), Lens::new(&summary.camera, &scene.settings, space));
+        let world = Self { settings, space, lens, geometry, bvh, materials, local, distant, step_exponent: 0, summary };
+        Ok(Self { step_exponent: world.fitting_step_exponent(), ..world })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// An empty film for this world's sums.
+    pub fn film(&self) -> Result<Film, FilmTooLarge> {
+        Film::new(self.settings.width, self.settings.height, self.step_exponent)
+    }
+
+    /// A step 40 bits below the dimmest source. A sample may be 95 bits long, so the step rises if need be, to leave
+    /// 23 bits above the brightest source.
+    fn fitting_step_exponent(&self) -> i32 {
+        let local = self.local.level(self.lens.origin).map(|level| (level, level));
+        let extent = self.summary.bounds.map_or(0.0, |bounds| bounds.magnitude().max_element() as f32);
+        let shading = (self.settings.shade != Shade::Path).then_some((1.0, 1.0 + extent));
+        let levels = self.distant.levels().chain(local).chain(self.materials.emission_range).chain(shading);
+        let range = levels.filter(|&(low, _)| low > 0.0).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        range.map_or(0, |(low, high)| (libm::ilogbf(low) - 40).max(libm::ilogbf(high) - 72).clamp(-126, 126))
+    }
+}
+
+fn check_extent(scene: &Scene, objects: &[Bounds], camera: &Camera, space: Space) -> Result<(), BuildError> {
+    let too_far = |bounds: Bounds| {
+        let in_range = |point| space.point(point).abs().cmplt(glam::DVec3::splat(MOST_EXTENT)).all();
+        !in_range(bounds.min) || !in_range(bounds.max)
+    };
+    let lamp_too_far = |light: &Light| matches!(light, Light::Lamp(lamp) if too_far(Bounds { min: lamp.position - lamp.radius, max: lamp.position + lamp.radius }));
+    let culprit = (objects.iter().position(|&bounds| too_far(bounds)).map(|index| format!("object {}", index + 1)))
+        .or_else(|| scene.lights.iter().position(lamp_too_far).map(|index| format!("light {}", index + 1)))
+        .or_else(|| (!objects.is_empty() && too_far(Bounds::point(camera.from))).then(|| "the camera".into()));
+    culprit.map_or(Ok(()), |culprit| Err(BuildError::TooFar(culprit)))
+}
+
+/// The part of the summary that the description alone tells.
+fn count(scene: &Scene, bounds: &[Bounds], camera: Camera) -> Summary {
+    let mut summary = Summary {
+        objects: scene.objects.len(),
+        spheres: 0,
+        quads: 0,
+        boxes: 0,
+        meshes: 0,
+        distinct_triangles: 0,
+        triangles: 0,
+        instances: 0,
+        images: 0,
+        local_lights: 0,
+        suns: scene.lights.iter().filter(|light| matches!(light, Light::Sun(_))).count(),
+        bounds: bounds.iter().copied().reduce(Bounds::union),
+        camera,
+        glass_hides_a_light: false,
+        memory: Default::default(),
+    };
+    let mut seen = HashSet::new();
+    for object in &scene.objects {
+        match &object.shape {
+            Shape::Sphere { .. } => summary.spheres += 1,
+            Shape::Quad { .. } => summary.quads += 1,
+            Shape::Box { .. } => summary.boxes += 1,
+            Shape::Mesh { mesh, .. } => {
+                summary.triangles += mesh.triangles.len() as u64;
+                if seen.insert(Arc::as_ptr(mesh)) {
+                    summary.meshes += 1;
+                    summary.distinct_triangles += mesh.triangles.len() as u64;
+                }
+            }
+        }
+    }
+    summary
+}
