@@ -43,7 +43,6 @@ pub struct Summary {
     pub images: usize,
     /// Glowing primitives and lamps.
     pub local_lights: u64,
-    pub suns: usize,
     pub bounds: Option<Bounds>,
     /// The scene's own, or the one that frames it.
     pub camera: Camera,
@@ -155,7 +154,6 @@ fn count(scene: &Scene, bounds: &[Bounds], camera: Camera) -> Summary {
         instances: 0,
         images: 0,
         local_lights: 0,
-        suns: scene.lights.iter().filter(|light| matches!(light, Light::Sun(_))).count(),
         bounds: bounds.iter().copied().reduce(Bounds::union),
         camera,
         glass_hides_a_light: false,

@@ -1,1 +1,48 @@
-//! Scene, mesh and image files in; image files out.
+//! Scene, mesh and image files in; image files out. Every reader yields `burnish_core`'s one scene description.
+
+mod assets;
+mod error;
+mod files;
+mod images;
+mod mesh;
+mod model;
+mod output;
+mod scene_file;
+
+use std::path::{Path, PathBuf};
+
+use assets::Assets;
+use burnish_core::scene::{Environment, Scene};
+pub use error::{Error, suggestion};
+pub use files::Files;
+pub use output::{Format, Output, Picture};
+
+/// A scene, and what there is to tell about reading it.
+#[derive(Debug)]
+pub struct Loaded {
+    pub scene: Scene,
+    /// What was skipped or replaced.
+    pub notes: Vec<String>,
+    /// The files on disk that it came from, by their canonical paths.
+    pub sources: Vec<PathBuf>,
+}
+
+/// Reads a scene file, or makes a scene of a mesh file. An `environment` map on disk replaces the scene's own.
+///
+/// Files load in parallel, on rayon's current pool.
+pub fn load(files: Files, path: &Path, environment: Option<&Path>) -> Result<Loaded, Error> {
+    let (assets, on_disk) = (Assets::new(files), Assets::new(Files::Disk));
+    let read_scene = || match files::extension(path).as_str() {
+        "toml" => scene_file::read(&assets, path, environment.is_none()),
+        _ if mesh::is_known(path) => model::scene(&assets, path),
+        _ => Err(Error::new(path, format!("a scene must be a .toml file, or a mesh: {}", mesh::known_extensions()))),
+    };
+    let (scene, map) = rayon::join(read_scene, || environment.map(|file| on_disk.image(file)).transpose());
+    let mut scene = scene?;
+    if let Some(image) = map? {
+        scene.environment = Environment::Image { image, strength: 1.0, rotate: 0.0 };
+    }
+    let (notes, mut sources) = assets.finish();
+    sources.extend(on_disk.finish().1);
+    Ok(Loaded { scene, notes, sources })
+}

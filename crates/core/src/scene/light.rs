@@ -24,9 +24,15 @@ pub enum Environment {
     },
 }
 
+impl Environment {
+    /// The colours of the default gradient.
+    pub const BOTTOM: Rgb = Rgb::ONE;
+    pub const TOP: Rgb = Rgb::new(0.5, 0.7, 1.0);
+}
+
 impl Default for Environment {
     fn default() -> Self {
-        Self::Gradient { bottom: Rgb::ONE, top: Rgb::new(0.5, 0.7, 1.0) }
+        Self::Gradient { bottom: Self::BOTTOM, top: Self::TOP }
     }
 }
 

@@ -20,6 +20,9 @@ pub struct Settings {
 impl Settings {
     pub const MAX_SIDE: u32 = 1 << 20;
     pub const MAX_SAMPLES: u64 = 1 << 32;
+    pub const MAX_BOUNCES: u32 = 1_000_000;
+    /// Either way.
+    pub const MAX_EXPOSURE: f32 = 100.0;
 }
 
 impl Default for Settings {

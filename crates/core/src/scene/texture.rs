@@ -74,8 +74,9 @@ impl Named for Channel {
         &[("rgb", Self::Rgb), ("r", Self::Red), ("g", Self::Green), ("b", Self::Blue), ("a", Self::Alpha)];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Wrap {
+    #[default]
     Repeat,
     Clamp,
     Mirror,

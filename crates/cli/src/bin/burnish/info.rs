@@ -1,0 +1,88 @@
+//! `burnish info`.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use burnish_core::glam::DVec3;
+use burnish_core::scene::{Camera, Environment, Light, Projection, Scene, Viewpoint};
+use burnish_core::{Summary, World};
+use burnish_formats::Loaded;
+use indicatif::{DecimalBytes, HumanCount};
+
+use crate::arguments::Source;
+use crate::render::GLASS_NOTE;
+use crate::start_threads;
+use crate::words::count;
+
+pub fn run(source: &Source) -> Result<()> {
+    start_threads(None)?;
+    let Loaded { scene, notes, .. } = burnish_cli::load(&source.scene, source.env.as_deref())?;
+    let world = World::new(&scene).with_context(|| source.scene.display().to_string())?;
+    let (summary, settings) = (world.summary(), world.settings());
+    let Summary { objects, spheres, quads, boxes, meshes, distinct_triangles, triangles, instances, images, .. } =
+        *summary;
+    let shapes = [(spheres, "sphere"), (quads, "quad"), (boxes, "box"), (objects - spheres - quads - boxes, "mesh")];
+    let rows = [
+        ("picture", format!("{}x{}, {}", settings.width, settings.height, count(settings.samples, "sample"))),
+        ("objects", listed(&shapes.map(|(number, thing)| (number as u64, thing)))),
+        ("triangles", format!("{triangles} ({} stored, in {})", HumanCount(distinct_triangles), count(meshes, "mesh"))),
+        ("instances", instances.to_string()),
+        ("images", images.to_string()),
+        (
+            "bounds",
+            summary.bounds.map_or("none".into(), |bounds| format!("{} to {}", point(bounds.min), point(bounds.max))),
+        ),
+        ("lights", lights(&scene, summary)),
+        ("environment", environment(&scene.environment)),
+        ("camera", camera(&summary.camera, &scene.viewpoint)),
+        ("memory", DecimalBytes(summary.memory.iter().map(|&(_, bytes)| bytes as u64).sum()).to_string()),
+    ];
+    let parts = summary
+        .memory
+        .iter()
+        .map(|&(part, bytes)| ("", format!("{:>10}  {part}", DecimalBytes(bytes as u64).to_string())));
+    let notes =
+        notes.into_iter().chain(summary.glass_hides_a_light.then(|| GLASS_NOTE.into())).map(|note| ("note", note));
+    let mut out = io::stdout().lock();
+    Ok(rows.into_iter().chain(parts).chain(notes).try_for_each(|(label, text)| writeln!(out, "{label:<13}{text}"))?)
+}
+
+/// The counts that are not zero.
+fn listed(counts: &[(u64, &str)]) -> String {
+    let parts: Vec<_> =
+        counts.iter().filter(|&&(number, _)| number > 0).map(|&(number, thing)| count(number, thing)).collect();
+    if parts.is_empty() { "none".into() } else { parts.join(", ") }
+}
+
+/// As a scene file would have it, to the digits of single precision.
+fn point(point: DVec3) -> String {
+    let [x, y, z] = (point.as_vec3() + 0.0).to_array();
+    format!("[{x}, {y}, {z}]")
+}
+
+fn lights(scene: &Scene, summary: &Summary) -> String {
+    let tally = |wanted: fn(&Light) -> bool| scene.lights.iter().filter(|light| wanted(light)).count() as u64;
+    let suns = tally(|light| matches!(light, Light::Sun(_)));
+    let spots = tally(|light| matches!(light, Light::Lamp(lamp) if lamp.spot.is_some()));
+    let lamps = scene.lights.len() as u64 - suns;
+    let glowing = summary.local_lights.saturating_sub(lamps);
+    listed(&[(suns, "sun"), (lamps - spots, "point light"), (spots, "spot light"), (glowing, "glowing primitive")])
+}
+
+fn environment(environment: &Environment) -> String {
+    match environment {
+        Environment::Constant(color) => format!("constant {color}"),
+        Environment::Gradient { bottom, top } => format!("gradient from {bottom} to {top}"),
+        Environment::Image { image, .. } => format!("image of {}x{}", image.width, image.height),
+    }
+}
+
+fn camera(camera: &Camera, viewpoint: &Viewpoint) -> String {
+    let projection = match camera.projection {
+        Projection::Perspective { fov } => format!("perspective, fov = {fov}"),
+        Projection::Orthographic { height } => format!("orthographic, height = {height}"),
+        Projection::Panorama => "panorama".into(),
+    };
+    let origin = if matches!(viewpoint, Viewpoint::Framing { .. }) { " (framed automatically)" } else { "" };
+    format!("{projection}, from = {}, at = {}{origin}", point(camera.from), point(camera.at))
+}

@@ -1,0 +1,57 @@
+//! The `burnish` command.
+
+mod arguments;
+mod info;
+mod progress;
+mod render;
+mod words;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use arguments::Command;
+use burnish_scenes::Example;
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Render(arguments) => render::run(&arguments),
+        Command::Info(arguments) => info::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Scenes { name } => scenes(name.as_deref()).map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        tell(format_args!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+/// Writes a line to standard error. A terminal that has gone away must not end a render, as `eprintln!` would.
+fn tell(message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+/// Starts the threads that load, build and render, and returns how many there are.
+fn start_threads(asked: Option<u16>) -> Result<usize> {
+    // This counts only the cores that affinity and cgroup quotas grant.
+    let threads = asked.map_or_else(num_cpus::get, usize::from);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global()
+        .with_context(|| format!("cannot start {threads} threads"))?;
+    Ok(threads)
+}
+
+fn scenes(name: Option<&str>) -> Result<()> {
+    let mut out = io::stdout().lock();
+    match name.and_then(Example::named) {
+        Some(example) => out.write_all(example.text.as_bytes())?,
+        None => {
+            Example::all().try_for_each(|example| writeln!(out, "{:<14}{}", example.name, example.description()))?
+        }
+    }
+    Ok(())
+}

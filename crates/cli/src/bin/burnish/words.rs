@@ -1,0 +1,31 @@
+//! Numbers as people read them.
+
+use std::time::Duration;
+
+/// Such as "12.3 M".
+pub fn rate(count: u64, time: Duration) -> String {
+    let per_second = count as f64 / time.as_secs_f64().max(1e-9);
+    let (scale, prefix) =
+        [(1e9, "G"), (1e6, "M")].into_iter().find(|&(scale, _)| per_second >= scale).unwrap_or((1e3, "k"));
+    format!("{:.1} {prefix}", per_second / scale)
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs() {
+        ..60 => format!("{:.2}s", time.as_secs_f64()),
+        seconds => humantime::format_duration(Duration::from_secs(seconds)).to_string(),
+    }
+}
+
+/// Such as "1 thread" or "1,024 threads".
+pub fn count(count: impl TryInto<u64>, thing: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    let ending = if count == 1 {
+        ""
+    } else if thing.ends_with(['x', 'h']) {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{} {thing}{ending}", indicatif::HumanCount(count))
+}

@@ -1,0 +1,97 @@
+//! Where files come from, and how one names another.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+/// A compressed file may unpack to this many bytes.
+const MOST_UNPACKED: u64 = 4 << 30;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Files {
+    Disk,
+    /// Paths and contents, such as those built into a program.
+    Memory(&'static [(&'static str, &'static [u8])]),
+}
+
+impl Files {
+    /// Unpacks a file whose name ends in `.gz`.
+    pub(crate) fn read(self, path: &Path) -> io::Result<Cow<'static, [u8]>> {
+        let bytes: Cow<[u8]> = match self {
+            // A device or a pipe might never end.
+            Self::Disk if !path.metadata()?.is_file() => return Err(io::Error::other("this is not a regular file")),
+            Self::Disk => std::fs::read(path)?.into(),
+            Self::Memory(files) => {
+                files.iter().find(|(name, _)| Path::new(name) == path).ok_or(io::ErrorKind::NotFound)?.1.into()
+            }
+        };
+        if last_extension(path) != "gz" {
+            return Ok(bytes);
+        }
+        let mut unpacked = Vec::new();
+        let length = flate2::read::MultiGzDecoder::new(&*bytes).take(MOST_UNPACKED + 1).read_to_end(&mut unpacked);
+        match length.map_err(|cause| io::Error::other(format!("the gzip data is damaged or cut off: {cause}")))? as u64
+        {
+            ..=MOST_UNPACKED => Ok(unpacked.into()),
+            _ => Err(io::Error::other("it unpacks to more than the limit of 4 GiB")),
+        }
+    }
+
+    /// The same for all names of one file.
+    pub(crate) fn identity(self, path: &Path) -> PathBuf {
+        match self {
+            Self::Disk => path.canonicalize().unwrap_or_else(|_| path.into()),
+            Self::Memory(_) => path.into(),
+        }
+    }
+
+    /// The file that `referrer` calls `name`. Files from Windows have backslashes, and names in any letter case.
+    pub(crate) fn resolve(self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
+        let folder = referrer.parent().unwrap_or(Path::new(""));
+        let (exact, name) = (folder.join(name), name.replace('\\', "/"));
+        if matches!(self, Self::Memory(_)) || exact.exists() {
+            return Ok(exact);
+        }
+        let mut path = folder.to_path_buf();
+        for part in Path::new(&name).components().filter(|part| *part != Component::CurDir) {
+            path = if path.join(part).exists() { path.join(part) } else { in_any_case(&path, part)? };
+        }
+        Ok(path)
+    }
+
+    /// Also looks beside `referrer`, since exporters write the folders of the machine that they ran on.
+    pub(crate) fn resolve_exported(self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
+        let path = self.resolve(referrer, name)?;
+        let beside = self.resolve(referrer, name.rsplit(['/', '\\']).next().unwrap_or(name))?;
+        Ok(if matches!(self, Self::Disk) && !path.exists() && beside.is_file() { beside } else { path })
+    }
+}
+
+fn in_any_case(folder: &Path, part: Component) -> Result<PathBuf, String> {
+    let wanted = part.as_os_str().to_string_lossy().to_lowercase();
+    let names = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let mut matches: Vec<_> = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).collect();
+    matches.sort();
+    match &matches[..] {
+        [] => Ok(folder.join(part)),
+        [only] => Ok(folder.join(only)),
+        [a, b, ..] => Err(format!("`{}` could be `{}` or `{}`", part.as_os_str().display(), a.display(), b.display())),
+    }
+}
+
+pub(crate) fn last_extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// In lower case, and without a `.gz` after it.
+pub(crate) fn extension(path: &Path) -> String {
+    match last_extension(path) {
+        packed if packed == "gz" => last_extension(&path.with_extension("")),
+        plain => plain,
+    }
+}
+
+/// UTF-8, or whatever a byte order mark says.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

@@ -1,0 +1,56 @@
+//! Reads meshes. A new format is a file with a `read` function, and a line in [`READERS`].
+
+mod builder;
+mod mtl;
+mod mtl_file;
+mod obj;
+mod ply;
+mod ply_file;
+mod polygon;
+mod statements;
+mod stl;
+
+use std::path::Path;
+
+use burnish_core::scene::Mesh;
+
+use crate::assets::Assets;
+use crate::{Error, files};
+
+/// A mesh file that is being read.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    assets: &'a Assets,
+    path: &'a Path,
+    bytes: &'a [u8],
+    /// Whether the file's own materials will be seen. If not, the files that they name need not exist.
+    with_materials: bool,
+}
+
+/// A reader's error is the cause alone.
+type Reader = fn(Source) -> Result<builder::Builder, String>;
+
+const READERS: [(&str, Reader); 3] = [("obj", obj::read), ("ply", ply::read), ("stl", stl::read)];
+
+fn reader(path: &Path) -> Option<Reader> {
+    READERS.iter().find(|(extension, _)| *extension == files::extension(path)).map(|&(_, reader)| reader)
+}
+
+pub fn is_known(path: &Path) -> bool {
+    reader(path).is_some()
+}
+
+pub fn known_extensions() -> String {
+    READERS.map(|(extension, _)| format!(".{extension}")).join(", ")
+}
+
+pub fn read(assets: &Assets, path: &Path, with_materials: bool) -> Result<Mesh, Error> {
+    let reader =
+        reader(path).ok_or_else(|| Error::new(path, format!("a mesh must be one of {}", known_extensions())))?;
+    let builder = reader(Source { assets, path, bytes: &assets.read(path)?, with_materials });
+    let (mesh, skipped) = builder.and_then(builder::Builder::finish).map_err(|cause| Error::new(path, cause))?;
+    if let Some(skipped) = skipped {
+        assets.note(path, format!("skipped {skipped}, since they have no area"));
+    }
+    Ok(mesh)
+}

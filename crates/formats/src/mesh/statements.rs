@@ -1,0 +1,66 @@
+//! Splits the text formats into statements: a keyword, and the rest of its line.
+
+use std::borrow::Cow;
+
+use crate::error::quoted;
+
+pub struct Statement<'a> {
+    pub line: usize,
+    pub keyword: &'a str,
+    /// Trimmed. It may end in a comment, since a name may hold a `#`.
+    pub rest: Cow<'a, str>,
+}
+
+/// Lines may end as on any system, and one that ends in a backslash goes on in the next.
+pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
+    let mut lines = (1..).zip(lines(text));
+    std::iter::from_fn(move || {
+        let (line, text) = lines
+            .by_ref()
+            .map(|(line, text)| (line, text.trim()))
+            .find(|(_, text)| !text.is_empty() && !text.starts_with('#'))?;
+        let (keyword, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
+        let mut rest = Cow::from(rest.trim_start());
+        while rest.ends_with('\\') {
+            let rest = rest.to_mut();
+            rest.pop();
+            rest.extend([" ", lines.next().map_or("", |(_, text)| text.trim())]);
+        }
+        Some(Statement { line, keyword, rest })
+    })
+}
+
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+impl Statement<'_> {
+    /// The words before any comment.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.rest.split_once('#').map_or(&*self.rest, |(before, _)| before).split_ascii_whitespace()
+    }
+
+    /// The first `N` words as numbers, zero where there are fewer, and how many there were. There must be `least`.
+    pub fn numbers<const N: usize>(&self, least: usize) -> Result<([f64; N], usize), String> {
+        let (mut values, mut count) = ([0.0; N], 0);
+        for (value, word) in values.iter_mut().zip(self.words()) {
+            (*value, count) = (number(word)?, count + 1);
+        }
+        if count < least {
+            return Err(format!("`{}` needs {least} numbers, but has {count}", self.keyword));
+        }
+        Ok((values, count))
+    }
+
+    /// The rest as a name, which may have spaces, without a comment after it.
+    pub fn name(&self) -> &str {
+        self.rest.split_once(" # ").map_or(&*self.rest, |(name, _)| name).trim()
+    }
+}
+
+pub fn number(word: &str) -> Result<f64, String> {
+    word.parse().map_err(|_| {
+        let hint = if word.contains(',') { "; decimals need a point" } else { "" };
+        format!("{} is not a number{hint}", quoted(word))
+    })
+}

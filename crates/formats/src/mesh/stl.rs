@@ -1,0 +1,91 @@
+//! STL, as text or binary. The winding gives each facet's front; the normals in the file are often wrong.
+
+use rustc_hash::FxHashMap;
+
+use super::Source;
+use super::builder::{Builder, position};
+use super::statements::{Statement, statements};
+use crate::error::quoted;
+use crate::files;
+
+const HEADER: usize = 84;
+const FACET: usize = 50;
+
+/// Joins the corners that are at one place, which makes a sixth as many vertices.
+#[derive(Default)]
+struct Welder {
+    mesh: Builder,
+    vertices: FxHashMap<[u64; 3], u32>,
+}
+
+impl Welder {
+    fn add_corner(&mut self, coordinates: [f64; 3]) -> Result<(), String> {
+        let position = position(coordinates)?;
+        // A float's low bits are often all zero, and this hash needs them to vary.
+        let vertex = *self.vertices.entry(coordinates.map(|x| x.to_bits().swap_bytes())).or_insert_with(|| {
+            self.mesh.positions.push(position);
+            self.mesh.positions.len() as u32 - 1
+        });
+        self.mesh.corners.push(vertex);
+        Ok(())
+    }
+}
+
+pub fn read(Source { bytes, .. }: Source) -> Result<Builder, String> {
+    let claimed =
+        bytes.get(HEADER - 4..).and_then(<[u8]>::first_chunk).map(|&count| u32::from_le_bytes(count) as usize);
+    // A binary header may start with `solid` too, but the size gives it away, or else a zero byte.
+    let start = files::text(&bytes[..bytes.len().min(4 * HEADER)]);
+    let is_text = start.trim_start().to_lowercase().starts_with("solid") && !start.contains('\0');
+    match claimed {
+        Some(count) if bytes.len() == HEADER + count * FACET => binary(bytes, count),
+        _ if is_text => text(&files::text(bytes)),
+        Some(count) => binary(bytes, count),
+        None => Err(format!("the file is cut off: it has {} bytes, and an STL header takes {HEADER}", bytes.len())),
+    }
+}
+
+fn binary(bytes: &[u8], count: usize) -> Result<Builder, String> {
+    let facets = bytes[HEADER..].as_chunks::<FACET>().0;
+    let facets = facets.get(..count).ok_or_else(|| {
+        format!("the header promises {count} facets, but the file holds {}; is it cut off?", facets.len())
+    })?;
+    let mut welder = Welder::default();
+    welder.vertices.reserve(count / 2);
+    for (number, facet) in (1..).zip(facets) {
+        for corner in facet[12..48].as_chunks::<4>().0.as_chunks::<3>().0 {
+            welder
+                .add_corner(corner.map(|bytes| f32::from_le_bytes(bytes).into()))
+                .map_err(|cause| format!("facet {number}: {cause}"))?;
+        }
+    }
+    Ok(Builder { face_sizes: vec![3; count], ..welder.mesh })
+}
+
+fn text(text: &str) -> Result<Builder, String> {
+    let (mut welder, mut facet_start, mut is_open) = (Welder::default(), 0, false);
+    let mut read = |statement: &Statement| {
+        let is = |keyword: &str| statement.keyword.eq_ignore_ascii_case(keyword);
+        is_open = !(is("endsolid") || is("end"));
+        if is("vertex") {
+            return welder.add_corner(statement.numbers(3)?.0);
+        }
+        if is("endloop") {
+            let size = welder.mesh.corners.len() - std::mem::replace(&mut facet_start, welder.mesh.corners.len());
+            welder.mesh.face_sizes.push(size as u32);
+            return if size < 3 { Err(format!("a facet needs 3 vertices, but this has {size}")) } else { Ok(()) };
+        }
+        let is_known = ["facet", "outer", "endfacet", "solid", "endsolid", "end", "color"].into_iter().any(is);
+        if is_known {
+            Ok(())
+        } else {
+            Err(format!("{} is not an STL keyword; is the file cut off?", quoted(statement.keyword)))
+        }
+    };
+    let mut last_line = 0;
+    for statement in statements(text) {
+        last_line = statement.line;
+        read(&statement).map_err(|cause| format!("line {last_line}: {cause}"))?;
+    }
+    if is_open { Err(format!("line {last_line}: the file is cut off before `endsolid`")) } else { Ok(welder.mesh) }
+}

@@ -1,0 +1,122 @@
+//! Writes pictures. A file is replaced in one step, so a reader never sees half of one.
+
+mod encode;
+mod view;
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use burnish_core::scene::{Named, View};
+
+use crate::error::suggestion;
+use crate::{Error, files};
+
+/// Linear radiance in rows from the top, and how display formats are to show it.
+#[derive(Clone, Copy)]
+pub struct Picture<'a> {
+    pub width: u32,
+    pub height: u32,
+    pub pixels: &'a [[f32; 3]],
+    pub view: View,
+    /// In stops.
+    pub exposure: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Png,
+    Jpeg,
+    Ppm,
+    Hdr,
+    Pfm,
+    Exr,
+}
+
+impl Named for Format {
+    const NAMES: &[(&str, Self)] = &[
+        ("png", Self::Png),
+        ("jpg", Self::Jpeg),
+        ("jpeg", Self::Jpeg),
+        ("ppm", Self::Ppm),
+        ("hdr", Self::Hdr),
+        ("pfm", Self::Pfm),
+        ("exr", Self::Exr),
+    ];
+}
+
+impl Format {
+    /// By the file's extension, in any letter case.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        let (extension, known) = (files::last_extension(path), Self::NAMES.iter().map(|&(name, _)| name));
+        Self::from_name(&extension).ok_or_else(|| {
+            Error::new(path, format!("its extension names no image format; {}", suggestion(&extension, known)))
+        })
+    }
+
+    pub fn check_size(self, path: &Path, width: u32, height: u32) -> Result<(), Error> {
+        if self == Self::Jpeg && width.max(height) > u16::MAX.into() {
+            return Err(Error::new(path, format!("a JPEG can be at most {} pixels a side", u16::MAX)));
+        }
+        Ok(())
+    }
+}
+
+/// A file that has been found to be writable.
+#[derive(Debug)]
+pub struct Output {
+    path: PathBuf,
+    /// Where links lead, so that they stay links.
+    target: PathBuf,
+}
+
+impl Output {
+    /// Finds out now whether the file can be written, and changes nothing.
+    pub fn prepare(path: &Path) -> Result<Self, Error> {
+        let target = || {
+            let linked = path.read_link().map(|link| path.with_file_name("").join(link));
+            let target = path.canonicalize().or(linked).unwrap_or_else(|_| path.into());
+            match target.metadata() {
+                Ok(kind) if !kind.is_file() && !kind.is_dir() => return Ok(target),
+                Ok(_) => drop(OpenOptions::new().append(true).open(&target)?),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) => return Err(cause),
+            }
+            AtomicWriteFile::open(&target)?.discard().map(|()| target)
+        };
+        Ok(Self { path: path.into(), target: target().map_err(|cause| cannot_write(path, cause))? })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether writing would replace the file with this canonical path.
+    pub fn replaces(&self, file: &Path) -> bool {
+        self.target == file
+    }
+
+    pub fn write_picture(&self, format: Format, picture: Picture) -> Result<(), Error> {
+        self.write(|file| encode::encode(format, picture, file))
+    }
+
+    pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+        let buffered = |file: &File| {
+            let mut writer = BufWriter::new(file);
+            fill(&mut writer).and_then(|()| writer.flush())
+        };
+        let written = if self.target.metadata().is_ok_and(|kind| !kind.is_file()) {
+            // A pipe or a device must be written to, not replaced.
+            OpenOptions::new().write(true).open(&self.target).and_then(|file| buffered(&file))
+        } else {
+            AtomicWriteFile::open(&self.target).and_then(|file| buffered(file.as_file()).and_then(|()| file.commit()))
+        };
+        written.map_err(|cause| cannot_write(&self.path, cause))
+    }
+}
+
+fn cannot_write(path: &Path, cause: io::Error) -> Error {
+    let hint = if cause.kind() == io::ErrorKind::NotFound { "; does its folder exist?" } else { "" };
+    Error::new(path, format!("cannot be written: {cause}{hint}"))
+}

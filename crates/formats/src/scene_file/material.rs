@@ -1,0 +1,162 @@
+//! The `[materials]` table, and materials written in place.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use burnish_core::scene::{Finish, Input, Lobe, Material, Principled, Reflectance};
+
+use super::Context;
+use super::texture::{self, Role};
+use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, SHARE, Table, Value};
+use crate::error::suggestion;
+
+const COMMON: &[&str] = &["emission", "two_sided", "opacity", "normal", "normal_strength", "bump"];
+
+const KINDS: &[(&str, &[&str])] = &[
+    ("diffuse", &["color", "lobe"]),
+    ("metal", &["color", "fuzz"]),
+    ("scaled_metal", &["color", "fuzz", "scales"]),
+    ("glass", &["color", "ior", "roughness"]),
+    ("conductor", &["color", "eta", "k", "roughness"]),
+    (
+        "principled",
+        &[
+            "color",
+            "metallic",
+            "roughness",
+            "ior",
+            "specular",
+            "specular_color",
+            "transmission",
+            "thin",
+            "clearcoat",
+            "clearcoat_roughness",
+            "sheen",
+            "sheen_roughness",
+            "anisotropy",
+            "anisotropy_rotation",
+        ],
+    ),
+    ("light", &[]),
+];
+
+/// The materials that have names.
+pub struct Palette<'a>(BTreeMap<&'a str, Arc<Material>>);
+
+impl<'a> Palette<'a> {
+    pub fn read(materials: Option<Value<'a>>, context: Context) -> Result<Self> {
+        let entries = materials.map(Value::table).transpose()?.into_iter().flat_map(|table| table.values());
+        entries.map(|value| Ok((value.key, read(value, context)?))).collect::<Result<_>>().map(Self)
+    }
+
+    /// A material by its name, or written in place.
+    pub fn material(&self, value: Value, context: Context) -> Result<Arc<Material>> {
+        if value.is_table() {
+            return read(value, context);
+        }
+        let name = value.text().map_err(|_| value.fault("must be a name in quotes, or a table"))?;
+        self.0.get(name).cloned().ok_or_else(|| {
+            value.failure(format!(
+                "there is no material named \"{}\"\n{}",
+                name.escape_debug(),
+                suggestion(name, self.0.keys().copied())
+            ))
+        })
+    }
+}
+
+fn read(value: Value, context: Context) -> Result<Arc<Material>> {
+    let table = &value.table()?;
+    let (kind, keys) = (table.kind("material", None, KINDS, COMMON)?, Keys { table, context });
+    let normal = keys.input("normal", 0.0, Role::Data, SHARE)?.texture;
+    let bump = keys.input("bump", 0.0, Role::Scalar, ANY)?;
+    if let Some(plain) = ["normal", "bump"].into_iter().filter_map(|key| table.get(key)).find(|value| !value.is_table())
+    {
+        return Err(plain.fault("must be a texture, such as { type = \"image\", file = \"map.png\" }"));
+    }
+    Ok(Arc::new(Material {
+        finish: keys.finish(kind)?,
+        emission: keys.input("emission", f32::from(kind == "light"), Role::Color, NOT_NEGATIVE)?,
+        two_sided: table.or("two_sided", false, Value::flag)?,
+        opacity: keys.input("opacity", 1.0, Role::Opacity, SHARE)?,
+        normal,
+        normal_strength: table.number("normal_strength", 1.0, ANY)? as f32,
+        bump,
+        bump_in_uv: false,
+    }))
+}
+
+struct Keys<'a> {
+    table: &'a Table<'a>,
+    context: Context<'a>,
+}
+
+impl<'a> Keys<'a> {
+    fn input(&self, key: &'a str, default: impl Into<Input>, role: Role, range: RangeInclusive<f64>) -> Result<Input> {
+        self.table.or(key, default.into(), |value| texture::input(value, role, range, self.context))
+    }
+
+    fn color(&self, key: &'a str, default: impl Into<Input>) -> Result<Input> {
+        self.input(key, default, Role::Color, SHARE)
+    }
+
+    fn share(&self, key: &'a str, default: impl Into<Input>) -> Result<Input> {
+        self.input(key, default, Role::Scalar, SHARE)
+    }
+
+    fn finish(&self, kind: &str) -> Result<Finish> {
+        let fuzz = |default| self.input("fuzz", default, Role::Scalar, NOT_NEGATIVE);
+        Ok(match kind {
+            "diffuse" => Finish::Diffuse {
+                color: self.color("color", 0.5)?,
+                lobe: self.table.or("lobe", Lobe::Lambert, Value::named)?,
+            },
+            "metal" => Finish::Metal { color: self.color("color", 0.8)?, fuzz: fuzz(0.0)? },
+            "scaled_metal" => {
+                let scales = self.input("scales", 10.0, Role::Scalar, NOT_NEGATIVE)?;
+                Finish::ScaledMetal { color: self.color("color", 0.8)?, fuzz: fuzz(0.5)?, scales }
+            }
+            "glass" => {
+                let ior = self.input("ior", 1.5, Role::Scalar, POSITIVE)?;
+                Finish::Glass { color: self.color("color", 1.0)?, ior, roughness: self.share("roughness", 0.0)? }
+            }
+            "conductor" => {
+                Finish::Conductor { reflectance: self.reflectance()?, roughness: self.share("roughness", 0.3)? }
+            }
+            "principled" => Finish::Principled(Box::new(self.principled()?)),
+            _ => Finish::Light,
+        })
+    }
+
+    fn reflectance(&self) -> Result<Reflectance> {
+        let index = |key| self.input(key, 0.0, Role::Data, 0.0..=10_000.0);
+        match ["color", "eta", "k"].map(|key| self.table.get(key)) {
+            [_, None, None] => Ok(Reflectance::Color(self.color("color", 0.9)?)),
+            [None, Some(_), Some(_)] => Ok(Reflectance::Index { eta: index("eta")?, k: index("k")? }),
+            [_, Some(culprit), _] | [_, _, Some(culprit)] => {
+                Err(culprit.failure("a conductor takes either `color`, or both `eta` and `k`"))
+            }
+        }
+    }
+
+    fn principled(&self) -> Result<Principled> {
+        let usual = Principled::default();
+        Ok(Principled {
+            color: self.color("color", usual.color)?,
+            metallic: self.share("metallic", usual.metallic)?,
+            roughness: self.share("roughness", usual.roughness)?,
+            ior: self.input("ior", usual.ior, Role::Scalar, POSITIVE)?,
+            specular: self.share("specular", usual.specular)?,
+            specular_color: self.input("specular_color", usual.specular_color, Role::Color, NOT_NEGATIVE)?,
+            transmission: self.share("transmission", usual.transmission)?,
+            thin: self.table.or("thin", usual.thin, Value::flag)?,
+            clearcoat: self.share("clearcoat", usual.clearcoat)?,
+            clearcoat_roughness: self.share("clearcoat_roughness", usual.clearcoat_roughness)?,
+            sheen: self.color("sheen", usual.sheen)?,
+            sheen_roughness: self.share("sheen_roughness", usual.sheen_roughness)?,
+            anisotropy: self.share("anisotropy", usual.anisotropy)?,
+            anisotropy_rotation: self.input("anisotropy_rotation", usual.anisotropy_rotation, Role::Scalar, ANY)?,
+        })
+    }
+}

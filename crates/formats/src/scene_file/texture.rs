@@ -1,0 +1,80 @@
+//! A material's parameters: plain values, or textures.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use burnish_core::color::Rgb;
+use burnish_core::scene::{Channel, Encoding, ImageTexture, Input, Texture, Wrap};
+use glam::{Affine2, DVec2};
+
+use super::Context;
+use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, Table, Value};
+
+const KINDS: &[(&str, &[&str])] = &[
+    ("image", &["file", "encoding", "channel", "wrap", "filter", "scale", "rotate", "translate"]),
+    ("checker", &["even", "odd", "size"]),
+    ("noise", &["low", "high", "size", "octaves"]),
+    ("vertex_colors", &[]),
+];
+
+/// What a parameter is, which decides how it may be written and how an image is read for it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Color,
+    /// Three numbers that are not a colour.
+    Data,
+    Scalar,
+    Opacity,
+}
+
+pub fn input(value: Value, role: Role, range: RangeInclusive<f64>, context: Context) -> Result<Input> {
+    let plain = |value: Value, range| match role {
+        Role::Color | Role::Data => value.color(range),
+        Role::Scalar | Role::Opacity => Ok(Rgb::splat(value.number(range)? as f32)),
+    };
+    if !value.is_table() {
+        return plain(value, range).map(Input::from);
+    }
+    let table = &value.table()?;
+    let level = |key, default: f32| table.or(key, Rgb::splat(default), |value| plain(value, range.clone()));
+    let size = || table.number("size", 1.0, POSITIVE);
+    let texture = match table.kind("texture", None, KINDS, &["factor"])? {
+        "image" => Texture::Image(image(table, role, context)?),
+        "checker" => Texture::Checker { even: level("even", 0.1)?, odd: level("odd", 0.9)?, size: size()? },
+        "noise" => {
+            let octaves = table.or("octaves", 4, |value| value.whole(1..=12))? as u32;
+            Texture::Noise { low: level("low", 0.0)?, high: level("high", 1.0)?, size: size()?, octaves }
+        }
+        _ => Texture::VertexColors,
+    };
+    let factor =
+        table.or("factor", Rgb::ONE, |value| plain(value, if *range.start() < 0.0 { ANY } else { NOT_NEGATIVE }))?;
+    Ok(Input { factor, texture: Some(Arc::new(texture)) })
+}
+
+fn image(table: &Table, role: Role, context: Context) -> Result<ImageTexture> {
+    let wrap = |value: Value| {
+        if !value.is_list() {
+            return Ok([value.named()?; 2]);
+        }
+        value.array("one name, or one for u and one for v", Value::named)
+    };
+    let pair =
+        |key, default| table.or(key, [default; 2], |value| value.numbers(ANY)).map(|pair| DVec2::from(pair).as_vec2());
+    let angle = table.number("rotate", 0.0, ANY)?.to_radians() as f32;
+    let transform = Affine2::from_scale_angle_translation(pair("scale", 1.0)?, angle, pair("translate", 0.0)?);
+    let image = context.image(table)?;
+    let channel = if role == Role::Opacity && image.has_alpha() { Channel::Alpha } else { Channel::Rgb };
+    Ok(ImageTexture {
+        encoding: table.or(
+            "encoding",
+            if role == Role::Color { Encoding::Srgb } else { Encoding::Linear },
+            Value::named,
+        )?,
+        channel: table.or("channel", channel, Value::named)?,
+        wrap: table.or("wrap", [Wrap::Repeat; 2], wrap)?,
+        nearest: table.or("filter", "linear", |value| value.one_of(["linear", "nearest"].into_iter()))? == "nearest",
+        transform,
+        image,
+    })
+}
