@@ -10,7 +10,7 @@ use super::collapse::{Child, collapse};
 use super::{Bvh, Kind, LEAF_SIZE, Leaf, Node, reference};
 use crate::geometry::{Geometry, Primitive};
 use crate::shape::triangle;
-use crate::simd::{LANES, ROUNDING};
+use crate::simd::{LANES, ROUNDING, Row};
 
 /// Up to this many spheres and quads are faster to test one by one than through a tree.
 const FEW: usize = 40;
@@ -156,7 +156,7 @@ fn leaf<const COLUMNS: usize>(geometry: &Geometry, primitives: [u32; LEAF_SIZE])
         Primitive::Quad(row) | Primitive::Sphere(row) => row.0,
         Primitive::Triangle([a, b, c]) => {
             let normal = triangle::normal([a, b, c]).unwrap_or_default();
-            glam::Mat4::from_cols_array_2d(&[a, b, c, normal].map(|v| v.extend(0.0).into())).transpose().to_cols_array()
+            Row::of(&[&[a.x, b.x, c.x, a.y, b.y, c.y, a.z, b.z, c.z], normal.as_ref()]).0
         }
     });
     Leaf { columns: std::array::from_fn(|column| rows.map(|row| row[column])), primitives }

@@ -1,8 +1,6 @@
 //! One ray, prepared to meet the sixteen boxes of a node or the eight primitives of a leaf.
 
-use fearless_simd::f32x4;
-
-use super::{LEAF_SIZE, Leaf, LeafFloat, Node};
+use super::{LEAF_SIZE, Leaf, LeafFloat, LeafMask, Node};
 use crate::shape::quad::{self, Slabs};
 use crate::shape::sphere::{self, Sphere};
 use crate::shape::{Ray, triangle};
@@ -11,110 +9,138 @@ use crate::simd::*;
 /// Stretches a box's far side past the rounding errors of the test (Ize 2013, "Robust BVH Ray Traversal").
 pub const STRETCH: f32 = 1.0 + 16.0 * ROUNDING;
 
-/// An index that the compiler knows to be below 3.
-#[derive(Clone, Copy, Default)]
-enum Axis {
-    #[default]
-    X,
-    Y,
-    Z,
-}
+// The layout of a line. An axis is below 3, but any two bits may index these, so that nothing needs checking.
+const ORIGIN: usize = 0;
+const DIRECTION: usize = 3;
+const INVERSE: usize = 6;
+/// The direction's x and y over its z, along the turned axes.
+const SHEAR: usize = 9;
+/// The axes in the lowest two bits of a byte each, turned so that the direction is largest along the last.
+const TURN: usize = 11;
+/// For each axis, 1 if the ray runs backwards along it, in a byte each.
+const BACKWARDS: usize = 12;
+pub const PREPARED: usize = 13;
 
 #[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub struct Line {
-    origin: [f32; 4],
-    direction: [f32; 4],
-    inverse: [f32; 4],
-    shear: [f32; 2],
-    /// Turned so that the direction is largest along the last.
-    axes: [Axis; 4],
-    backwards: [bool; 4],
-}
+pub struct Line(pub Row);
 
 /// 1 / x, but finite, so that no product with it is NaN.
 #[inline(always)]
-pub fn finite_inverse<S: Simd, F: Real<S>>(x: F) -> F {
+fn finite_inverse<S: Simd, F: Real<S>>(x: F) -> F {
     (F::splat(x.token(), 1.0) / x).at_least(f32::MIN).at_most(f32::MAX)
 }
 
-impl Line {
-    /// The fourth lanes are ignored.
+/// The first numbers of a line for each ray.
+#[inline(always)]
+pub fn prepare<S: Simd, F: Real<S>>(Ray { origin, direction: d }: Ray<S, F>) -> [F; PREPARED] {
     #[inline(always)]
-    pub fn new<S: Simd>(origin: f32x4<S>, direction: f32x4<S>) -> Self {
-        use Axis::{X, Y, Z};
-        const TURNS: [[Axis; 4]; 4] = [[Y, Z, X, X], [Z, X, Y, X], [X, Y, Z, X], [X, Y, Z, X]];
-        let (inverse, size) = (finite_inverse(direction).to_array(), direction.abs().to_array());
-        let axes = TURNS[usize::from(size[1] > size[0]) | usize::from((size[2] > size[0]) & (size[2] > size[1])) << 1];
-        let direction = direction.to_array();
-        let shear = [0, 1].map(|axis| direction[axes[axis] as usize] * inverse[axes[2] as usize]);
-        Self { origin: origin.to_array(), direction, inverse, shear, axes, backwards: inverse.map(|x| x < 0.0) }
+    fn bytes<S: Simd, F: Real<S>>(simd: S, [a, b, c]: [u8; 3]) -> F {
+        F::splat(simd, f32::from_le_bytes([a, b, c, 0]))
+    }
+    let (simd, size) = (d.simd, d.abs());
+    let inverse = Vec3::<S, F>::new(finite_inverse(d.x), finite_inverse(d.y), finite_inverse(d.z));
+    let (along_y, along_z) = (size.y.simd_gt(size.x), size.z.simd_gt(size.x.at_least(size.y)));
+    let turned = Vec3::select(along_y, Vec3::new(d.z, d.x, inverse.y), Vec3::new(d.y, d.z, inverse.x));
+    let turned = Vec3::<S, F>::select(along_z, Vec3::new(d.x, d.y, inverse.z), turned);
+    let turn = along_z.select(bytes(simd, [0, 1, 2]), along_y.select(bytes(simd, [2, 0, 1]), bytes(simd, [1, 2, 0])));
+    let backwards = inverse.x.to_bits() >> 31 | (inverse.y.to_bits() >> 31) << 8 | (inverse.z.to_bits() >> 31) << 16;
+    let (shear_x, shear_y) = (turned.x * turned.z, turned.y * turned.z);
+    [
+        origin.x,
+        origin.y,
+        origin.z,
+        d.x,
+        d.y,
+        d.z,
+        inverse.x,
+        inverse.y,
+        inverse.z,
+        shear_x,
+        shear_y,
+        turn,
+        F::from_bits(backwards),
+    ]
+}
+
+impl Line {
+    #[inline(always)]
+    fn byte(&self, field: usize, axis: usize) -> usize {
+        bytemuck::cast_ref::<_, [[u8; 4]; 16]>(&self.0.0)[field]
+            [if cfg!(target_endian = "little") { axis } else { 3 - axis }]
+        .into()
+    }
+
+    #[inline(always)]
+    fn ray<S: Simd, F: Real<S>>(&self, simd: S) -> Ray<S, F> {
+        Ray { origin: Vec3::splat(simd, &self.0.0[ORIGIN..]), direction: Vec3::splat(simd, &self.0.0[DIRECTION..]) }
     }
 
     /// The same ray inside an instance, with the same distances.
     #[inline(always)]
     pub fn enter<S: Simd>(&self, simd: S, Row(to_object): &Row) -> Self {
-        #[inline(always)]
-        fn turn<S: Simd>(matrix: &[f32; 16], vector: f32x4<S>) -> f32x4<S> {
-            let x = f32x4::from_slice(vector.simd, &matrix[..4]);
-            let y = f32x4::from_slice(vector.simd, &matrix[4..8]);
-            let z = f32x4::from_slice(vector.simd, &matrix[8..12]);
-            x.fma(vector[0], y.fma(vector[1], z * vector[2]))
+        type Few<S> = Vec3<S, fearless_simd::f32x4<S>>;
+        let (x, y, z) =
+            (Few::splat(simd, to_object), Few::splat(simd, &to_object[4..]), Few::splat(simd, &to_object[8..]));
+        let Ray { origin, direction } = self.ray(simd);
+        let offset = origin - Few::splat(simd, &to_object[12..]);
+        let origin = x.fma(offset.x, y.fma(offset.y, z * offset.z));
+        let fields = prepare(Ray { origin, direction: x.fma(direction.x, y.fma(direction.y, z * direction.z)) });
+        let mut inside = Self::default();
+        for field in 0..PREPARED {
+            inside.0.0[field] = fields[field][0];
         }
-        let offset = f32x4::simd_from(simd, self.origin) - f32x4::from_slice(simd, &to_object[12..]);
-        Self::new(turn(to_object, offset), turn(to_object, f32x4::simd_from(simd, self.direction)))
+        inside
     }
 
     /// The distance at which the ray enters each child, and which it enters before `limit`.
     #[inline(always)]
     pub fn meet_node<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (Float<S>, Mask<S>) {
-        let (mut enter, mut leave) = (float(simd, 0.0), float(simd, limit));
+        let (mut enter, mut leave) = ([float(simd, 0.0); 3], [float(simd, 0.0); 3]);
         for axis in 0..3 {
-            let (planes, backwards) = (&node.planes[axis], usize::from(self.backwards[axis]));
-            let (near, far) =
-                (Float::simd_from(simd, planes[backwards]), Float::simd_from(simd, planes[1 - backwards]));
-            enter = ((near - self.origin[axis]) * self.inverse[axis]).at_least(enter);
-            leave = ((far - self.origin[axis]) * self.inverse[axis]).at_most(leave);
+            let (planes, backwards) = (&node.planes[axis], self.byte(BACKWARDS, axis) & 1);
+            let (origin, inverse) = (self.0.0[ORIGIN + axis], self.0.0[INVERSE + axis]);
+            enter[axis] = (Float::simd_from(simd, planes[backwards]) - origin) * inverse;
+            leave[axis] = (Float::simd_from(simd, planes[1 - backwards]) - origin) * inverse;
         }
-        (enter, enter.simd_le(leave * STRETCH))
+        let enter = enter[0].at_least(enter[1]).at_least(enter[2].at_least(0.0));
+        (enter, enter.simd_le(leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH))
     }
 
-    /// The distance to each triangle, or NaN.
+    /// Which triangles the line passes through, at any distance.
     #[inline(always)]
-    pub fn meet_triangles<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> LeafFloat<S> {
-        let [x, y, z, _] = self.axes.map(|axis| axis as usize);
-        let columns: &[[_; 4]] = leaf.columns.as_chunks().0;
-        let mut vectors = [Vec3::zero(simd); 4];
-        for (part, vector) in vectors.iter_mut().enumerate() {
-            *vector = Vec3::from_columns(&load(simd, &[columns[x][part], columns[y][part], columns[z][part]]));
+    pub fn crosses_triangles<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> LeafMask<S> {
+        let (x, y, z) = (self.byte(TURN, 0) & 3, self.byte(TURN, 1) & 3, self.byte(TURN, 2) & 3);
+        let (columns, fields): (&[[_; 3]], _) = (leaf.columns.as_chunks().0, &self.0.0);
+        let origin = Vec3::splat(simd, [fields[ORIGIN + x], fields[ORIGIN + y], fields[ORIGIN + z]]);
+        let mut corners = [origin; 3];
+        for corner in 0..3 {
+            corners[corner] =
+                Vec3::from_columns(&load(simd, &[columns[x][corner], columns[y][corner], columns[z][corner]])) - origin;
         }
-        let [a, b, c, normal] = vectors;
-        let ray = Ray {
-            origin: Vec3::splat(simd, [self.origin[x], self.origin[y], self.origin[z]]),
-            direction: Vec3::splat(simd, [self.direction[x], self.direction[y], self.direction[z]]),
-        };
-        let shear = [LeafFloat::splat(simd, self.shear[0]), LeafFloat::splat(simd, self.shear[1])];
-        let (distance, within) = triangle::intersect([a, b, c], normal, ray, shear);
-        distance.only_or(within, f32::NAN)
+        triangle::is_crossed(
+            corners,
+            [LeafFloat::splat(simd, fields[SHEAR]), LeafFloat::splat(simd, fields[SHEAR + 1])],
+        )
     }
 
-    /// The distances into and out of each sphere, or NaN.
+    /// The distance to each triangle's plane.
     #[inline(always)]
-    pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (LeafFloat<S>, LeafFloat<S>) {
-        let ray = self.ray(simd);
+    pub fn meet_planes<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> LeafFloat<S> {
+        let [x, _, _, y, _, _, z, _, _, normal @ ..] = load(simd, &leaf.columns);
+        triangle::distance(self.ray(simd), Vec3::new(x, y, z), Vec3::from_columns(&normal))
+    }
+
+    /// Which spheres the line passes through, and the distances into and out of them.
+    #[inline(always)]
+    pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (LeafMask<S>, [LeafFloat<S>; 2]) {
+        let ray = self.ray::<S, LeafFloat<S>>(simd);
         Sphere::from_columns(&load(simd, &leaf.columns)).intersect(ray, 1.0 / ray.direction.length_squared())
     }
 
-    /// The distance to each quad, or NaN.
+    /// Which quads the line passes through, and the distances to them.
     #[inline(always)]
-    pub fn meet_quads<S: Simd>(&self, simd: S, leaf: &Leaf<{ quad::TESTED }>) -> LeafFloat<S> {
-        let (distance, within) = Slabs::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd));
-        distance.only_or(within, f32::NAN)
-    }
-
-    #[inline(always)]
-    fn ray<S: Simd>(&self, simd: S) -> Ray<S, LeafFloat<S>> {
-        Ray { origin: Vec3::splat(simd, self.origin), direction: Vec3::splat(simd, self.direction) }
+    pub fn meet_quads<S: Simd>(&self, simd: S, leaf: &Leaf<{ quad::TESTED }>) -> (LeafMask<S>, LeafFloat<S>) {
+        Slabs::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd))
     }
 }
 

@@ -4,6 +4,7 @@ mod build;
 mod collapse;
 mod flight;
 mod line;
+mod stacks;
 #[cfg(test)]
 mod tests;
 mod tracer;
@@ -16,6 +17,8 @@ use crate::simd::{LANES, Row};
 
 const LEAF_SIZE: usize = 8;
 type LeafFloat<S> = fearless_simd::f32x8<S>;
+type LeafUint<S> = fearless_simd::u32x8<S>;
+type LeafMask<S> = fearless_simd::mask32x8<S>;
 
 /// What a child of a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +57,7 @@ struct Leaf<const COLUMNS: usize> {
 #[derive(Default)]
 pub struct Bvh {
     nodes: Vec<Node>,
-    /// For each axis: the three corners, then the normal.
+    /// The three corners' x, their y, their z, and the normal.
     triangles: Vec<Leaf<12>>,
     spheres: Vec<Leaf<{ sphere::TESTED }>>,
     quads: Vec<Leaf<{ quad::TESTED }>>,

@@ -1,16 +1,15 @@
 //! Traces a wave of rays: each block meets the loose primitives at once, and the rays that reach the tree follow.
 
+use std::hint::select_unpredictable;
+
 use super::Bvh;
-use super::flight::{Course, Flight};
-use super::line::{STRETCH, finite_inverse};
+use super::flight::Flight;
+use super::line::{STRETCH, prepare};
 use crate::geometry::{Geometry, NOTHING};
 use crate::shape::Ray;
 use crate::shape::quad::Slabs;
 use crate::shape::sphere::Sphere;
 use crate::simd::*;
-
-/// While one flight waits for its last stores and loads, the processor gets on with the other.
-const FLIGHTS: usize = 2;
 
 lanes! {
     pub struct Hit<S> {
@@ -52,15 +51,6 @@ impl<S: Simd> Query<S> {
     }
 }
 
-lanes! {
-    /// A query that has to go through the tree. It reaches as far as the nearest loose `primitive`.
-    pub struct Job<S> {
-        query: Query<S>,
-        primitive: Uint<S>,
-        slot: Uint<S>,
-    }
-}
-
 /// A hit for each slot of a wave.
 pub struct Hits([Column; 3]);
 
@@ -90,6 +80,24 @@ impl Hits {
         (self.0[0].0[slot], self.0[1].0[slot], self.0[2].0[slot]) = (distance.to_bits(), primitive, instance);
     }
 
+    /// Keeps the nearer of two hits. Equal distances go to the lower primitive and instance, in any order of visits.
+    #[inline(always)]
+    pub(super) fn improve(&mut self, slot: usize, distance_bits: u32, primitive: u32, instance: u32) {
+        let [distances, primitives, instances] = &mut self.0;
+        let rank = |distance: u32, primitive: u32| u64::from(distance) << 32 | u64::from(primitive);
+        let (new, old) = (rank(distance_bits, primitive), rank(distances.0[slot], primitives.0[slot]));
+        let better = new < old + u64::from(instance < instances.0[slot]);
+        let best = select_unpredictable(better, new, old);
+        (distances.0[slot], primitives.0[slot]) = ((best >> 32) as u32, best as u32);
+        instances.0[slot] = select_unpredictable(better, instance, instances.0[slot]);
+    }
+
+    /// Records only whether there is a hit.
+    #[inline(always)]
+    pub(super) fn mark(&mut self, slot: usize, found: bool) {
+        self.0[1].0[slot] = select_unpredictable(found, 0, NOTHING);
+    }
+
     #[inline(always)]
     fn set_block<S: Simd>(&mut self, start: usize, distance: Float<S>, primitive: Uint<S>) {
         self.0[0].store(start, distance.bitcast::<Uint<S>>());
@@ -104,16 +112,14 @@ pub struct Tracer<'a, S: Simd> {
     to_object: &'a [Row],
     /// Whether any hit will do, and only [`Hit::found`] is asked.
     any_hit: bool,
-    jobs: Queue<S, Job<S>>,
-    flights: Box<[Flight; FLIGHTS]>,
+    flight: Box<Flight>,
     pub hits: Box<Hits>,
 }
 
 impl<'a, S: Simd> Tracer<'a, S> {
     pub fn new(simd: S, bvh: &'a Bvh, geometry: &'a Geometry, any_hit: bool) -> Self {
-        let flights = Box::new(std::array::from_fn(|_| Flight::new()));
         let hits = Box::new(Hits([Column::ZERO; 3]));
-        Self { simd, bvh, to_object: &geometry.to_object, any_hit, jobs: Queue::new(simd), flights, hits }
+        Self { simd, bvh, to_object: &geometry.to_object, any_hit, flight: Box::new(Flight::new()), hits }
     }
 
     /// Asks for the hits of the slots from `start`. They are in `hits` after [`finish`](Self::finish).
@@ -122,59 +128,42 @@ impl<'a, S: Simd> Tracer<'a, S> {
         let (simd, ray) = (self.simd, query.ray);
         let (mut nearest, mut primitive) = (query.reach, uint(simd, NOTHING));
         for (id, row) in &self.bvh.loose_quads {
-            let (distance, within) = Slabs::from_columns(&splat_row(simd, row)).intersect(ray);
+            let (within, distance) = Slabs::from_columns(&splat_row(simd, row)).intersect(ray);
             let nearer = within & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
         }
         let scale = 1.0 / ray.direction.length_squared();
         for (id, row) in &self.bvh.loose_spheres {
-            let (enter, leave) = Sphere::from_columns(&splat_row(simd, row)).intersect(ray, scale);
+            let (crossed, [enter, leave]) = Sphere::from_columns(&splat_row(simd, row)).intersect(ray, scale);
             let distance = query.ahead(*id, enter).select(enter, leave);
-            let nearer = query.ahead(*id, distance) & distance.simd_lt(nearest);
+            let nearer = crossed & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
         }
         self.hits.set_block(start, nearest, primitive);
 
         let Some(bounds) = self.bvh.bounds else { return };
+        let [ox, oy, oz, dx, dy, dz, ix, iy, iz, shear_x, shear_y, turn, backwards] = prepare(ray);
+        let low = (Vec3::splat(simd, bounds.min.to_array()) - ray.origin) * Vec3::new(ix, iy, iz);
+        let high = (Vec3::splat(simd, bounds.max.to_array()) - ray.origin) * Vec3::new(ix, iy, iz);
         let (mut enter, mut leave) = (float(simd, 0.0), nearest);
-        let (low, high) = (Vec3::splat(simd, bounds.min.to_array()), Vec3::splat(simd, bounds.max.to_array()));
-        let (low, high, direction) = (low - ray.origin, high - ray.origin, ray.direction);
-        for (low, high, step) in
-            [(low.x, high.x, direction.x), (low.y, high.y, direction.y), (low.z, high.z, direction.z)]
-        {
-            let inverse = finite_inverse(step);
-            enter = (low * inverse).at_most(high * inverse).at_least(enter);
-            leave = (low * inverse).at_least(high * inverse).at_most(leave);
+        for (low, high) in [(low.x, high.x), (low.y, high.y), (low.z, high.z)] {
+            (enter, leave) = (low.at_most(high).at_least(enter), low.at_least(high).at_most(leave));
         }
         let settled = primitive.simd_ne(NOTHING) & Mask::splat(simd, self.any_hit);
-        let job = Job { query: Query { reach: nearest, ..query }, primitive, slot: lane_numbers(simd) + start as u32 };
-        self.jobs.push(job, active & !settled & enter.simd_le(leave * STRETCH));
+        let wanted = active & !settled & enter.simd_le(leave * STRETCH);
+        if wanted.any_true() {
+            let (after, after_primitive) = (query.after_distance, query.after_primitive.bitcast());
+            let slot = (lane_numbers(simd) + start as u32).bitcast();
+            let line =
+                [ox, oy, oz, dx, dy, dz, ix, iy, iz, shear_x, shear_y, turn, backwards, after, after_primitive, slot];
+            self.flight.add_jobs(line, nearest, wanted);
+        }
     }
 
     #[inline(always)]
     pub fn finish(&mut self) {
-        if self.jobs.is_empty() {
-            return;
-        }
-        if self.any_hit {
-            outlined!(self.simd, self.fly::<true>());
-        } else {
-            outlined!(self.simd, self.fly::<false>());
-        }
-        self.jobs.clear();
-    }
-
-    #[inline(always)]
-    fn fly<const ANY: bool>(&mut self) {
-        let Self { simd, bvh, to_object, .. } = *self;
-        let mut course = Course { simd, bvh, to_object, jobs: &self.jobs, next_job: 0, hits: &mut self.hits };
-        for flight in self.flights.iter_mut() {
-            flight.take_off(&mut course);
-        }
-        while !self.flights.iter().all(Flight::is_idle) {
-            for flight in self.flights.iter_mut().filter(|flight| !flight.is_idle()) {
-                flight.round::<S, ANY>(&mut course);
-            }
+        if self.flight.has_jobs() {
+            outlined!(self.simd, self.flight.fly(self.simd, self.bvh, self.to_object, &mut self.hits, self.any_hit));
         }
     }
 }

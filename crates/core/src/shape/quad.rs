@@ -71,15 +71,15 @@ impl<S: Simd, F: Real<S>> Slabs<S, F> {
         }
     }
 
-    /// The distance to the plane, and whether the ray is within the edges there.
+    /// Whether the ray is within the edges at the plane, and the distance to that.
     #[inline(always)]
-    pub fn intersect(self, ray: Ray<S, F>) -> (F, F::Mask) {
+    pub fn intersect(self, ray: Ray<S, F>) -> (F::Mask, F) {
         let to_center = self.center - ray.origin;
         let distance = to_center.dot(self.normal) / ray.direction.dot(self.normal);
         let offset = ray.direction.fma(distance, -to_center);
         let within_u = offset.dot(self.across_u).abs().simd_le(distance.fma(8.0 * ROUNDING, self.half_u));
         let within_v = offset.dot(self.across_v).abs().simd_le(distance.fma(8.0 * ROUNDING, self.half_v));
-        (distance, within_u & within_v)
+        (within_u & within_v, distance)
     }
 }
 

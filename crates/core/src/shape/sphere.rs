@@ -53,9 +53,10 @@ impl<S: Simd, F: Real<S>> Sphere<S, F> {
         (from_center, from_anchor.dot(from_center - self.to_center))
     }
 
-    /// The distances at which the ray enters and leaves, or NaN. `scale` is 1 over the direction's squared length.
+    /// Whether the line passes through, and the distances at which it enters and leaves.
+    /// `scale` is 1 over the direction's squared length.
     #[inline(always)]
-    pub fn intersect(self, ray: Ray<S, F>, scale: F) -> (F, F) {
+    pub fn intersect(self, ray: Ray<S, F>, scale: F) -> (F::Mask, [F; 2]) {
         let (from_center, power) = self.locate(ray.origin);
         let middle = -from_center.dot(ray.direction) * scale;
         let radius_squared = self.radius.squared();
@@ -65,7 +66,7 @@ impl<S: Simd, F: Real<S>> Sphere<S, F> {
         let discriminant = power.simd_lt(radius_squared).select(middle.fma(middle, -product), from_afar);
         let root = middle + discriminant.sqrt().copysign(middle);
         let other = product / root;
-        (other.at_most(root), other.at_least(root))
+        (discriminant.simd_ge(0.0), [other.at_most(root), other.at_least(root)])
     }
 }
 

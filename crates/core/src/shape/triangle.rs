@@ -13,28 +13,27 @@ pub fn normal([a, b, c]: [glam::Vec3; 3]) -> Option<glam::Vec3> {
     (cross.abs().max_element() > f64::from(TINY)).then(|| cross.normalize().as_vec3())
 }
 
-/// The distance to the plane, and whether the ray is within the edges there.
+/// Whether a line passes through the triangle, whose corners are given from the line's origin.
 ///
 /// The axes must be turned so that z is the direction's largest, and `shear` is the direction over its z. Two
 /// triangles then get the very same numbers for an edge that they share, so no ray slips between them (Woop, Benthin
-/// and Wald 2013, "Watertight Ray/Triangle Intersection"). The distance comes from the plane, which is exact for a
-/// level floor of any size.
+/// and Wald 2013, "Watertight Ray/Triangle Intersection").
 #[inline(always)]
-pub fn intersect<S: Simd, F: Real<S>>(
-    [a, b, c]: [Vec3<S, F>; 3],
-    normal: Vec3<S, F>,
-    ray: Ray<S, F>,
-    [shear_x, shear_y]: [F; 2],
-) -> (F, F::Mask) {
-    let (a, b, c) = (a - ray.origin, b - ray.origin, c - ray.origin);
+pub fn is_crossed<S: Simd, F: Real<S>>([a, b, c]: [Vec3<S, F>; 3], [shear_x, shear_y]: [F; 2]) -> F::Mask {
     let (ax, ay) = ((-a.z).fma(shear_x, a.x), (-a.z).fma(shear_y, a.y));
     let (bx, by) = ((-b.z).fma(shear_x, b.x), (-b.z).fma(shear_y, b.y));
     let (cx, cy) = ((-c.z).fma(shear_x, c.x), (-c.z).fma(shear_y, c.y));
     // Not fused: rounding both products keeps the sign of their difference, or makes it zero.
     let (u, v, w) = (bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx);
     let (least, most) = (u.at_most(v).at_most(w), u.at_least(v).at_least(w));
-    let within = (least.simd_ge(0.0) | most.simd_le(0.0)) & (least.simd_ne(0.0) | most.simd_ne(0.0));
-    (a.dot(normal) / ray.direction.dot(normal), within)
+    // No two have opposite signs, and not all are zero.
+    (least.at_least(-most)).simd_ge(0.0) & least.abs().at_least(most.abs()).simd_gt(0.0)
+}
+
+/// The distance to the triangle's plane. Unlike a blend of the corners' depths, it is exact for a level floor of any size.
+#[inline(always)]
+pub fn distance<S: Simd, F: Real<S>>(ray: Ray<S, F>, corner: Vec3<S, F>, normal: Vec3<S, F>) -> F {
+    (corner - ray.origin).dot(normal) / ray.direction.dot(normal)
 }
 
 /// The share of each corner in a point.

@@ -29,10 +29,16 @@ impl std::borrow::Borrow<[f32; 16]> for Row {
     }
 }
 
+/// The lanes as an array. The compiler would otherwise take them out of the register one by one, which is slower.
+#[inline(always)]
+pub fn in_memory<S: Simd>(values: Uint<S>) -> [u32; LANES] {
+    std::hint::black_box(values.to_array())
+}
+
 #[inline(always)]
 fn entries<S: Simd, T>(table: &[T], index: Uint<S>) -> [&T; LANES] {
     let mut entries = [&table[0]; LANES];
-    let index = index.min(u32::try_from(table.len() - 1).unwrap_or(u32::MAX)).to_array();
+    let index = in_memory(index.min(u32::try_from(table.len() - 1).unwrap_or(u32::MAX)));
     for lane in 0..LANES {
         entries[lane] = &table[index[lane] as usize];
     }
@@ -78,6 +84,12 @@ pub fn transpose<S: Simd, const N: usize>(simd: S, rows: [&[f32; N]; LANES]) -> 
             _ => Float::from_slice(simd, rows[0]),
         };
     }
+    transpose_square(vectors)
+}
+
+/// Turns sixteen rows of `N`, laid end to end, into `N` columns. For sixteen, it is its own inverse.
+#[inline(always)]
+pub fn transpose_square<S: Simd, const N: usize>(mut vectors: [Float<S>; N]) -> [Float<S>; N] {
     // Each round moves one bit of an element's column number to the top of its position.
     for _ in 0..N.ilog2() {
         let before = vectors;

@@ -11,7 +11,7 @@ mod vec3;
 
 pub use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
-pub use gather::{Row, gather, gather_rows, transpose};
+pub use gather::{Row, gather, gather_rows, in_memory, transpose, transpose_square};
 pub use level::{Kernel, SimdLevel, SimdUnavailable};
 pub(crate) use queue::lanes;
 pub use queue::{Column, Lanes, Queue, Reader, WAVE, Writer};
@@ -60,9 +60,15 @@ pub fn to_uint<S: Simd>(value: Float<S>) -> Uint<S> {
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
+    set_bits_below::<LANES>(bits)
+}
+
+/// `LIMIT` is a power of two, and shows the compiler that the positions are in bounds.
+#[inline(always)]
+pub fn set_bits_below<const LIMIT: usize>(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LANES);
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % LIMIT);
         bits &= bits.wrapping_sub(1);
         lane
     })

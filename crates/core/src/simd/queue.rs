@@ -184,15 +184,4 @@ impl<S: Simd, T: Lanes<S>> Queue<S, T> {
         let items = T::read(&mut Reader { columns: &self.columns[..T::COLUMNS], next: 0, start, simd: self.simd });
         (items, lane_numbers(self.simd).simd_lt((self.len - start) as u32))
     }
-
-    /// The bits of one item, in the order of `T`'s fields.
-    #[inline(always)]
-    pub fn item<const N: usize>(&self, index: usize) -> [u32; N] {
-        const { assert!(N == T::COLUMNS) };
-        let (columns, mut bits) = (&self.columns[..N], [0; N]);
-        for field in 0..N {
-            bits[field] = columns[field].0[index];
-        }
-        bits
-    }
 }

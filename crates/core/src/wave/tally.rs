@@ -58,7 +58,8 @@ impl<S: Simd> Tally<S> {
             let (Finished { radiance, pixel, sampler }, active) = self.finished.block(start);
             let (mut steps, mut small) = ([radiance.x, radiance.y, radiance.z], active);
             let mut whole = [[0; LANES]; 3];
-            for (channel, whole) in steps.iter_mut().zip(&mut whole) {
+            for channel in 0..3 {
+                let (channel, whole) = (&mut steps[channel], &mut whole[channel]);
                 *channel = (*channel * self.steps_per_unit).round_ties_even();
                 small &= channel.abs().simd_lt(FITS_I64);
                 let (low, high) = channel.only(small).widen();
@@ -67,8 +68,9 @@ impl<S: Simd> Tally<S> {
             }
             let pixels = pixel.to_array();
             for lane in set_bits(small.to_bitmask()) {
-                for (sum, whole) in self.sums.radiance[pixels[lane] as usize].iter_mut().zip(&whole) {
-                    *sum += i128::from(whole[lane]);
+                let sums = &mut self.sums.radiance[pixels[lane] as usize];
+                for channel in 0..3 {
+                    sums[channel] += i128::from(whole[channel][lane]);
                 }
             }
             for lane in set_bits((active & !small).to_bitmask()) {
