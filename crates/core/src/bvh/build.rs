@@ -42,7 +42,7 @@ impl Bvh {
         }
         analytic.extend(triangles);
         let world = tree(geometry, &analytic, &instances);
-        bvh.bounds = world.first().and_then(|root| root.iter().map(|(bounds, _)| *bounds).reduce(|a, b| a.union(&b)));
+        bvh.bounds = world.first().and_then(|root| root.iter().map(|(bounds, _)| *bounds).reduce(|a, b| a.union(&b))).map(centered);
 
         let world_root = bvh.append(geometry, world);
         let shared_roots: Vec<u32> = shared.into_iter().map(|tree| bvh.append(geometry, tree)).collect();
@@ -57,11 +57,11 @@ impl Bvh {
         let [mut triangles, mut spheres, mut quads] = [const { Vec::new() }; 3];
         self.nodes.reserve(tree.len());
         for children in tree {
-            let planes = [[[f32::INFINITY; LANES], [f32::NEG_INFINITY; LANES]]; 3];
-            let mut node = Node { planes, children: [0; LANES] };
+            let mut node = Node { centers: [[0.0; LANES]; 3], halves: [[f32::NEG_INFINITY; LANES]; 3], children: [0; LANES] };
             for (lane, (bounds, child)) in children.into_iter().enumerate() {
-                for (axis, [low, high]) in node.planes.iter_mut().enumerate() {
-                    (low[lane], high[lane]) = (bounds.min[axis], bounds.max[axis]);
+                let [center, half] = centered(bounds);
+                for axis in 0..3 {
+                    (node.centers[axis][lane], node.halves[axis][lane]) = (center[axis], half[axis]);
                 }
                 node.children[lane] = match child {
                     Child::Node(index) => reference(Kind::Node, first_node + index),
@@ -107,7 +107,7 @@ fn take_loose(geometry: &Geometry, analytic: &mut Vec<u32>) -> Vec<u32> {
 fn tree(geometry: &Geometry, primitives: &[u32], instances: &[(u32, Aabb)]) -> Tree {
     let boxes =
         primitives.par_iter().map(|&id| geometry.bounds(id)).chain(instances.par_iter().map(|(_, bounds)| *bounds));
-    let boxes: Vec<Aabb> = boxes.map(padded).collect();
+    let boxes: Vec<Aabb> = boxes.collect();
     if boxes.is_empty() {
         return Tree::new();
     }
@@ -130,10 +130,11 @@ fn tree(geometry: &Geometry, primitives: &[u32], instances: &[(u32, Aabb)]) -> T
     tree
 }
 
-/// Larger by the errors of rounding, and never flat, so that a ray within a face's plane still enters.
-fn padded(bounds: Aabb) -> Aabb {
-    let size = bounds.min.abs().max(bounds.max.abs()) + bounds.diagonal().max_element();
-    Aabb::new(bounds.min - size * (4.0 * ROUNDING), bounds.max + size * (4.0 * ROUNDING))
+/// The centre and half the size of a box that is larger by the errors of rounding. It is never flat, so a ray within
+/// a face's plane still enters.
+fn centered(bounds: Aabb) -> [[f32; 3]; 2] {
+    let (center, half) = (bounds.center(), bounds.diagonal() / 2.0);
+    [center.into(), (half + (center.abs() + 4.0 * half.max_element()) * (6.0 * ROUNDING)).into()]
 }
 
 /// The bounds of an instance. Boxes from two levels down fit a turned shape far better than its one box does.
@@ -146,7 +147,7 @@ fn placed_bounds(tree: &Tree, geometry: &Geometry, instance: usize) -> Aabb {
     });
     parts.fold(Aabb::INVALID, |all, (part, _)| {
         let center = to_world.transform_point3a(part.center());
-        let reach = spread * part.diagonal() / 2.0 + Vec3A::splat(error);
+        let reach = spread * part.diagonal() / 2.0 + Vec3A::splat(2.0 * error);
         all.union(&Aabb::new(center - reach, center + reach))
     })
 }

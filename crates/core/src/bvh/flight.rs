@@ -4,16 +4,11 @@
 //! round, every ray pops one entry from its own stack, and then a short loop for each kind of entry handles the rays
 //! that have one. No branch depends on a single ray.
 
-use super::line::{Line, PREPARED, STRETCH};
+use super::line::{Line, STRETCH};
 use super::stacks::{BLOCKS, PerRay, RAYS, Stacks};
-use super::tracer::Hits;
+use super::tracer::{Hits, Query};
 use super::{Bvh, KIND_BITS, Kind, LEAF_SIZE, LeafFloat, LeafMask, LeafUint};
 use crate::simd::*;
-
-/// A job's line ends with these: where its search starts, and the slot of its hit.
-const AFTER_DISTANCE: usize = PREPARED;
-const AFTER_PRIMITIVE: usize = PREPARED + 1;
-const SLOT: usize = PREPARED + 2;
 
 /// The jobs' lines, then those of the rays that are inside an instance, in a table that needs no bounds checks.
 const LINES: usize = (WAVE + LANES + RAYS).next_power_of_two();
@@ -24,7 +19,11 @@ type Rays = u64;
 
 pub struct Flight {
     lines: Box<[Line; LINES]>,
+    /// For each job: the part of the ray to search, and the slot of its hit.
+    after_distances: Column,
+    after_primitives: Column,
     reaches: Column,
+    slots: Column,
     jobs: usize,
     next_job: usize,
     stacks: Stacks,
@@ -56,10 +55,9 @@ impl Flight {
     pub fn new() -> Self {
         let [job, line, instance, limit, crossed] = [PerRay::ZERO; 5];
         let lines = vec![Line::default(); LINES].try_into().ok().expect("the length is right");
-        let (reaches, stacks) = (Column::ZERO, Stacks::new());
+        let ([after_distances, after_primitives, reaches, slots], stacks) = ([Column::ZERO; 4], Stacks::new());
         Self {
-            lines,
-            reaches,
+            lines, after_distances, after_primitives, reaches, slots,
             jobs: 0,
             next_job: 0,
             stacks,
@@ -81,7 +79,7 @@ impl Flight {
 
     /// `line` has a column for each of a line's numbers.
     #[inline(always)]
-    pub fn add_jobs<S: Simd>(&mut self, mut line: [Float<S>; 16], reach: Float<S>, wanted: Mask<S>) {
+    pub fn add_jobs<S: Simd>(&mut self, mut line: [Float<S>; 16], query: Query<S>, slot: Uint<S>, wanted: Mask<S>) {
         let rows = &mut self.lines[self.jobs..][..LANES];
         for field in &mut line {
             *field = field.compress(wanted);
@@ -90,7 +88,10 @@ impl Flight {
         for lane in 0..LANES {
             rows[lane].0.0 = line[lane].to_array();
         }
-        self.reaches.store(self.jobs, reach.compress(wanted).bitcast::<Uint<S>>());
+        self.after_distances.store(self.jobs, query.after_distance.compress(wanted).bitcast::<Uint<S>>());
+self.after_primitives.store(self.jobs, query.after_primitive.compress(wanted));
+self.reaches.store(self.jobs, query.reach.compress(wanted).bitcast::<Uint<S>>());
+self.slots.store(self.jobs, slot.compress(wanted));
         self.jobs += wanted.to_bitmask().count_ones() as usize;
     }
 
@@ -228,9 +229,10 @@ impl Flight {
     /// Which hits come after the start of the search, in the order of distance and then id.
     #[inline(always)]
     fn ahead<S: Simd>(&self, ray: usize, primitives: &[u32; LEAF_SIZE], distances: LeafFloat<S>) -> LeafMask<S> {
-        let Line(Row(job)) = &self.lines[self.job.0[ray] as usize % LINES];
-        let later = LeafUint::simd_from(distances.simd, *primitives).simd_gt(job[AFTER_PRIMITIVE].to_bits());
-        distances.simd_gt(job[AFTER_DISTANCE]) | (distances.simd_eq(job[AFTER_DISTANCE]) & later)
+        let job = self.job.0[ray] as usize;
+ let after = f32::from_bits(self.after_distances.0[job]);
+        let later = LeafUint::simd_from(distances.simd, *primitives).simd_gt(self.after_primitives.0[job]);
+        distances.simd_gt(after) | (distances.simd_eq(after) & later)
     }
 
     #[inline(always)]
@@ -242,7 +244,7 @@ impl Flight {
         crossed: LeafMask<S>,
         (hits, any_hit): (&mut Hits, bool),
     ) {
-        let slot = self.lines[self.job.0[ray] as usize % LINES].0.0[SLOT].to_bits() as usize;
+        let slot = self.slots.0[self.job.0[ray] as usize] as usize;
         let found = crossed & self.ahead(ray, primitives, distances);
         if any_hit {
             let blocked = (found & distances.simd_lt(f32::from_bits(self.limit.0[ray]))).any_true();

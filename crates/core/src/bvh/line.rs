@@ -9,65 +9,61 @@ use crate::simd::*;
 /// Stretches a box's far side past the rounding errors of the test (Ize 2013, "Robust BVH Ray Traversal").
 pub const STRETCH: f32 = 1.0 + 16.0 * ROUNDING;
 
+/// A direction counts as having at least this share of its length along each axis, which keeps distances finite.
+const LEAST_SLOPE: f32 = 1e-18;
+
 // The layout of a line. An axis is below 3, but any two bits may index these, so that nothing needs checking.
 const ORIGIN: usize = 0;
 const DIRECTION: usize = 3;
+/// Along each axis, the distance to a coordinate x is x · inverse + start.
 const INVERSE: usize = 6;
+const START: usize = 9;
 /// The direction's x and y over its z, along the turned axes.
-const SHEAR: usize = 9;
-/// The axes in the lowest two bits of a byte each, turned so that the direction is largest along the last.
-const TURN: usize = 11;
-/// For each axis, 1 if the ray runs backwards along it, in a byte each.
-const BACKWARDS: usize = 12;
-pub const PREPARED: usize = 13;
+const SHEAR: usize = 12;
+/// The axes, in a byte each, turned so that the direction is largest along the last.
+const TURN: usize = 14;
+/// 1 over the direction's squared length.
+const SCALE: usize = 15;
 
 #[derive(Clone, Copy, Default)]
 pub struct Line(pub Row);
 
-/// 1 / x, but finite, so that no product with it is NaN.
+/// The numbers of a line for each ray.
 #[inline(always)]
-fn finite_inverse<S: Simd, F: Real<S>>(x: F) -> F {
-    (F::splat(x.token(), 1.0) / x).at_least(f32::MIN).at_most(f32::MAX)
-}
-
-/// The first numbers of a line for each ray.
-#[inline(always)]
-pub fn prepare<S: Simd, F: Real<S>>(Ray { origin, direction: d }: Ray<S, F>) -> [F; PREPARED] {
+pub fn prepare<S: Simd, F: Real<S>>(Ray { origin, direction: d }: Ray<S, F>) -> [F; 16] {
     #[inline(always)]
     fn bytes<S: Simd, F: Real<S>>(simd: S, [a, b, c]: [u8; 3]) -> F {
-        F::splat(simd, f32::from_le_bytes([a, b, c, 0]))
+        F::splat(simd, f32::from_ne_bytes([a, b, c, 0]))
     }
     let (simd, size) = (d.simd, d.abs());
-    let inverse = Vec3::<S, F>::new(finite_inverse(d.x), finite_inverse(d.y), finite_inverse(d.z));
+    let (one, least) = (F::splat(simd, 1.0), size.largest() * LEAST_SLOPE);
+    let steep = Vec3::<S, F>::new(size.x.at_least(least), size.y.at_least(least), size.z.at_least(least));
+    let inverse = Vec3::<S, F>::new(one / steep.x.copysign(d.x), one / steep.y.copysign(d.y), one / steep.z.copysign(d.z));
     let (along_y, along_z) = (size.y.simd_gt(size.x), size.z.simd_gt(size.x.at_least(size.y)));
     let turned = Vec3::select(along_y, Vec3::new(d.z, d.x, inverse.y), Vec3::new(d.y, d.z, inverse.x));
     let turned = Vec3::<S, F>::select(along_z, Vec3::new(d.x, d.y, inverse.z), turned);
     let turn = along_z.select(bytes(simd, [0, 1, 2]), along_y.select(bytes(simd, [2, 0, 1]), bytes(simd, [1, 2, 0])));
-    let backwards = inverse.x.to_bits() >> 31 | (inverse.y.to_bits() >> 31) << 8 | (inverse.z.to_bits() >> 31) << 16;
-    let (shear_x, shear_y) = (turned.x * turned.z, turned.y * turned.z);
-    [
-        origin.x,
-        origin.y,
-        origin.z,
-        d.x,
-        d.y,
-        d.z,
-        inverse.x,
-        inverse.y,
-        inverse.z,
-        shear_x,
-        shear_y,
-        turn,
-        F::from_bits(backwards),
-    ]
+    let (o, i, s, scale) = (origin, inverse, -origin * inverse, one / d.length_squared());
+    [o.x, o.y, o.z, d.x, d.y, d.z, i.x, i.y, i.z, s.x, s.y, s.z, turned.x * turned.z, turned.y * turned.z, turn, scale]
+}
+
+/// The distance at which each line enters a box, given by its centre and half its size, and whether that is before
+/// `limit`. In this form no plane has to be chosen by the sign of the direction.
+#[inline(always)]
+pub fn meet_boxes<S: Simd>(line: &[Float<S>; 16], [center, half]: [[Float<S>; 3]; 2], limit: Float<S>) -> (Float<S>, Mask<S>) {
+    let (mut enter, mut leave) = (center, center);
+    for axis in 0..3 {
+        let (middle, pace) = (center[axis].fma(line[INVERSE + axis], line[START + axis]), line[INVERSE + axis].abs());
+        (enter[axis], leave[axis]) = ((-half[axis]).fma(pace, middle), half[axis].fma(pace, middle));
+    }
+    let enter = enter[0].at_least(enter[1]).at_least(enter[2].at_least(0.0));
+    (enter, enter.simd_le(leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH))
 }
 
 impl Line {
     #[inline(always)]
-    fn byte(&self, field: usize, axis: usize) -> usize {
-        bytemuck::cast_ref::<_, [[u8; 4]; 16]>(&self.0.0)[field]
-            [if cfg!(target_endian = "little") { axis } else { 3 - axis }]
-        .into()
+    fn turned_axis(&self, place: usize) -> usize {
+        usize::from(bytemuck::cast_ref::<_, [[u8; 4]; 16]>(&self.0.0)[TURN][place]) & 3
     }
 
     #[inline(always)]
@@ -86,7 +82,7 @@ impl Line {
         let origin = x.fma(offset.x, y.fma(offset.y, z * offset.z));
         let fields = prepare(Ray { origin, direction: x.fma(direction.x, y.fma(direction.y, z * direction.z)) });
         let mut inside = Self::default();
-        for field in 0..PREPARED {
+        for field in 0..16 {
             inside.0.0[field] = fields[field][0];
         }
         inside
@@ -95,21 +91,17 @@ impl Line {
     /// The distance at which the ray enters each child, and which it enters before `limit`.
     #[inline(always)]
     pub fn meet_node<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (Float<S>, Mask<S>) {
-        let (mut enter, mut leave) = ([float(simd, 0.0); 3], [float(simd, 0.0); 3]);
+        let mut boxes = [[float(simd, 0.0); 3]; 2];
         for axis in 0..3 {
-            let (planes, backwards) = (&node.planes[axis], self.byte(BACKWARDS, axis) & 1);
-            let (origin, inverse) = (self.0.0[ORIGIN + axis], self.0.0[INVERSE + axis]);
-            enter[axis] = (Float::simd_from(simd, planes[backwards]) - origin) * inverse;
-            leave[axis] = (Float::simd_from(simd, planes[1 - backwards]) - origin) * inverse;
+            (boxes[0][axis], boxes[1][axis]) = (Float::simd_from(simd, node.centers[axis]), Float::simd_from(simd, node.halves[axis]));
         }
-        let enter = enter[0].at_least(enter[1]).at_least(enter[2].at_least(0.0));
-        (enter, enter.simd_le(leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH))
+        meet_boxes(&self.0.splat(simd), boxes, float(simd, limit))
     }
 
     /// Which triangles the line passes through, at any distance.
     #[inline(always)]
     pub fn crosses_triangles<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> LeafMask<S> {
-        let (x, y, z) = (self.byte(TURN, 0) & 3, self.byte(TURN, 1) & 3, self.byte(TURN, 2) & 3);
+        let (x, y, z) = (self.turned_axis(0), self.turned_axis(1), self.turned_axis(2));
         let (columns, fields): (&[[_; 3]], _) = (leaf.columns.as_chunks().0, &self.0.0);
         let origin = Vec3::splat(simd, [fields[ORIGIN + x], fields[ORIGIN + y], fields[ORIGIN + z]]);
         let mut corners = [origin; 3];
@@ -130,11 +122,11 @@ impl Line {
         triangle::distance(self.ray(simd), Vec3::new(x, y, z), Vec3::from_columns(&normal))
     }
 
-    /// Which spheres the line passes through, and the distances into and out of them.
+    /// Which spheres the ray passes through, and the distances into and out of them.
     #[inline(always)]
     pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (LeafMask<S>, [LeafFloat<S>; 2]) {
-        let ray = self.ray::<S, LeafFloat<S>>(simd);
-        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(ray, 1.0 / ray.direction.length_squared())
+        
+        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd), LeafFloat::splat(simd, self.0.0[SCALE]))
     }
 
     /// Which quads the line passes through, and the distances to them.

@@ -9,7 +9,6 @@ mod stacks;
 mod tests;
 mod tracer;
 
-use obvhs::aabb::Aabb;
 pub use tracer::{Hit, Query, Tracer};
 
 use crate::shape::{quad, sphere};
@@ -41,8 +40,9 @@ fn reference(kind: Kind, index: usize) -> u32 {
 #[derive(Clone)]
 #[repr(C, align(64))]
 struct Node {
-    /// For each axis, the children's low and high planes. An unused child's are the wrong way round.
-    planes: [[[f32; LANES]; 2]; 3],
+    centers: [[f32; LANES]; 3],
+    /// Half the size of each child along each axis; negative for an unused one.
+    halves: [[f32; LANES]; 3],
     children: [u32; LANES],
 }
 
@@ -63,8 +63,8 @@ pub struct Bvh {
     quads: Vec<Leaf<{ quad::TESTED }>>,
     /// The root node of each instance; the first is the world's.
     roots: Vec<u32>,
-    /// The bounds of the world's tree, unless it is empty.
-    bounds: Option<Aabb>,
+    /// The centre and half the size of the world's tree, unless it is empty.
+    bounds: Option<[[f32; 3]; 2]>,
     /// Primitives outside any tree, by rising id. Sixteen rays meet each at once.
     loose_quads: Vec<(u32, Row)>,
     loose_spheres: Vec<(u32, Row)>,

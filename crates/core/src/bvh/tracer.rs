@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::Bvh;
 use super::flight::Flight;
-use super::line::{STRETCH, prepare};
+use super::line::{meet_boxes, prepare};
 use crate::geometry::{Geometry, NOTHING};
 use crate::shape::Ray;
 use crate::shape::quad::Slabs;
@@ -128,35 +128,25 @@ impl<'a, S: Simd> Tracer<'a, S> {
         let (simd, ray) = (self.simd, query.ray);
         let (mut nearest, mut primitive) = (query.reach, uint(simd, NOTHING));
         for (id, row) in &self.bvh.loose_quads {
-            let (within, distance) = Slabs::from_columns(&splat_row(simd, row)).intersect(ray);
+            let (within, distance) = Slabs::from_columns(&row.splat(simd)).intersect(ray);
             let nearer = within & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
         }
         let scale = 1.0 / ray.direction.length_squared();
         for (id, row) in &self.bvh.loose_spheres {
-            let (crossed, [enter, leave]) = Sphere::from_columns(&splat_row(simd, row)).intersect(ray, scale);
+            let (crossed, [enter, leave]) = Sphere::from_columns(&row.splat(simd)).intersect(ray, scale);
             let distance = query.ahead(*id, enter).select(enter, leave);
             let nearer = crossed & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
         }
         self.hits.set_block(start, nearest, primitive);
 
-        let Some(bounds) = self.bvh.bounds else { return };
-        let [ox, oy, oz, dx, dy, dz, ix, iy, iz, shear_x, shear_y, turn, backwards] = prepare(ray);
-        let low = (Vec3::splat(simd, bounds.min.to_array()) - ray.origin) * Vec3::new(ix, iy, iz);
-        let high = (Vec3::splat(simd, bounds.max.to_array()) - ray.origin) * Vec3::new(ix, iy, iz);
-        let (mut enter, mut leave) = (float(simd, 0.0), nearest);
-        for (low, high) in [(low.x, high.x), (low.y, high.y), (low.z, high.z)] {
-            (enter, leave) = (low.at_most(high).at_least(enter), low.at_least(high).at_most(leave));
-        }
-        let settled = primitive.simd_ne(NOTHING) & Mask::splat(simd, self.any_hit);
-        let wanted = active & !settled & enter.simd_le(leave * STRETCH);
+        let Some([center, half]) = self.bvh.bounds else { return };
+        let (line, center, half) = (prepare(ray), Vec3::splat(simd, center), Vec3::splat(simd, half));
+        let (_, enters) = meet_boxes(&line, [[center.x, center.y, center.z], [half.x, half.y, half.z]], nearest);
+        let wanted = active & enters & !(primitive.simd_ne(NOTHING) & Mask::splat(simd, self.any_hit));
         if wanted.any_true() {
-            let (after, after_primitive) = (query.after_distance, query.after_primitive.bitcast());
-            let slot = (lane_numbers(simd) + start as u32).bitcast();
-            let line =
-                [ox, oy, oz, dx, dy, dz, ix, iy, iz, shear_x, shear_y, turn, backwards, after, after_primitive, slot];
-            self.flight.add_jobs(line, nearest, wanted);
+            self.flight.add_jobs(line, Query { reach: nearest, ..query }, lane_numbers(simd) + start as u32, wanted);
         }
     }
 
@@ -166,13 +156,4 @@ impl<'a, S: Simd> Tracer<'a, S> {
             outlined!(self.simd, self.flight.fly(self.simd, self.bvh, self.to_object, &mut self.hits, self.any_hit));
         }
     }
-}
-
-#[inline(always)]
-fn splat_row<S: Simd>(simd: S, Row(row): &Row) -> [Float<S>; 16] {
-    let mut columns = [float(simd, 0.0); 16];
-    for column in 0..16 {
-        columns[column] = float(simd, row[column]);
-    }
-    columns
 }

@@ -53,7 +53,7 @@ impl<S: Simd, F: Real<S>> Sphere<S, F> {
         (from_center, from_anchor.dot(from_center - self.to_center))
     }
 
-    /// Whether the line passes through, and the distances at which it enters and leaves.
+    /// Whether the ray passes through, and the distances at which it enters and leaves.
     /// `scale` is 1 over the direction's squared length.
     #[inline(always)]
     pub fn intersect(self, ray: Ray<S, F>, scale: F) -> (F::Mask, [F; 2]) {
@@ -66,7 +66,7 @@ impl<S: Simd, F: Real<S>> Sphere<S, F> {
         let discriminant = power.simd_lt(radius_squared).select(middle.fma(middle, -product), from_afar);
         let root = middle + discriminant.sqrt().copysign(middle);
         let other = product / root;
-        (discriminant.simd_ge(0.0), [other.at_most(root), other.at_least(root)])
+        (discriminant.simd_ge(0.0) & middle.at_least(-power).simd_gt(0.0), [other.at_most(root), other.at_least(root)])
     }
 }
 

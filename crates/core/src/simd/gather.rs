@@ -20,6 +20,16 @@ impl Row {
         }
         row
     }
+
+    /// Each number in all lanes.
+    #[inline(always)]
+    pub fn splat<S: Simd>(&self, simd: S) -> [Float<S>; 16] {
+        let mut columns = [float(simd, 0.0); 16];
+        for column in 0..16 {
+            columns[column] = float(simd, self.0[column]);
+        }
+        columns
+    }
 }
 
 impl std::borrow::Borrow<[f32; 16]> for Row {
