@@ -14,10 +14,10 @@ pub use tracer::{Hit, Query, Tracer};
 use crate::shape::{quad, sphere};
 use crate::simd::{LANES, Row};
 
-const LEAF_SIZE: usize = 8;
-type LeafFloat<S> = fearless_simd::f32x8<S>;
-type LeafUint<S> = fearless_simd::u32x8<S>;
-type LeafMask<S> = fearless_simd::mask32x8<S>;
+const LEAF_SIZE: usize = 16;
+type LeafFloat<S> = fearless_simd::f32x16<S>;
+type LeafUint<S> = fearless_simd::u32x16<S>;
+type LeafMask<S> = fearless_simd::mask32x16<S>;
 
 /// What a child of a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ struct Node {
 }
 
 /// Primitives of one kind, by rising id. A leaf with fewer than eight repeats its last.
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 struct Leaf<const COLUMNS: usize> {
     columns: [[f32; LEAF_SIZE]; COLUMNS],
     primitives: [u32; LEAF_SIZE],
