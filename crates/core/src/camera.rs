@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::geometry::{Bounds, Space};
 use crate::sampling::{PixelFilter, warp};
-use crate::scene::{Camera, Projection, Settings};
+use crate::scene::{Camera, Filter, Projection, Settings};
 use crate::shape::Ray;
 use crate::simd::math::sin_cos_turns;
 use crate::simd::*;
@@ -23,6 +23,8 @@ pub struct Lens {
     axes: [[f32; 3]; 3],
     /// The centre of the first pixel, from the centre of the picture.
     first_pixel: [f32; 2],
+    /// How many pixels apart the columns and the rows are.
+    spacing: [f32; 2],
     /// The size of a pixel: at a distance of 1, in render space, or in turns.
     pixel_size: [f32; 2],
     radius: f32,
@@ -43,11 +45,19 @@ impl Lens {
             origin: space.point(camera.from).as_vec3(),
             axes: axes(camera.at - camera.from, camera.up).map(|axis| axis.as_vec3().into()),
             first_pixel: [width, height].map(|size| (0.5 - size / 2.0) as f32),
+            spacing: [1.0; 2],
             pixel_size: pixel_size.map(|size| size as f32),
             radius: (camera.aperture / 2.0 * space.scale) as f32,
             focus: (camera.focus.unwrap_or(camera.from.distance(camera.at)) * space.scale) as f32,
             filter: PixelFilter::new(settings.filter),
         }
+    }
+
+    /// A lens for `side` × `side` pixels of the same size, spread evenly over the picture.
+    pub fn sparse(&self, side: u32) -> Self {
+        let spacing = self.first_pixel.map(|first| (1.0 - 2.0 * first) / side as f32);
+        let first_pixel = spacing.map(|step| step * (0.5 - side as f32 / 2.0));
+        Self { spacing, first_pixel, filter: PixelFilter::new(Filter::Box), ..*self }
     }
 
     #[inline(always)]
@@ -60,8 +70,8 @@ impl Lens {
     pub fn ray<S: Simd>(&self, column: Float<S>, row: Float<S>, point: [Float<S>; 4]) -> Ray<S> {
         let simd = column.simd;
         let (zero, one) = (float(simd, 0.0), float(simd, 1.0));
-        let x = (column + self.first_pixel[0] + self.filter.sample(point[0])) * self.pixel_size[0];
-        let y = (row + self.first_pixel[1] + self.filter.sample(point[1])) * -self.pixel_size[1];
+        let x = (column.fma(self.spacing[0], self.first_pixel[0]) + self.filter.sample(point[0])) * self.pixel_size[0];
+        let y = (row.fma(self.spacing[1], self.first_pixel[1]) + self.filter.sample(point[1])) * -self.pixel_size[1];
         let (mut start, mut direction) = match self.projection {
             Projection::Perspective { .. } => (Vec3::zero(simd), Vec3::new(x, y, one)),
             Projection::Orthographic { .. } => (Vec3::new(x, y, zero), Vec3::new(zero, zero, one)),

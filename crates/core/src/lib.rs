@@ -31,6 +31,7 @@ pub mod film;
 mod geometry;
 mod light;
 mod material;
+mod roulette;
 mod sampling;
 pub mod scene;
 mod shape;

@@ -9,6 +9,7 @@ use crate::film::{Film, FilmTooLarge};
 use crate::geometry::{Bounds, Geometry, Space, object_bounds};
 use crate::light::{Distant, Local};
 use crate::material::Materials;
+use crate::roulette;
 use crate::scene::{Camera, Light, Scene, Settings, Shade, Shape, Viewpoint};
 
 /// How far from a typical object anything may be, in units of its size. Squares of this fit `f32` with room to spare.
@@ -63,6 +64,8 @@ pub struct World {
     pub(crate) distant: Distant,
     /// The film's step is 2 to this power.
     pub(crate) step_exponent: i32,
+    /// Paths with less throughput than this play roulette.
+    pub(crate) roulette_below: f32,
     summary: Summary,
 }
 
@@ -100,8 +103,23 @@ impl World {
             ("environment", distant.bytes()),
         ];
         let (settings, lens) = (scene.settings.clone(), Lens::new(&summary.camera, &scene.settings, space));
-        let world = Self { settings, space, lens, geometry, bvh, materials, local, distant, step_exponent: 0, summary };
-        Ok(Self { step_exponent: world.fitting_step_exponent(), ..world })
+        let (step_exponent, roulette_below) = (0, roulette::CAUTIOUS);
+        let mut world = Self {
+            settings,
+            space,
+            lens,
+            geometry,
+            bvh,
+            materials,
+            local,
+            distant,
+            step_exponent,
+            roulette_below,
+            summary,
+        };
+        world.step_exponent = world.fitting_step_exponent();
+        world.roulette_below = roulette::learn(&mut world);
+        Ok(world)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -42,7 +42,10 @@ impl Bvh {
         }
         analytic.extend(triangles);
         let world = tree(geometry, &analytic, &instances);
-        bvh.bounds = world.first().and_then(|root| root.iter().map(|(bounds, _)| *bounds).reduce(|a, b| a.union(&b))).map(centered);
+        bvh.bounds = world
+            .first()
+            .and_then(|root| root.iter().map(|(bounds, _)| *bounds).reduce(|a, b| a.union(&b)))
+            .map(centered);
 
         let world_root = bvh.append(geometry, world);
         let shared_roots: Vec<u32> = shared.into_iter().map(|tree| bvh.append(geometry, tree)).collect();
@@ -57,7 +60,8 @@ impl Bvh {
         let [mut triangles, mut spheres, mut quads] = [const { Vec::new() }; 3];
         self.nodes.reserve(tree.len());
         for children in tree {
-            let mut node = Node { centers: [[0.0; LANES]; 3], halves: [[f32::NEG_INFINITY; LANES]; 3], children: [0; LANES] };
+            let mut node =
+                Node { centers: [[0.0; LANES]; 3], halves: [[f32::NEG_INFINITY; LANES]; 3], children: [0; LANES] };
             for (lane, (bounds, child)) in children.into_iter().enumerate() {
                 let [center, half] = centered(bounds);
                 for axis in 0..3 {

@@ -57,7 +57,11 @@ impl Flight {
         let lines = vec![Line::default(); LINES].try_into().ok().expect("the length is right");
         let ([after_distances, after_primitives, reaches, slots], stacks) = ([Column::ZERO; 4], Stacks::new());
         Self {
-            lines, after_distances, after_primitives, reaches, slots,
+            lines,
+            after_distances,
+            after_primitives,
+            reaches,
+            slots,
             jobs: 0,
             next_job: 0,
             stacks,
@@ -89,9 +93,9 @@ impl Flight {
             rows[lane].0.0 = line[lane].to_array();
         }
         self.after_distances.store(self.jobs, query.after_distance.compress(wanted).bitcast::<Uint<S>>());
-self.after_primitives.store(self.jobs, query.after_primitive.compress(wanted));
-self.reaches.store(self.jobs, query.reach.compress(wanted).bitcast::<Uint<S>>());
-self.slots.store(self.jobs, slot.compress(wanted));
+        self.after_primitives.store(self.jobs, query.after_primitive.compress(wanted));
+        self.reaches.store(self.jobs, query.reach.compress(wanted).bitcast::<Uint<S>>());
+        self.slots.store(self.jobs, slot.compress(wanted));
         self.jobs += wanted.to_bitmask().count_ones() as usize;
     }
 
@@ -230,7 +234,7 @@ self.slots.store(self.jobs, slot.compress(wanted));
     #[inline(always)]
     fn ahead<S: Simd>(&self, ray: usize, primitives: &[u32; LEAF_SIZE], distances: LeafFloat<S>) -> LeafMask<S> {
         let job = self.job.0[ray] as usize;
- let after = f32::from_bits(self.after_distances.0[job]);
+        let after = f32::from_bits(self.after_distances.0[job]);
         let later = LeafUint::simd_from(distances.simd, *primitives).simd_gt(self.after_primitives.0[job]);
         distances.simd_gt(after) | (distances.simd_eq(after) & later)
     }

@@ -38,7 +38,8 @@ pub fn prepare<S: Simd, F: Real<S>>(Ray { origin, direction: d }: Ray<S, F>) -> 
     let (simd, size) = (d.simd, d.abs());
     let (one, least) = (F::splat(simd, 1.0), size.largest() * LEAST_SLOPE);
     let steep = Vec3::<S, F>::new(size.x.at_least(least), size.y.at_least(least), size.z.at_least(least));
-    let inverse = Vec3::<S, F>::new(one / steep.x.copysign(d.x), one / steep.y.copysign(d.y), one / steep.z.copysign(d.z));
+    let inverse =
+        Vec3::<S, F>::new(one / steep.x.copysign(d.x), one / steep.y.copysign(d.y), one / steep.z.copysign(d.z));
     let (along_y, along_z) = (size.y.simd_gt(size.x), size.z.simd_gt(size.x.at_least(size.y)));
     let turned = Vec3::select(along_y, Vec3::new(d.z, d.x, inverse.y), Vec3::new(d.y, d.z, inverse.x));
     let turned = Vec3::<S, F>::select(along_z, Vec3::new(d.x, d.y, inverse.z), turned);
@@ -50,7 +51,11 @@ pub fn prepare<S: Simd, F: Real<S>>(Ray { origin, direction: d }: Ray<S, F>) -> 
 /// The distance at which each line enters a box, given by its centre and half its size, and whether that is before
 /// `limit`. In this form no plane has to be chosen by the sign of the direction.
 #[inline(always)]
-pub fn meet_boxes<S: Simd>(line: &[Float<S>; 16], [center, half]: [[Float<S>; 3]; 2], limit: Float<S>) -> (Float<S>, Mask<S>) {
+pub fn meet_boxes<S: Simd>(
+    line: &[Float<S>; 16],
+    [center, half]: [[Float<S>; 3]; 2],
+    limit: Float<S>,
+) -> (Float<S>, Mask<S>) {
     let (mut enter, mut leave) = (center, center);
     for axis in 0..3 {
         let (middle, pace) = (center[axis].fma(line[INVERSE + axis], line[START + axis]), line[INVERSE + axis].abs());
@@ -93,7 +98,8 @@ impl Line {
     pub fn meet_node<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (Float<S>, Mask<S>) {
         let mut boxes = [[float(simd, 0.0); 3]; 2];
         for axis in 0..3 {
-            (boxes[0][axis], boxes[1][axis]) = (Float::simd_from(simd, node.centers[axis]), Float::simd_from(simd, node.halves[axis]));
+            (boxes[0][axis], boxes[1][axis]) =
+                (Float::simd_from(simd, node.centers[axis]), Float::simd_from(simd, node.halves[axis]));
         }
         meet_boxes(&self.0.splat(simd), boxes, float(simd, limit))
     }
@@ -125,8 +131,8 @@ impl Line {
     /// Which spheres the ray passes through, and the distances into and out of them.
     #[inline(always)]
     pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (LeafMask<S>, [LeafFloat<S>; 2]) {
-        
-        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd), LeafFloat::splat(simd, self.0.0[SCALE]))
+        Sphere::from_columns(&load(simd, &leaf.columns))
+            .intersect(self.ray(simd), LeafFloat::splat(simd, self.0.0[SCALE]))
     }
 
     /// Which quads the line passes through, and the distances to them.

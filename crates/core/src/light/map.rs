@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::distribution::Distribution;
 use crate::color::brightness;
 use crate::sampling::warp;
 use crate::scene::{Encoding, Image, ImageTexture, Wrap};
@@ -23,10 +24,8 @@ pub struct Map {
     turns: f32,
     columns: usize,
     rows: usize,
-    /// The chance of all rows before each, and 1.
-    row_sums: Vec<f32>,
-    /// Likewise for the cells of each row.
-    cell_sums: Vec<f32>,
+    by_row: Distribution,
+    within_rows: Vec<Distribution>,
     /// The mean brightness over all directions.
     pub mean: f32,
     /// The part of `mean` that sampling aims at.
@@ -56,14 +55,16 @@ impl Map {
         let floor = mean as f32;
         let weights = row_weights(floor);
         let sampled: f64 = weights.iter().sum();
-        let in_row = |cells: &[f32]| running_shares(cells.iter().map(|cell| f64::from((cell - floor).max(0.0))));
+        let in_row = |cells: &[f32]| {
+            Distribution::new(&cells.iter().map(|cell| f64::from((cell - floor).max(0.0))).collect::<Vec<_>>())
+        };
         Self {
             strength,
             turns: (rotate / 360.0).rem_euclid(1.0) as f32,
             columns,
             rows,
-            row_sums: running_shares(weights.iter().copied()),
-            cell_sums: cells.par_chunks(columns).flat_map_iter(in_row).collect(),
+            by_row: Distribution::new(&weights),
+            within_rows: cells.par_chunks(columns).map(in_row).collect(),
             mean: floor * strength,
             sampled: if sampled > LEAST_SHARE * mean { sampled as f32 * strength } else { 0.0 },
             peak: cells.iter().copied().fold(0.0, f32::max) * strength,
@@ -78,11 +79,11 @@ impl Map {
         let sin = direction.x.fma(direction.x, direction.z * direction.z).sqrt();
         let x = atan2(direction.x, -direction.z).fma(1.0 / TAU, 0.5 + self.turns);
         let (x, y) = (x - x.floor(), atan2(sin, direction.y) * (1.0 / PI));
-        let (column, row) = (cell(x, self.columns).to_array(), cell(y, self.rows).to_array());
+        let (column, row) = (in_memory(cell(x, self.columns)), in_memory(cell(y, self.rows)));
         let mut chance = [0.0; LANES];
         for lane in set_bits(wanted.to_bitmask()) {
             let (column, row) = (column[lane] as usize, row[lane] as usize);
-            chance[lane] = span(&self.row_sums, row)[1] * span(self.cells_of(row), column)[1];
+            chance[lane] = self.by_row.chance(row) * self.within_rows[row].chance(column);
         }
         (self.radiance(x, y, wanted), self.density(Float::simd_from(simd, chance), sin))
     }
@@ -93,15 +94,15 @@ impl Map {
         let (mut down, mut across) = ([[0.0; 4]; LANES], [[0.0; 4]; LANES]);
         let (us, vs) = (u.to_array(), v.to_array());
         for lane in set_bits(wanted.to_bitmask()) {
-            down[lane] = find(&self.row_sums, vs[lane]);
+            down[lane] = self.by_row.find(u.simd, vs[lane]);
         }
         for lane in set_bits(wanted.to_bitmask()) {
-            across[lane] = find(self.cells_of(down[lane][2] as usize), us[lane]);
+            across[lane] = self.within_rows[down[lane][2].to_bits() as usize].find(u.simd, us[lane]);
         }
-        let [row_start, row_chance, row, _] = transpose(u.simd, down.each_ref());
-        let [cell_start, cell_chance, column, _] = transpose(u.simd, across.each_ref());
-        let x = (column + warp::rescale(u, cell_start, cell_chance)) / self.columns as f32;
-        let y = (row + warp::rescale(v, row_start, row_chance)) / self.rows as f32;
+        let [row_start, row_chance, row, _] = columns_of(u.simd, &down);
+        let [cell_start, cell_chance, column, _] = columns_of(u.simd, &across);
+        let x = (to_float(column.to_bits()) + warp::rescale(u, cell_start, cell_chance)) / self.columns as f32;
+        let y = (to_float(row.to_bits()) + warp::rescale(v, row_start, row_chance)) / self.rows as f32;
         let (sin, cos) = sin_cos_turns(y * 0.5);
         let (side, ahead) = sin_cos_turns(x - (0.5 + self.turns));
         let direction = Vec3::new(sin * side, cos, -sin * ahead);
@@ -118,43 +119,14 @@ impl Map {
         chance * (self.columns * self.rows) as f32 / (sin.at_least(1e-7) * (2.0 * PI * PI))
     }
 
-    #[inline(always)]
-    fn cells_of(&self, row: usize) -> &[f32] {
-        &self.cell_sums[row * (self.columns + 1)..][..=self.columns]
-    }
-
     pub fn bytes(&self) -> usize {
-        self.texels.image.bytes() + size_of_val(&self.cell_sums[..])
+        self.texels.image.bytes() + self.within_rows.iter().map(Distribution::bytes).sum::<usize>()
     }
 }
 
 #[inline(always)]
 fn cell<S: Simd>(place: Float<S>, count: usize) -> Uint<S> {
     to_uint((place * count as f32).at_least(0.0).at_most((count - 1) as f32))
-}
-
-/// The start and the width of an entry's share.
-#[inline(always)]
-fn span(sums: &[f32], index: usize) -> [f32; 2] {
-    [sums[index], sums[index + 1] - sums[index]]
-}
-
-/// The span and the index of the entry in whose share `u` falls.
-#[inline(always)]
-fn find(sums: &[f32], u: f32) -> [f32; 4] {
-    let index = sums[1..sums.len() - 1].partition_point(|&sum| sum <= u);
-    let [start, width] = span(sums, index);
-    [start, width, index as f32, 0.0]
-}
-
-/// From 0 to 1, or all 0 if the weights are.
-fn running_shares(weights: impl Iterator<Item = f64> + Clone) -> Vec<f32> {
-    let total = weights.clone().sum::<f64>().max(f64::MIN_POSITIVE);
-    let sums = weights.scan(0.0, |sum, weight| {
-        *sum += weight;
-        Some((*sum / total) as f32)
-    });
-    std::iter::once(0.0).chain(sums).collect()
 }
 
 /// The mean brightness of the interpolated image over each cell of a grid.

@@ -5,6 +5,7 @@
 
 mod cluster;
 mod distant;
+mod distribution;
 mod emitters;
 mod local;
 mod map;

@@ -78,9 +78,7 @@ pub trait Bsdf<S: Simd> {
 
 /// Work on a [`Bsdf`] whose type is chosen at run time.
 pub trait WithBsdf<S: Simd> {
-    type Output;
-
-    fn with<B: Bsdf<S>>(self, bsdf: B) -> Self::Output;
+    fn with<B: Bsdf<S>>(self, bsdf: B);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,15 +100,15 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Returns `None` for a kind that scatters nothing.
+    /// Does nothing for a kind that scatters nothing.
     #[inline(always)]
-    pub fn apply<S: Simd, W: WithBsdf<S>>(self, site: &Site<S>, work: W) -> Option<W::Output> {
+    pub fn apply<S: Simd, W: WithBsdf<S>>(self, site: &Site<S>, work: W) {
         #[inline(always)]
-        fn run<S: Simd, B: Bsdf<S>, W: WithBsdf<S>>(site: &Site<S>, work: W) -> W::Output {
-            outlined!(site.simd(), work.with(B::load(site)))
+        fn run<S: Simd, B: Bsdf<S>, W: WithBsdf<S>>(site: &Site<S>, work: W) {
+            outlined!(site.simd(), work.with(B::load(site)));
         }
-        Some(match self {
-            Self::Sky | Self::Light => return None,
+        match self {
+            Self::Sky | Self::Light => {}
             Self::Lambert => run::<S, diffuse::Lambert<S>, W>(site, work),
             Self::Ball => run::<S, diffuse::Ball<S>, W>(site, work),
             Self::Cube => run::<S, diffuse::Cube<S>, W>(site, work),
@@ -122,7 +120,7 @@ impl Kind {
             Self::Conductor => run::<S, conductor::Conductor<S, false>, W>(site, work),
             Self::ExactConductor => run::<S, conductor::Conductor<S, true>, W>(site, work),
             Self::Principled => run::<S, principled::Principled<S>, W>(site, work),
-        })
+        }
     }
 
     /// Whether it has a lobe that light sampling can find.

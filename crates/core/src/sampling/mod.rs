@@ -3,6 +3,7 @@
 #[cfg(test)]
 pub mod chi_square;
 mod filter;
+mod orders;
 mod sobol;
 pub mod warp;
 

@@ -1,10 +1,12 @@
 //! Owen-scrambled Sobol points (Burley 2020, "Practical Hash-based Owen Scrambling").
 //!
 //! Each decision on a path draws from the first four Sobol dimensions, with a scramble and an order of its own.
+//! The orders of the first bounces are chosen so that their decisions are stratified together too; later ones are random.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
+use super::orders::ORDERS;
 use crate::simd::*;
 
 /// A pixel's samples come in runs of 2¹⁶, each a scrambled sequence of its own.
@@ -38,31 +40,42 @@ pub enum Decision {
 
 const DECISIONS: u32 = 8;
 
+/// For each early step, decision and byte: what that byte adds to the reordered index as its low byte, and above
+/// that, as its high byte.
+static ORDERED: [[[u32; 256]; DECISIONS as usize]; ORDERS.len()] = {
+    let mut table = [[[0; 256]; DECISIONS as usize]; ORDERS.len()];
+    let mut entry = 0;
+    while entry < ORDERS.len() * ORDERS[0].len() * 256 {
+        let (step, decision, byte) = (entry / 256 / ORDERS[0].len(), entry / 256 % ORDERS[0].len(), entry % 256);
+        if byte > 0 {
+            let (columns, bit) = (&ORDERS[step][decision], byte.trailing_zeros() as usize);
+            let columns = columns[bit] as u32 | (columns[bit + 8] as u32) << RUN_BITS;
+            table[step][decision][byte] = table[step][decision][byte & (byte - 1)] ^ columns;
+        }
+        entry += 1;
+    }
+    table
+};
+
 lanes! {
     /// One sample of one pixel in each lane.
     pub struct Sampler<S> {
         key: Uint<S>,
-        /// The sample's index, with its bits reversed.
-        reversed: Uint<S>,
+        pub index: Uint<S>,
     }
 }
 
 impl<S: Simd> Sampler<S> {
     #[inline(always)]
     pub fn new(pixel_key: Uint<S>, index: Uint<S>) -> Self {
-        Self { key: pixel_key + (index >> RUN_BITS) * 0x6c8e_9cf5, reversed: index.reverse_bits() }
-    }
-
-    #[inline(always)]
-    pub fn index(self) -> Uint<S> {
-        self.reversed.reverse_bits()
+        Self { key: pixel_key + (index >> RUN_BITS) * 0x6c8e_9cf5, index }
     }
 
     /// A point in [0, 1)ᴺ for `N` ≤ 4. `step` tells one such decision on a path from another.
     #[inline(always)]
     pub fn draw<const N: usize>(self, decision: Decision, step: Uint<S>) -> [Float<S>; N] {
         let mut seed = hash(self.key + (step * DECISIONS + decision as u32) * 0x9e37_79b9);
-        let index = permute_digits(self.reversed, seed).reverse_bits();
+        let index = self.reordered(decision, step, seed);
         let later = if N > 2 { third_and_fourth(index) } else { index };
         let digits = [index, second(index), later, later >> RUN_BITS];
         let mut point = [float(seed.simd, 0.0); N];
@@ -71,6 +84,22 @@ impl<S: Simd> Sampler<S> {
             point[dimension] = unit_interval(permute_digits(digits[dimension], seed).reverse_bits());
         }
         point
+    }
+
+    /// Which point of its run the sample takes.
+    #[inline(always)]
+    fn reordered(self, decision: Decision, step: Uint<S>, seed: Uint<S>) -> Uint<S> {
+        let early = step.simd_lt(if (decision as usize) < ORDERS[0].len() { ORDERS.len() as u32 } else { 0 });
+        let (table, start) = (ORDERED.as_flattened().as_flattened(), (step * DECISIONS + decision as u32) << 8);
+        let mut index = gather(table, start + (self.index & 0xff)) & 0xffff;
+        if (self.index & 0xff00).simd_ne(0).any_true() {
+            index ^= gather(table, start + ((self.index >> 8) & 0xff)) >> RUN_BITS;
+        }
+        if early.all_true() {
+            index
+        } else {
+            early.select(index, permute_digits(self.index.reverse_bits(), seed).reverse_bits() & 0xffff)
+        }
     }
 }
 

@@ -100,8 +100,11 @@ pub struct Image {
 pub enum Pixels {
     U8(Vec<u8>),
     U16(Vec<u16>),
-    /// Finite, and not negative.
+    /// The bits of half-precision numbers. These and the floats are finite, and not negative.
+    F16(Vec<u16>),
     F32(Vec<f32>),
+    /// Radiance's three mantissas and shared exponent, for an image of three channels.
+    Rgbe(Vec<[u8; 4]>),
 }
 
 impl Image {
@@ -112,7 +115,8 @@ impl Image {
     pub fn bytes(&self) -> usize {
         match &self.pixels {
             Pixels::U8(values) => size_of_val(&values[..]),
-            Pixels::U16(values) => size_of_val(&values[..]),
+            Pixels::U16(values) | Pixels::F16(values) => size_of_val(&values[..]),
+            Pixels::Rgbe(values) => size_of_val(&values[..]),
             Pixels::F32(values) => size_of_val(&values[..]),
         }
     }

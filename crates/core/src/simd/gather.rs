@@ -46,11 +46,13 @@ pub fn in_memory<S: Simd>(values: Uint<S>) -> [u32; LANES] {
 }
 
 #[inline(always)]
+#[allow(unsafe_code)]
 fn entries<S: Simd, T>(table: &[T], index: Uint<S>) -> [&T; LANES] {
     let mut entries = [&table[0]; LANES];
     let index = in_memory(index.min(u32::try_from(table.len() - 1).unwrap_or(u32::MAX)));
     for lane in 0..LANES {
-        entries[lane] = &table[index[lane] as usize];
+        // SAFETY: the table is not empty, or `table[0]` would have panicked, and the index is at most its last.
+        entries[lane] = unsafe { table.get_unchecked(index[lane] as usize) };
     }
     entries
 }
@@ -79,9 +81,19 @@ pub fn gather_rows<S: Simd, const N: usize>(
     transpose(index.simd, rows)
 }
 
+/// The columns of one row for each lane.
+#[inline(always)]
+pub fn columns_of<S: Simd>(simd: S, rows: &[[f32; 4]; LANES]) -> [Float<S>; 4] {
+    let mut each = [&rows[0]; LANES];
+    for lane in 0..LANES {
+        each[lane] = &rows[lane];
+    }
+    transpose(simd, each)
+}
+
 /// Turns one row for each lane into columns. `N` is 4, 8 or 16.
 #[inline(always)]
-pub fn transpose<S: Simd, const N: usize>(simd: S, rows: [&[f32; N]; LANES]) -> [Float<S>; N] {
+fn transpose<S: Simd, const N: usize>(simd: S, rows: [&[f32; N]; LANES]) -> [Float<S>; N] {
     let mut vectors = [float(simd, 0.0); N];
     for vector in 0..N {
         let rows = &rows[vector * LANES / N..];

@@ -1,5 +1,6 @@
 //! Textures. The lanes of a block may use different ones: each in turn is evaluated for the lanes that have it.
 
+mod decode;
 mod image;
 mod noise;
 

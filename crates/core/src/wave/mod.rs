@@ -92,6 +92,7 @@ struct Wave<'a, S: Simd> {
     /// A queue for each kind of material in the world.
     arrivals: Vec<(Kind, Queue<S, Arrival<S>>)>,
     shaded: Vec<Shaded<S>>,
+    blocks_shaded: usize,
     /// For near lights and for distant ones.
     shadows: [Option<Sight<'a, S>>; 2],
     tally: Tally<S>,
@@ -119,15 +120,18 @@ impl<S: Simd> Render for Wave<'_, S> {
 
 impl<'a, S: Simd> Wave<'a, S> {
     fn new(simd: S, world: &'a World) -> Self {
+        let paths = Queue::new(simd);
+        let (path, active) = paths.block(0);
         let sampled = [world.local.is_sampled(), world.distant.is_sampled()];
         Self {
             simd,
             world,
             generator: Generator::new(simd),
-            paths: Queue::new(simd),
+            paths,
             sight: Sight::new(simd, world, Purpose::Path),
             arrivals: world.materials.kinds.iter().map(|&kind| (kind, Queue::new(simd))).collect(),
-            shaded: Vec::with_capacity(WAVE / LANES),
+            shaded: vec![Shaded::new(path, active); WAVE / LANES],
+            blocks_shaded: 0,
             shadows: sampled.map(|sampled| sampled.then(|| Sight::new(simd, world, Purpose::Shadow))),
             tally: Tally::new(simd, world.step_exponent),
         }
@@ -177,8 +181,10 @@ impl<'a, S: Simd> Wave<'a, S> {
         for (kind, queue) in &mut self.arrivals {
             for start in queue.starts() {
                 let (arrival, active) = queue.block(start);
-                let slot = self.shaded.len() * LANES;
-                self.shaded.push(shade::shade(self.world, *kind, arrival, active, (&mut self.shadows, slot)));
+                let (block, slot) = (&mut self.shaded[self.blocks_shaded], self.blocks_shaded * LANES);
+                *block = Shaded::new(arrival.path, active);
+                shade::shade(self.world, *kind, (arrival.hit, arrival.material), block, (&mut self.shadows, slot));
+                self.blocks_shaded += 1;
             }
             queue.clear();
         }
@@ -190,7 +196,7 @@ impl<'a, S: Simd> Wave<'a, S> {
         for shadows in self.shadows.iter_mut().flatten() {
             shadows.finish();
         }
-        for (block, shaded) in self.shaded.iter().enumerate() {
+        for (block, shaded) in self.shaded[..self.blocks_shaded].iter().enumerate() {
             let (start, mut path) = (block * LANES, shaded.path);
             for (shadows, (light, asked)) in self.shadows.iter().zip(&shaded.lights) {
                 if let Some(shadows) = shadows {
@@ -201,6 +207,6 @@ impl<'a, S: Simd> Wave<'a, S> {
             self.tally.push(&path, shaded.ends);
             self.paths.push(path, shaded.goes_on);
         }
-        self.shaded.clear();
+        self.blocks_shaded = 0;
     }
 }

@@ -1,18 +1,18 @@
 //! What happens to a block of paths at surfaces of one kind: emission, light sampling, scattering and roulette.
 
+use super::Path;
 use super::sight::Sight;
-use super::{Arrival, Path};
 use crate::World;
+use crate::bvh::Hit;
+use crate::geometry::Surface;
 use crate::light::{LightSample, share};
-use crate::material::{Bsdf, EMITS, Kind, Response, Scatter, Site, TRANSMITS, WithBsdf, has};
+use crate::material::{Bsdf, EMITS, Kind, Response, Site, TRANSMITS, WithBsdf, has};
 use crate::sampling::{Decision, Sampler, warp};
 use crate::scene::Shade;
 use crate::shape::Ray;
 use crate::simd::*;
 
-/// A path plays roulette once its throughput is below this, and survivors are raised to it.
-const ROULETTE_BELOW: f32 = 0.25;
-
+#[derive(Clone, Copy)]
 pub struct Shaded<S: Simd> {
     pub path: Path<S>,
     /// For each kind of light, what it adds if its shadow ray is clear, and the lanes that have one.
@@ -21,29 +21,37 @@ pub struct Shaded<S: Simd> {
     pub ends: Mask<S>,
 }
 
-/// The shadow rays go to the slots from `slot`.
+impl<S: Simd> Shaded<S> {
+    /// Paths that end unless shading sends them on.
+    #[inline(always)]
+    pub fn new(path: Path<S>, active: Mask<S>) -> Self {
+        let nowhere = Mask::splat(active.token(), false);
+        Self { path, lights: [(Vec3::zero(active.token()), nowhere); 2], goes_on: nowhere, ends: active }
+    }
+}
+
+/// Works in place, since a block of paths is slow to copy. The shadow rays go to the slots from `slot`.
 #[inline(always)]
 pub fn shade<S: Simd>(
     world: &World,
     kind: Kind,
-    Arrival { mut path, hit, material }: Arrival<S>,
-    active: Mask<S>,
+    (hit, material): (Hit<S>, Uint<S>),
+    block: &mut Shaded<S>,
     (shadows, slot): (&mut [Option<Sight<S>>; 2], usize),
-) -> Shaded<S> {
-    let World { geometry, materials, settings, .. } = world;
-    let (simd, nowhere) = (material.simd, Mask::splat(material.simd, false));
-    let mut lights = [(Vec3::zero(simd), nowhere); 2];
+) {
+    let World { geometry, materials, settings, local, distant, .. } = world;
+    let (simd, path, active) = (material.simd, &mut block.path, block.ends);
     let mut site = Site::new(geometry, materials, path.ray, hit, material, active);
     if settings.shade != Shade::Path {
         path.radiance = outlined!(simd, false_color(world, &site, path.sampler));
-        return Shaded { path, lights, goes_on: nowhere, ends: active };
+        return;
     }
 
     let glowing = has(material, EMITS) & active;
     if glowing.any_true() {
         path.radiance += outlined!(simd, {
             let shared = glowing & path.density.simd_gt(0.0);
-            let light_density = world.local.density(geometry, path.ray, path.receiver_normal, hit, shared);
+            let light_density = local.density(geometry, path.ray, path.receiver_normal, hit, shared);
             (path.throughput * site.emission() * share(path.density, light_density)).only(glowing)
         });
     }
@@ -52,59 +60,34 @@ pub fn shade<S: Simd>(
     if !kind.is_diffuse() {
         site.keep_reflection_outside();
     }
-    let receiver_normal = site.surface.normal.only(!has(material, TRANSMITS));
+    path.receiver_normal = site.surface.normal.only(!has(material, TRANSMITS));
+    let sampled =
+        [kind.takes_light_samples() && local.is_sampled(), kind.takes_light_samples() && distant.is_sampled()];
+    let (near, far);
     let mut samples = [None; 2];
-    if kind.takes_light_samples() {
-        samples = sample_lights(world, &site, &path, receiver_normal, scatters);
+    if sampled[0] {
+        near = outlined!(simd, {
+            let (from, point) = (site.surface.origin(active), path.sampler.draw(Decision::LocalLight, path.depth));
+            local.sample((geometry, materials), from, path.receiver_normal, point, scatters)
+        });
+        samples[0] = Some(&near);
     }
-    let Some((scatter, responses)) = kind.apply(&site, Scattering { path: &path, samples: &samples }) else {
-        return Shaded { path, lights, goes_on: nowhere, ends: active };
-    };
+    if sampled[1] {
+        far = outlined!(simd, distant.sample(path.sampler.draw(Decision::DistantLight, path.depth), scatters));
+        samples[1] = Some(&far);
+    }
 
+    let (sampler, depth) = (path.sampler, path.depth);
+    kind.apply(
+        &site,
+        Scattering { block, surface: &site.surface, samples, scatters, roulette_below: world.roulette_below },
+    );
     for class in 0..2 {
-        if let (Some(sample), Some(shadows)) = (&samples[class], &mut shadows[class]) {
-            let Response { value, density } = responses[class];
-            let light = path.throughput * value * sample.weight * share(sample.density, density);
-            let asked = scatters & light.largest().simd_gt(0.0);
-            lights[class] = (light, asked);
+        if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class]) {
             let (ray, reach) = shadow_ray(&site, sample);
-            shadows.submit(slot, ray, reach, (path.sampler, path.depth), asked);
+            shadows.submit(slot, ray, reach, (sampler, depth), block.lights[class].1);
         }
     }
-
-    let mut path = Path {
-        ray: site.surface.leave(scatter.direction),
-        throughput: path.throughput * scatter.weight,
-        depth: path.depth + 1,
-        density: scatter.density,
-        receiver_normal,
-        index_ratio: path.index_ratio * scatter.index_ratio,
-        ..path
-    };
-    let goes_on = roulette(&mut path, scatters);
-    Shaded { path, lights, goes_on, ends: active & !goes_on }
-}
-
-#[inline(always)]
-fn sample_lights<S: Simd>(
-    world: &World,
-    site: &Site<S>,
-    path: &Path<S>,
-    normal: Vec3<S>,
-    active: Mask<S>,
-) -> [Option<LightSample<S>>; 2] {
-    let (simd, mut samples) = (site.simd(), [None; 2]);
-    if world.local.is_sampled() {
-        samples[0] = Some(outlined!(simd, {
-            let (from, point) = (site.surface.origin(active), path.sampler.draw(Decision::LocalLight, path.depth));
-            world.local.sample((&world.geometry, &world.materials), from, normal, point, active)
-        }));
-    }
-    if world.distant.is_sampled() {
-        samples[1] =
-            Some(outlined!(simd, world.distant.sample(path.sampler.draw(Decision::DistantLight, path.depth), active)));
-    }
-    samples
 }
 
 /// A ray that starts elsewhere than where the light was sampled from must still end at the same point.
@@ -120,31 +103,43 @@ fn shadow_ray<S: Simd>(site: &Site<S>, &LightSample { direction, reach, .. }: &L
     (Ray { origin, direction: Vec3::select(moved, span.normalize(), direction) }, moved.select(span.length(), reach))
 }
 
+/// The part of shading that depends on the BSDF: weighs the light samples, and sends the paths on.
 struct Scattering<'a, S: Simd> {
-    path: &'a Path<S>,
-    samples: &'a [Option<LightSample<S>>; 2],
+    block: &'a mut Shaded<S>,
+    surface: &'a Surface<S>,
+    samples: [Option<&'a LightSample<S>>; 2],
+    scatters: Mask<S>,
+    roulette_below: f32,
 }
 
 impl<S: Simd> WithBsdf<S> for Scattering<'_, S> {
-    type Output = (Scatter<S>, [Response<S>; 2]);
-
     #[inline(always)]
-    fn with<B: Bsdf<S>>(self, bsdf: B) -> Self::Output {
-        let mut responses = [Response::none(self.path.depth.simd); 2];
+    fn with<B: Bsdf<S>>(self, bsdf: B) {
+        let Shaded { path, lights, goes_on, ends } = self.block;
         for class in 0..2 {
-            if let Some(sample) = &self.samples[class] {
-                responses[class] = bsdf.evaluate(sample.direction);
+            if let Some(sample) = self.samples[class] {
+                let Response { value, density } = bsdf.evaluate(sample.direction);
+                let light = path.throughput * value * sample.weight * share(sample.density, density);
+                lights[class] = (light, self.scatters & light.largest().simd_gt(0.0));
             }
         }
-        (bsdf.sample(self.path.sampler.draw(Decision::Scatter, self.path.depth)), responses)
+        let scatter = bsdf.sample(path.sampler.draw(Decision::Scatter, path.depth));
+        path.ray = self.surface.leave(scatter.direction);
+        path.throughput *= scatter.weight;
+        path.index_ratio *= scatter.index_ratio;
+        path.density = scatter.density;
+        *goes_on = roulette(path, self.roulette_below, self.scatters);
+        *ends &= !*goes_on;
+        path.depth += 1;
     }
 }
 
-/// Returns the paths that go on. The chance has no cap below 1, which would give a bright room unbounded variance.
+/// Paths whose throughput is `below` a level are ended or raised to it. Returns those that go on.
+/// The chance has no cap under 1, which would give a bright room unbounded variance.
 #[inline(always)]
-fn roulette<S: Simd>(path: &mut Path<S>, active: Mask<S>) -> Mask<S> {
+fn roulette<S: Simd>(path: &mut Path<S>, below: f32, active: Mask<S>) -> Mask<S> {
     // The dimming on entering glass is undone on leaving it, so it does not count.
-    let chance = (path.throughput.largest() * path.index_ratio.squared() * (1.0 / ROULETTE_BELOW)).at_most(1.0);
+    let chance = (path.throughput.largest() * path.index_ratio.squared() * (1.0 / below)).at_most(1.0);
     if !(chance.simd_lt(1.0) & active).any_true() {
         return active;
     }

@@ -6,7 +6,6 @@ use fearless_simd::i64x8;
 
 use super::Path;
 use crate::film::{Dropped, SampleId, Tile, TileSums};
-use crate::sampling::Sampler;
 use crate::simd::*;
 
 /// 2³² samples of this many steps fit a sum.
@@ -18,7 +17,7 @@ lanes! {
     struct Finished<S> {
         radiance: Vec3<S>,
         pixel: Uint<S>,
-        sampler: Sampler<S>,
+        index: Uint<S>,
     }
 }
 
@@ -49,13 +48,13 @@ impl<S: Simd> Tally<S> {
 
     #[inline(always)]
     pub fn push(&mut self, &Path { radiance, pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
-        self.finished.push(Finished { radiance, pixel, sampler }, ends);
+        self.finished.push(Finished { radiance, pixel, index: sampler.index }, ends);
     }
 
     #[inline(always)]
     pub fn add_up(&mut self) {
         for start in self.finished.starts() {
-            let (Finished { radiance, pixel, sampler }, active) = self.finished.block(start);
+            let (Finished { radiance, pixel, index }, active) = self.finished.block(start);
             let (mut steps, mut small) = ([radiance.x, radiance.y, radiance.z], active);
             let mut whole = [[0; LANES]; 3];
             for channel in 0..3 {
@@ -74,7 +73,7 @@ impl<S: Simd> Tally<S> {
                 }
             }
             for lane in set_bits((active & !small).to_bitmask()) {
-                self.add_large(pixels[lane], sampler.index()[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
+                self.add_large(pixels[lane], index[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
             }
         }
         self.finished.clear();
@@ -110,8 +109,10 @@ mod tests {
         let mut values = [-0.5; LANES];
         (values[1], values[3], values[5], values[7]) = (libm::scalbnf(1.0, 80), f32::NAN, f32::INFINITY, 1e30);
         let radiance = Vec3::new(float(simd, 1.0), Float::simd_from(simd, values), float(simd, 0.0));
-        let sampler = Sampler::new(uint(simd, 0), lane_numbers(simd));
-        tally.finished.push_first(Finished { radiance, pixel: lane_numbers(simd) & 1, sampler }, LANES);
+
+        tally
+            .finished
+            .push_first(Finished { radiance, pixel: lane_numbers(simd) & 1, index: lane_numbers(simd) }, LANES);
         tally.add_up();
         let sums = tally.finish();
         assert_eq!(sums.radiance, [[32, -16, 0], [20, (1 << 82) - 8, 0]]);

@@ -2,14 +2,13 @@
 
 mod openexr;
 mod pfm;
+mod radiance;
 
 use std::io::Cursor;
 use std::path::Path;
 
 use burnish_core::scene::{Image, Pixels};
-use image::codecs::hdr::HdrDecoder;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
-use rayon::prelude::*;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -24,12 +23,11 @@ type Result<T> = std::result::Result<T, String>;
 
 /// The contents tell the format, since files are often misnamed. Only TGA has no signature, and needs its name.
 pub fn decode(bytes: &[u8], path: &Path) -> Result<Image> {
-    let mut image = match bytes {
+    Ok(match bytes {
         [0x76, 0x2f, 0x31, 0x01, ..] => openexr::decode(bytes)?,
         [b'P', b'F' | b'f', ..] => pfm::decode(bytes)?,
         [0xff, 0xd8, 0xff, ..] => jpeg(bytes)?,
-        // The strict reader refuses the common `#?RGBE`.
-        [b'#', b'?', ..] => common(HdrDecoder::new_nonstrict(bytes).map_err(damaged)?)?,
+        [b'#', b'?', ..] => radiance::decode(bytes)?,
         _ => {
             let by_name = (crate::files::extension(path) == "tga").then_some(ImageFormat::Tga);
             let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).or(by_name);
@@ -38,21 +36,16 @@ pub fn decode(bytes: &[u8], path: &Path) -> Result<Image> {
             reader.no_limits();
             common(reader.into_decoder().map_err(damaged)?)?
         }
-    };
-    if let Pixels::F32(values) = &mut image.pixels {
-        // Lossy compression leaves small negative values around bright ones.
-        let tidy = |value: &mut f32| {
-            *value = if *value == f32::INFINITY {
-                OVERFLOWED
-            } else if *value > 0.0 {
-                *value
-            } else {
-                0.0
-            }
-        };
-        values.par_chunks_mut(1 << 16).for_each(|chunk| chunk.iter_mut().for_each(tidy));
+    })
+}
+
+/// Lossy compression leaves small negative values around bright ones, and a sun may overflow.
+fn tidy(value: f32) -> f32 {
+    match value {
+        f32::INFINITY => OVERFLOWED,
+        _ if value > 0.0 => value,
+        _ => 0.0,
     }
-    Ok(image)
 }
 
 fn damaged(cause: impl std::fmt::Display) -> String {
@@ -79,8 +72,6 @@ fn common(decoder: impl ImageDecoder) -> Result<Image> {
         DynamicImage::ImageLumaA16(image) => Pixels::U16(image.into_raw()),
         DynamicImage::ImageRgb16(image) => Pixels::U16(image.into_raw()),
         DynamicImage::ImageRgba16(image) => Pixels::U16(image.into_raw()),
-        DynamicImage::ImageRgb32F(image) => Pixels::F32(image.into_raw()),
-        DynamicImage::ImageRgba32F(image) => Pixels::F32(image.into_raw()),
         eight_bits => Pixels::U8(eight_bits.into_bytes()),
     };
     Ok(Image { width, height, channels, pixels })

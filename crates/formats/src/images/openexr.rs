@@ -4,11 +4,13 @@ use std::io::Cursor;
 
 use burnish_core::scene::{Image, Pixels};
 use exr::block::UncompressedBlock;
+use exr::block::chunk::Chunk;
+use exr::meta::MetaData;
 use exr::meta::header::Header;
 use exr::prelude::{SampleType, f16};
 use rayon::prelude::*;
 
-use super::{Result, check_size, damaged};
+use super::{OVERFLOWED, Result, check_size, damaged, tidy};
 
 pub fn decode(bytes: &[u8]) -> Result<Image> {
     let reader = exr::block::read(Cursor::new(bytes), false).map_err(damaged)?;
@@ -17,39 +19,70 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
         meta.headers.iter().enumerate().filter_map(|(part, header)| Some((part, header, wanted_channels(header)?)));
     let (part, header, wanted) = parts.next().ok_or("the image has neither R, G and B channels nor a Y channel")?;
     let (width, height) = check_size(header.layer_size.width(), header.layer_size.height())?;
-    let channels = wanted.len();
     let chunks =
         reader.filter_chunks(false, |_, tile, block| block.layer == part && tile.is_largest_resolution_level());
-    let mut chunks = chunks.map_err(damaged)?.collect::<exr::error::Result<Vec<_>>>().map_err(damaged)?;
-
-    let mut values = vec![0.0; width as usize * height as usize * channels];
-    // The crate's own parallel reader would start threads that were not granted. Batches bound the memory.
-    while !chunks.is_empty() {
-        let batch = chunks.par_drain(chunks.len().saturating_sub(4 * rayon::current_num_threads())..);
-        let blocks: exr::error::Result<Vec<_>> =
-            batch.map(|chunk| UncompressedBlock::decompress_chunk(chunk, &meta, false)).collect();
-        for line in blocks.map_err(damaged)?.iter().flat_map(|block| block.lines(&header.channels)) {
-            let Some(channel) = wanted.iter().position(|&wanted| wanted == line.location.channel) else { continue };
-            let start = (line.location.position.y() * width as usize + line.location.position.x()) * channels + channel;
-            let places = values.iter_mut().skip(start).step_by(channels);
-            match header.channels.list[line.location.channel].sample_type {
-                SampleType::F16 => fill(places, line.value, |bytes| f16::from_ne_bytes(bytes).to_f32()),
-                SampleType::F32 => fill(places, line.value, f32::from_ne_bytes),
-                SampleType::U32 => fill(places, line.value, |bytes| u32::from_ne_bytes(bytes) as f32),
-            }
-        }
-    }
-    let image = Image { width, height, channels, pixels: Pixels::F32(Vec::new()) };
-    if image.has_alpha() {
-        // OpenEXR premultiplies.
-        for pixel in values.chunks_exact_mut(channels).filter(|pixel| pixel[channels - 1] > 0.0) {
-            (0..channels - 1).for_each(|channel| pixel[channel] /= pixel[channels - 1]);
-        }
-    }
-    Ok(Image { pixels: Pixels::F32(values), ..image })
+    let chunks = chunks.map_err(damaged)?.collect::<exr::error::Result<Vec<_>>>().map_err(damaged)?;
+    let (channels, part) = (wanted.len(), Part { meta: &meta, header, wanted });
+    let pixels = if part.wanted.iter().all(|&channel| header.channels.list[channel].sample_type == SampleType::F16) {
+        Pixels::F16(part.read(
+            chunks,
+            |value| f16::from_f32(value.min(OVERFLOWED)).to_bits(),
+            |bits| f16::from_bits(bits).to_f32(),
+        )?)
+    } else {
+        Pixels::F32(part.read(chunks, |value| value, |value| value)?)
+    };
+    Ok(Image { width, height, channels, pixels })
 }
 
-fn fill<'a, const N: usize>(places: impl Iterator<Item = &'a mut f32>, bytes: &[u8], decode: impl Fn([u8; N]) -> f32) {
+struct Part<'a> {
+    meta: &'a MetaData,
+    header: &'a Header,
+    wanted: Vec<usize>,
+}
+
+impl Part<'_> {
+    fn read<T: Copy + Default>(
+        &self,
+        mut chunks: Vec<Chunk>,
+        pack: impl Fn(f32) -> T,
+        unpack: impl Fn(T) -> f32,
+    ) -> Result<Vec<T>> {
+        let Self { meta, header, wanted } = self;
+        let (channels, store) = (wanted.len(), |value| pack(tidy(value)));
+        let mut values = vec![T::default(); header.layer_size.area() * channels];
+        // The crate's own parallel reader would start threads that were not granted. Batches bound the memory.
+        while !chunks.is_empty() {
+            let batch = chunks.par_drain(chunks.len().saturating_sub(4 * rayon::current_num_threads())..);
+            let blocks: exr::error::Result<Vec<_>> =
+                batch.map(|chunk| UncompressedBlock::decompress_chunk(chunk, meta, false)).collect();
+            for line in blocks.map_err(damaged)?.iter().flat_map(|block| block.lines(&header.channels)) {
+                let Some(channel) = wanted.iter().position(|&wanted| wanted == line.location.channel) else { continue };
+                let start = line.location.position.flat_index_for_size(header.layer_size) * channels + channel;
+                let places = values.iter_mut().skip(start).step_by(channels);
+                match header.channels.list[line.location.channel].sample_type {
+                    SampleType::F16 => fill(places, line.value, |bytes| store(f16::from_ne_bytes(bytes).to_f32())),
+                    SampleType::F32 => fill(places, line.value, |bytes| store(f32::from_ne_bytes(bytes))),
+                    SampleType::U32 => fill(places, line.value, |bytes| store(u32::from_ne_bytes(bytes) as f32)),
+                }
+            }
+        }
+        // OpenEXR premultiplies.
+        for pixel in values.chunks_exact_mut(channels).filter(|_| channels.is_multiple_of(2)) {
+            let alpha = unpack(pixel[channels - 1]);
+            if alpha > 0.0 && alpha < 1.0 {
+                pixel[..channels - 1].iter_mut().for_each(|value| *value = store(unpack(*value) / alpha));
+            }
+        }
+        Ok(values)
+    }
+}
+
+fn fill<'a, T: 'a, const N: usize>(
+    places: impl Iterator<Item = &'a mut T>,
+    bytes: &[u8],
+    decode: impl Fn([u8; N]) -> T,
+) {
     places.zip(bytes.as_chunks().0).for_each(|(place, &bytes)| *place = decode(bytes));
 }
 
