@@ -5,7 +5,31 @@ macro_rules! files {
 }
 
 /// Paths within this folder, and contents.
-pub const FILES: &[(&str, &[u8])] = files!["cornell.toml",];
+pub const FILES: &[(&str, &[u8])] = files![
+    "normals.toml",
+    "diffuse-lambert.toml",
+    "diffuse-ball.toml",
+    "diffuse-cube.toml",
+    "mirror.toml",
+    "fuzz.toml",
+    "scales.toml",
+    "cover.toml",
+    "cornell.toml",
+    "lamps.toml",
+    "model.toml",
+    "textures.toml",
+    "principled.toml",
+    "sky.toml",
+    "instances.toml",
+    "many-lights.toml",
+    "assets/holes.png",
+    "assets/knot.ply",
+    "assets/sky.hdr",
+    "assets/studs.png",
+    "assets/tiles.png",
+    "assets/vase.mtl",
+    "assets/vase.obj",
+];
 
 /// A scene that is built in.
 #[derive(Clone, Copy, Debug)]

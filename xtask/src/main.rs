@@ -1,4 +1,79 @@
+//! Chores of the workspace: `cargo xtask --help`.
+
+mod assets;
 mod orders;
-fn main() {
-    std::fs::write("crates/core/src/sampling/orders.rs", orders::source()).unwrap();
+mod scenes;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Run what CI runs: formatting, clippy, the check of generated files, and the tests
+    Ci,
+    /// Write the generated scenes, their assets, and the sampler's table
+    Generate {
+        /// Only tell whether they are up to date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Render the pictures in the docs
+    Gallery,
+}
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    match Chore::parse() {
+        Chore::Ci => {
+            cargo("fmt --all --check")?;
+            cargo("clippy --workspace --all-targets --locked -- -D warnings")?;
+            generate(true)?;
+            cargo("test --workspace")
+        }
+        Chore::Generate { check } => generate(check),
+        Chore::Gallery => {
+            cargo("run --release -- render cover --size 960x540 --samples 2048 -o docs/images/cover.jpg")?;
+            ["model", "textures", "principled", "sky", "instances", "many-lights"].iter().try_for_each(|name| {
+                cargo(&format!(
+                    "run --release -- render {name} --size 640x360 --samples 2048 -o docs/images/{name}.jpg"
+                ))
+            })
+        }
+    }
+}
+
+fn cargo(arguments: &str) -> Result<()> {
+    let status = Command::new(env!("CARGO")).args(arguments.split(' ')).status()?;
+    ensure!(status.success(), "`cargo {arguments}` failed");
+    Ok(())
+}
+
+fn generate(check: bool) -> Result<()> {
+    let files = [
+        ("crates/core/src/sampling/orders.rs", orders::source().into()),
+        ("scenes/cover.toml", scenes::cover().into()),
+        ("scenes/instances.toml", scenes::instances().into()),
+        ("scenes/many-lights.toml", scenes::many_lights().into()),
+        ("scenes/assets/vase.obj", assets::vase().into()),
+        ("scenes/assets/knot.ply", assets::knot()),
+        ("scenes/assets/tiles.png", assets::png(assets::tiles)?),
+        ("scenes/assets/studs.png", assets::png(assets::studs)?),
+        ("scenes/assets/holes.png", assets::png(assets::holes)?),
+        ("scenes/assets/sky.hdr", assets::sky()?),
+    ];
+    for (path, bytes) in files {
+        if check {
+            ensure!(
+                std::fs::read(path).is_ok_and(|old| old == bytes),
+                "{path} is out of date; run `cargo xtask generate`"
+            );
+        } else {
+            std::fs::write(path, bytes).context(path)?;
+        }
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use obvhs::ploc::{PlocBuilder, PlocSearchDistance, SortPrecision};
 use rayon::prelude::*;
 
 use super::collapse::{Child, collapse};
-use super::{Bvh, Kind, LEAF_SIZE, Leaf, Node, reference};
+use super::{Bvh, Kind, Leaf, Node, reference};
 use crate::geometry::{Geometry, Primitive};
 use crate::shape::triangle;
 use crate::simd::{LANES, ROUNDING, Row};
@@ -156,7 +156,7 @@ fn placed_bounds(tree: &Tree, geometry: &Geometry, instance: usize) -> Aabb {
     })
 }
 
-fn leaf<const COLUMNS: usize>(geometry: &Geometry, primitives: [u32; LEAF_SIZE]) -> Leaf<COLUMNS> {
+fn leaf<const COLUMNS: usize>(geometry: &Geometry, primitives: [u32; LANES]) -> Leaf<COLUMNS> {
     let rows = primitives.map(|id| match geometry.primitive(id) {
         Primitive::Quad(row) | Primitive::Sphere(row) => row.0,
         Primitive::Triangle([a, b, c]) => {

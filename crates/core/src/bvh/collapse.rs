@@ -6,7 +6,7 @@
 use obvhs::aabb::Aabb;
 use obvhs::bvh2::Bvh2;
 
-use super::{Kind, LEAF_SIZE};
+use super::Kind;
 use crate::simd::LANES;
 
 /// The cost of a leaf, where a node costs 1.
@@ -18,7 +18,7 @@ pub enum Child {
     /// An index into the list of wide nodes.
     Node(usize),
     /// Indices of the items, of which the last may repeat.
-    Leaf(Kind, [u32; LEAF_SIZE]),
+    Leaf(Kind, [u32; LANES]),
 }
 
 /// The wide nodes, with the root first. `kind_of` tells the kind of an item, which a leaf never mixes.
@@ -66,7 +66,7 @@ impl<'a> Plan<'a> {
                 Some([left, right]) if !children_done => pending.extend([(node, true), (left, false), (right, false)]),
                 Some([left, right]) => {
                     groups[node] = groups[left].zip(groups[right]).and_then(|((kind, a), (other, b))| {
-                        (kind == other && kind != Kind::Instance && usize::from(a + b) <= LEAF_SIZE)
+                        (kind == other && kind != Kind::Instance && usize::from(a + b) <= LANES)
                             .then_some((kind, a + b))
                     });
                     let apart = plan.cost(left)[LANES - 1] + plan.cost(right)[LANES - 1];
@@ -106,8 +106,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn members(&self, node: usize) -> [u32; LEAF_SIZE] {
-        let (mut members, mut count) = ([0; LEAF_SIZE], 0);
+    fn members(&self, node: usize) -> [u32; LANES] {
+        let (mut members, mut count) = ([0; LANES], 0);
         self.visit_items(node, &mut |item| {
             members[count..].fill(item);
             count += 1;

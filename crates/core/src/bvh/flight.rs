@@ -4,10 +4,10 @@
 //! round, every ray pops one entry from its own stack, and then a short loop for each kind of entry handles the rays
 //! that have one. No branch depends on a single ray.
 
-use super::line::{Line, STRETCH};
+use super::line::{Line, STRETCH, enter, prepare};
 use super::stacks::{BLOCKS, PerRay, RAYS, Stacks};
 use super::tracer::{Hits, Query};
-use super::{Bvh, KIND_BITS, Kind, LEAF_SIZE, LeafFloat, LeafMask, LeafUint};
+use super::{Bvh, KIND_BITS, Kind};
 use crate::simd::*;
 
 /// The jobs' lines, then those of the rays that are inside an instance, in a table that needs no bounds checks.
@@ -173,12 +173,23 @@ impl Flight {
     /// Each ray goes on to the instance's root in the same round.
     #[inline(always)]
     fn enter_instances<S: Simd>(&mut self, simd: S, bvh: &Bvh, to_object: &[Row]) {
-        for ray in each(self.holding[Kind::Instance as usize]) {
-            let instance = self.index(ray);
-            self.lines[INSIDE + ray] = self.line(ray).enter(simd, &to_object[instance]);
-            (self.line.0[ray], self.instance.0[ray]) = ((INSIDE + ray) as u32, instance as u32);
-            self.stacks.popped.0[ray] = bvh.roots[instance];
-            self.stacks.add_floor(ray);
+        let mut waiting = each(self.holding[Kind::Instance as usize]).peekable();
+        while waiting.peek().is_some() {
+            let (mut rays, mut jobs, mut instances, mut count) = ([0; LANES], [0; LANES], [0; LANES], 0);
+            for ray in waiting.by_ref().take(LANES) {
+                (rays[count], jobs[count], instances[count]) = (ray, self.job.0[ray], self.index(ray) as u32);
+                count += 1;
+            }
+            let inside =
+                enter(&self.lines[..], Uint::simd_from(simd, jobs), to_object, Uint::simd_from(simd, instances));
+            let lines = transpose_square(prepare(inside));
+            for lane in 0..count {
+                let (ray, instance) = (rays[lane] % RAYS, instances[lane]);
+                self.lines[INSIDE + ray].0.0 = lines[lane].to_array();
+                (self.line.0[ray], self.instance.0[ray]) = ((INSIDE + ray) as u32, instance);
+                self.stacks.popped.0[ray] = bvh.roots[instance as usize];
+                self.stacks.add_floor(ray);
+            }
         }
         self.holding[Kind::Node as usize] |= self.holding[Kind::Instance as usize];
     }
@@ -214,7 +225,7 @@ impl Flight {
     fn measure_leaves<S: Simd>(&mut self, simd: S, bvh: &Bvh, crossing: Rays, (hits, any_hit): (&mut Hits, bool)) {
         for ray in each(crossing & self.holding[Kind::Triangles as usize]) {
             let (leaf, crossed) =
-                (&bvh.triangles[self.index(ray)], LeafMask::from_bitmask(simd, self.crossed.0[ray].into()));
+                (&bvh.triangles[self.index(ray)], Mask::from_bitmask(simd, self.crossed.0[ray].into()));
             self.record(ray, &leaf.primitives, self.line(ray).meet_planes(simd, leaf), crossed, (hits, any_hit));
         }
         for ray in each(crossing & self.holding[Kind::Spheres as usize]) {
@@ -232,10 +243,10 @@ impl Flight {
 
     /// Which hits come after the start of the search, in the order of distance and then id.
     #[inline(always)]
-    fn ahead<S: Simd>(&self, ray: usize, primitives: &[u32; LEAF_SIZE], distances: LeafFloat<S>) -> LeafMask<S> {
+    fn ahead<S: Simd>(&self, ray: usize, primitives: &[u32; LANES], distances: Float<S>) -> Mask<S> {
         let job = self.job.0[ray] as usize;
         let after = f32::from_bits(self.after_distances.0[job]);
-        let later = LeafUint::simd_from(distances.simd, *primitives).simd_gt(self.after_primitives.0[job]);
+        let later = Uint::simd_from(distances.simd, *primitives).simd_gt(self.after_primitives.0[job]);
         distances.simd_gt(after) | (distances.simd_eq(after) & later)
     }
 
@@ -243,9 +254,9 @@ impl Flight {
     fn record<S: Simd>(
         &mut self,
         ray: usize,
-        primitives: &[u32; LEAF_SIZE],
-        distances: LeafFloat<S>,
-        crossed: LeafMask<S>,
+        primitives: &[u32; LANES],
+        distances: Float<S>,
+        crossed: Mask<S>,
         (hits, any_hit): (&mut Hits, bool),
     ) {
         let slot = self.slots.0[self.job.0[ray] as usize] as usize;
@@ -257,9 +268,9 @@ impl Flight {
             return;
         }
         // Positive floats are in the order of their bits.
-        let bits: LeafUint<S> = distances.only_or(found, f32::INFINITY).bitcast();
+        let bits: Uint<S> = distances.only_or(found, f32::INFINITY).bitcast();
         let nearest = bits.reduce_min();
-        let primitive = primitives[bits.simd_eq(nearest).to_bitmask().trailing_zeros() as usize % LEAF_SIZE];
+        let primitive = primitives[bits.simd_eq(nearest).to_bitmask().trailing_zeros() as usize % LANES];
         hits.improve(slot, nearest, primitive, self.instance.0[ray]);
         self.limit.0[ray] = self.limit.0[ray].min(nearest);
     }

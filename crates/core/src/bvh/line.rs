@@ -1,6 +1,6 @@
-//! One ray, prepared to meet the sixteen boxes of a node or the eight primitives of a leaf.
+//! One ray, prepared to meet the sixteen boxes of a node or the sixteen primitives of a leaf.
 
-use super::{LEAF_SIZE, Leaf, LeafFloat, LeafMask, Node};
+use super::{Leaf, Node};
 use crate::shape::quad::{self, Slabs};
 use crate::shape::sphere::{self, Sphere};
 use crate::shape::{Ray, triangle};
@@ -30,19 +30,18 @@ pub struct Line(pub Row);
 
 /// The numbers of a line for each ray.
 #[inline(always)]
-pub fn prepare<S: Simd, F: Real<S>>(Ray { origin, direction: d }: Ray<S, F>) -> [F; 16] {
+pub fn prepare<S: Simd>(Ray { origin, direction: d }: Ray<S>) -> [Float<S>; 16] {
     #[inline(always)]
-    fn bytes<S: Simd, F: Real<S>>(simd: S, [a, b, c]: [u8; 3]) -> F {
-        F::splat(simd, f32::from_ne_bytes([a, b, c, 0]))
+    fn bytes<S: Simd>(simd: S, [a, b, c]: [u8; 3]) -> Float<S> {
+        float(simd, f32::from_ne_bytes([a, b, c, 0]))
     }
     let (simd, size) = (d.simd, d.abs());
-    let (one, least) = (F::splat(simd, 1.0), size.largest() * LEAST_SLOPE);
-    let steep = Vec3::<S, F>::new(size.x.at_least(least), size.y.at_least(least), size.z.at_least(least));
-    let inverse =
-        Vec3::<S, F>::new(one / steep.x.copysign(d.x), one / steep.y.copysign(d.y), one / steep.z.copysign(d.z));
+    let (one, least) = (float(simd, 1.0), size.largest() * LEAST_SLOPE);
+    let steep = Vec3::new(size.x.at_least(least), size.y.at_least(least), size.z.at_least(least));
+    let inverse = Vec3::new(one / steep.x.copysign(d.x), one / steep.y.copysign(d.y), one / steep.z.copysign(d.z));
     let (along_y, along_z) = (size.y.simd_gt(size.x), size.z.simd_gt(size.x.at_least(size.y)));
     let turned = Vec3::select(along_y, Vec3::new(d.z, d.x, inverse.y), Vec3::new(d.y, d.z, inverse.x));
-    let turned = Vec3::<S, F>::select(along_z, Vec3::new(d.x, d.y, inverse.z), turned);
+    let turned = Vec3::select(along_z, Vec3::new(d.x, d.y, inverse.z), turned);
     let turn = along_z.select(bytes(simd, [0, 1, 2]), along_y.select(bytes(simd, [2, 0, 1]), bytes(simd, [1, 2, 0])));
     let (o, i, s, scale) = (origin, inverse, -origin * inverse, one / d.length_squared());
     [o.x, o.y, o.z, d.x, d.y, d.z, i.x, i.y, i.z, s.x, s.y, s.z, turned.x * turned.z, turned.y * turned.z, turn, scale]
@@ -65,6 +64,22 @@ pub fn meet_boxes<S: Simd>(
     (enter, enter.simd_le(leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH))
 }
 
+/// The rays of the lines at `index`, as they are inside these instances. Distances stay the same.
+#[inline(always)]
+pub fn enter<S: Simd>(lines: &[Line], index: Uint<S>, to_object: &[Row], instance: Uint<S>) -> Ray<S> {
+    let (line, row) = (gather_rows::<S, 8>(lines, index), gather_rows::<S, 16>(to_object, instance));
+    let inverse = Basis::from_padded_columns(&row);
+    let offset = Vec3::from_columns(&line[ORIGIN..]) - Vec3::from_columns(&row[12..]);
+    Ray { origin: inverse.to_outer(offset), direction: inverse.to_outer(Vec3::from_columns(&line[DIRECTION..])) }
+}
+
+impl AsRef<[f32]> for Line {
+    #[inline(always)]
+    fn as_ref(&self) -> &[f32] {
+        &self.0.0
+    }
+}
+
 impl Line {
     #[inline(always)]
     fn turned_axis(&self, place: usize) -> usize {
@@ -72,25 +87,8 @@ impl Line {
     }
 
     #[inline(always)]
-    fn ray<S: Simd, F: Real<S>>(&self, simd: S) -> Ray<S, F> {
+    fn ray<S: Simd>(&self, simd: S) -> Ray<S> {
         Ray { origin: Vec3::splat(simd, &self.0.0[ORIGIN..]), direction: Vec3::splat(simd, &self.0.0[DIRECTION..]) }
-    }
-
-    /// The same ray inside an instance, with the same distances.
-    #[inline(always)]
-    pub fn enter<S: Simd>(&self, simd: S, Row(to_object): &Row) -> Self {
-        type Few<S> = Vec3<S, fearless_simd::f32x4<S>>;
-        let (x, y, z) =
-            (Few::splat(simd, to_object), Few::splat(simd, &to_object[4..]), Few::splat(simd, &to_object[8..]));
-        let Ray { origin, direction } = self.ray(simd);
-        let offset = origin - Few::splat(simd, &to_object[12..]);
-        let origin = x.fma(offset.x, y.fma(offset.y, z * offset.z));
-        let fields = prepare(Ray { origin, direction: x.fma(direction.x, y.fma(direction.y, z * direction.z)) });
-        let mut inside = Self::default();
-        for field in 0..16 {
-            inside.0.0[field] = fields[field][0];
-        }
-        inside
     }
 
     /// The distance at which the ray enters each child, and which it enters before `limit`.
@@ -106,7 +104,7 @@ impl Line {
 
     /// Which triangles the line passes through, at any distance.
     #[inline(always)]
-    pub fn crosses_triangles<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> LeafMask<S> {
+    pub fn crosses_triangles<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> Mask<S> {
         let (x, y, z) = (self.turned_axis(0), self.turned_axis(1), self.turned_axis(2));
         let (columns, fields): (&[[_; 3]], _) = (leaf.columns.as_chunks().0, &self.0.0);
         let origin = Vec3::splat(simd, [fields[ORIGIN + x], fields[ORIGIN + y], fields[ORIGIN + z]]);
@@ -115,38 +113,34 @@ impl Line {
             corners[corner] =
                 Vec3::from_columns(&load(simd, &[columns[x][corner], columns[y][corner], columns[z][corner]])) - origin;
         }
-        triangle::is_crossed(
-            corners,
-            [LeafFloat::splat(simd, fields[SHEAR]), LeafFloat::splat(simd, fields[SHEAR + 1])],
-        )
+        triangle::is_crossed(corners, [float(simd, fields[SHEAR]), float(simd, fields[SHEAR + 1])])
     }
 
     /// The distance to each triangle's plane.
     #[inline(always)]
-    pub fn meet_planes<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> LeafFloat<S> {
+    pub fn meet_planes<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> Float<S> {
         let [x, _, _, y, _, _, z, _, _, normal @ ..] = load(simd, &leaf.columns);
         triangle::distance(self.ray(simd), Vec3::new(x, y, z), Vec3::from_columns(&normal))
     }
 
     /// Which spheres the ray passes through, and the distances into and out of them.
     #[inline(always)]
-    pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (LeafMask<S>, [LeafFloat<S>; 2]) {
-        Sphere::from_columns(&load(simd, &leaf.columns))
-            .intersect(self.ray(simd), LeafFloat::splat(simd, self.0.0[SCALE]))
+    pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (Mask<S>, [Float<S>; 2]) {
+        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd), float(simd, self.0.0[SCALE]))
     }
 
     /// Which quads the line passes through, and the distances to them.
     #[inline(always)]
-    pub fn meet_quads<S: Simd>(&self, simd: S, leaf: &Leaf<{ quad::TESTED }>) -> (LeafMask<S>, LeafFloat<S>) {
+    pub fn meet_quads<S: Simd>(&self, simd: S, leaf: &Leaf<{ quad::TESTED }>) -> (Mask<S>, Float<S>) {
         Slabs::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd))
     }
 }
 
 #[inline(always)]
-fn load<S: Simd, const N: usize>(simd: S, columns: &[[f32; LEAF_SIZE]; N]) -> [LeafFloat<S>; N] {
-    let mut vectors = [LeafFloat::splat(simd, 0.0); N];
+fn load<S: Simd, const N: usize>(simd: S, columns: &[[f32; LANES]; N]) -> [Float<S>; N] {
+    let mut vectors = [float(simd, 0.0); N];
     for column in 0..N {
-        vectors[column] = LeafFloat::simd_from(simd, columns[column]);
+        vectors[column] = Float::simd_from(simd, columns[column]);
     }
     vectors
 }

@@ -1,4 +1,4 @@
-//! Bounding volume hierarchies with sixteen children a node and eight primitives a leaf.
+//! Bounding volume hierarchies with sixteen children a node, and as many primitives a leaf.
 
 mod build;
 mod collapse;
@@ -13,11 +13,6 @@ pub use tracer::{Hit, Query, Tracer};
 
 use crate::shape::{quad, sphere};
 use crate::simd::{LANES, Row};
-
-const LEAF_SIZE: usize = 16;
-type LeafFloat<S> = fearless_simd::f32x16<S>;
-type LeafUint<S> = fearless_simd::u32x16<S>;
-type LeafMask<S> = fearless_simd::mask32x16<S>;
 
 /// What a child of a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,11 +41,11 @@ struct Node {
     children: [u32; LANES],
 }
 
-/// Primitives of one kind, by rising id. A leaf with fewer than eight repeats its last.
+/// Primitives of one kind, by rising id. A leaf with fewer than sixteen repeats its last.
 #[repr(C, align(64))]
 struct Leaf<const COLUMNS: usize> {
-    columns: [[f32; LEAF_SIZE]; COLUMNS],
-    primitives: [u32; LEAF_SIZE],
+    columns: [[f32; LANES]; COLUMNS],
+    primitives: [u32; LANES],
 }
 
 /// The scene's trees: one for the world, and one for each shape that instances share.

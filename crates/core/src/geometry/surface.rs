@@ -260,18 +260,14 @@ impl Geometry {
     /// The scene decides whether there are any, and not the lanes, so that no lane's rounding depends on another.
     #[inline(always)]
     fn placements<S: Simd>(&self, instance: Uint<S>) -> Option<Placement<S>> {
-        #[inline(always)]
-        fn basis<S: Simd>(row: &[Float<S>; 16]) -> Basis<S> {
-            Basis { x: Vec3::from_columns(row), y: Vec3::from_columns(&row[4..]), z: Vec3::from_columns(&row[8..]) }
-        }
         if !self.has_instances() {
             return None;
         }
         let (out, back) = (gather_rows(&self.to_world, instance), gather_rows(&self.to_object, instance));
         let translation = Vec3::from_columns(&out[12..]);
         Some(Placement {
-            matrix: basis(&out),
-            inverse: basis(&back),
+            matrix: Basis::from_padded_columns(&out),
+            inverse: Basis::from_padded_columns(&back),
             translation,
             error: out[3],
             inverse_volume: out[7],

@@ -41,7 +41,7 @@ impl PixelFilter {
             return u - 0.5;
         }
         let place = u * SEGMENTS as f32;
-        let [start, width, ..] = gather_rows(&self.segments, to_uint(place));
+        let [start, width, _, _] = gather_rows(&self.segments, to_uint(place));
         width.fma(place - place.trunc(), start)
     }
 }

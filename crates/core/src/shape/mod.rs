@@ -8,32 +8,18 @@ pub mod triangle;
 
 use crate::simd::*;
 
-/// The direction has unit length, except inside an instance.
-#[derive(Clone, Copy, Debug)]
-pub struct Ray<S, F = Float<S>> {
-    pub origin: Vec3<S, F>,
-    pub direction: Vec3<S, F>,
+lanes! {
+    /// The direction has unit length, except inside an instance.
+    pub struct Ray<S> {
+        pub origin: Vec3<S>,
+        pub direction: Vec3<S>,
+    }
 }
 
-impl<S: Simd, F: Real<S>> Ray<S, F> {
+impl<S: Simd> Ray<S> {
     #[inline(always)]
-    pub fn at(self, distance: F) -> Vec3<S, F> {
+    pub fn at(self, distance: Float<S>) -> Vec3<S> {
         self.direction.fma(distance, self.origin)
-    }
-}
-
-impl<S: Simd> Lanes<S> for Ray<S> {
-    const COLUMNS: usize = 6;
-
-    #[inline(always)]
-    fn write(self, writer: &mut Writer<S>) {
-        self.origin.write(writer);
-        self.direction.write(writer);
-    }
-
-    #[inline(always)]
-    fn read(reader: &mut Reader<S>) -> Self {
-        Self { origin: Lanes::read(reader), direction: Lanes::read(reader) }
     }
 }
 

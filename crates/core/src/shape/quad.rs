@@ -48,19 +48,19 @@ pub fn bounds(row: &Row) -> Aabb {
 
 /// What the ray test needs.
 #[derive(Clone, Copy)]
-pub struct Slabs<S, F = Float<S>> {
-    center: Vec3<S, F>,
-    normal: Vec3<S, F>,
+pub struct Slabs<S: Simd> {
+    center: Vec3<S>,
+    normal: Vec3<S>,
     /// Unit vectors in the plane, at right angles to the other edge, and the half-widths along them.
-    across_u: Vec3<S, F>,
-    across_v: Vec3<S, F>,
-    half_u: F,
-    half_v: F,
+    across_u: Vec3<S>,
+    across_v: Vec3<S>,
+    half_u: Float<S>,
+    half_v: Float<S>,
 }
 
-impl<S: Simd, F: Real<S>> Slabs<S, F> {
+impl<S: Simd> Slabs<S> {
     #[inline(always)]
-    pub fn from_columns(row: &[F]) -> Self {
+    pub fn from_columns(row: &[Float<S>]) -> Self {
         Self {
             center: Vec3::from_columns(row),
             normal: Vec3::from_columns(&row[3..]),
@@ -73,7 +73,7 @@ impl<S: Simd, F: Real<S>> Slabs<S, F> {
 
     /// Whether the ray is within the edges at the plane, and the distance to that.
     #[inline(always)]
-    pub fn intersect(self, ray: Ray<S, F>) -> (F::Mask, F) {
+    pub fn intersect(self, ray: Ray<S>) -> (Mask<S>, Float<S>) {
         let to_center = self.center - ray.origin;
         let distance = to_center.dot(self.normal) / ray.direction.dot(self.normal);
         let offset = ray.direction.fma(distance, -to_center);

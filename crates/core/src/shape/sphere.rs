@@ -33,21 +33,21 @@ pub fn bounds(row: &Row) -> Aabb {
 }
 
 #[derive(Clone, Copy)]
-pub struct Sphere<S, F = Float<S>> {
-    anchor: Vec3<S, F>,
-    to_center: Vec3<S, F>,
-    radius: F,
+pub struct Sphere<S: Simd> {
+    anchor: Vec3<S>,
+    to_center: Vec3<S>,
+    radius: Float<S>,
 }
 
-impl<S: Simd, F: Real<S>> Sphere<S, F> {
+impl<S: Simd> Sphere<S> {
     #[inline(always)]
-    pub fn from_columns(row: &[F]) -> Self {
+    pub fn from_columns(row: &[Float<S>]) -> Self {
         Self { anchor: Vec3::from_columns(row), to_center: Vec3::from_columns(&row[3..]), radius: row[6] }
     }
 
     /// The offset of `point` from the centre, and its squared length less the squared radius, without cancellation.
     #[inline(always)]
-    fn locate(self, point: Vec3<S, F>) -> (Vec3<S, F>, F) {
+    fn locate(self, point: Vec3<S>) -> (Vec3<S>, Float<S>) {
         let from_anchor = point - self.anchor;
         let from_center = from_anchor - self.to_center;
         (from_center, from_anchor.dot(from_center - self.to_center))
@@ -56,7 +56,7 @@ impl<S: Simd, F: Real<S>> Sphere<S, F> {
     /// Whether the ray passes through, and the distances at which it enters and leaves.
     /// `scale` is 1 over the direction's squared length.
     #[inline(always)]
-    pub fn intersect(self, ray: Ray<S, F>, scale: F) -> (F::Mask, [F; 2]) {
+    pub fn intersect(self, ray: Ray<S>, scale: Float<S>) -> (Mask<S>, [Float<S>; 2]) {
         let (from_center, power) = self.locate(ray.origin);
         let middle = -from_center.dot(ray.direction) * scale;
         let radius_squared = self.radius.squared();
@@ -68,9 +68,7 @@ impl<S: Simd, F: Real<S>> Sphere<S, F> {
         let other = product / root;
         (discriminant.simd_ge(0.0) & middle.at_least(-power).simd_gt(0.0), [other.at_most(root), other.at_least(root)])
     }
-}
 
-impl<S: Simd> Sphere<S> {
     #[inline(always)]
     pub fn is_point(self) -> Mask<S> {
         self.radius.simd_eq(0.0)

@@ -19,7 +19,7 @@ pub fn normal([a, b, c]: [glam::Vec3; 3]) -> Option<glam::Vec3> {
 /// triangles then get the very same numbers for an edge that they share, so no ray slips between them (Woop, Benthin
 /// and Wald 2013, "Watertight Ray/Triangle Intersection").
 #[inline(always)]
-pub fn is_crossed<S: Simd, F: Real<S>>([a, b, c]: [Vec3<S, F>; 3], [shear_x, shear_y]: [F; 2]) -> F::Mask {
+pub fn is_crossed<S: Simd>([a, b, c]: [Vec3<S>; 3], [shear_x, shear_y]: [Float<S>; 2]) -> Mask<S> {
     let (ax, ay) = ((-a.z).fma(shear_x, a.x), (-a.z).fma(shear_y, a.y));
     let (bx, by) = ((-b.z).fma(shear_x, b.x), (-b.z).fma(shear_y, b.y));
     let (cx, cy) = ((-c.z).fma(shear_x, c.x), (-c.z).fma(shear_y, c.y));
@@ -32,7 +32,7 @@ pub fn is_crossed<S: Simd, F: Real<S>>([a, b, c]: [Vec3<S, F>; 3], [shear_x, she
 
 /// The distance to the triangle's plane. Unlike a blend of the corners' depths, it is exact for a level floor of any size.
 #[inline(always)]
-pub fn distance<S: Simd, F: Real<S>>(ray: Ray<S, F>, corner: Vec3<S, F>, normal: Vec3<S, F>) -> F {
+pub fn distance<S: Simd>(ray: Ray<S>, corner: Vec3<S>, normal: Vec3<S>) -> Float<S> {
     (corner - ray.origin).dot(normal) / ray.direction.dot(normal)
 }
 

@@ -32,9 +32,9 @@ impl Row {
     }
 }
 
-impl std::borrow::Borrow<[f32; 16]> for Row {
+impl AsRef<[f32]> for Row {
     #[inline(always)]
-    fn borrow(&self) -> &[f32; 16] {
+    fn as_ref(&self) -> &[f32] {
         &self.0
     }
 }
@@ -67,16 +67,13 @@ pub fn gather<S: Simd>(table: &[u32], index: Uint<S>) -> Uint<S> {
     Uint::simd_from(index.simd, values)
 }
 
-/// The columns of the rows at `index`. Whole rows and a transpose are much faster than one gather a column.
+/// The first `N` columns of the rows at `index`. Whole rows and a transpose are much faster than one gather a column.
 #[inline(always)]
-pub fn gather_rows<S: Simd, const N: usize>(
-    table: &[impl std::borrow::Borrow<[f32; N]>],
-    index: Uint<S>,
-) -> [Float<S>; N] {
+pub fn gather_rows<S: Simd, const N: usize>(table: &[impl AsRef<[f32]>], index: Uint<S>) -> [Float<S>; N] {
     let entries = entries(table, index);
     let mut rows = [&[0.0; N]; LANES];
     for lane in 0..LANES {
-        rows[lane] = entries[lane].borrow();
+        rows[lane] = entries[lane].as_ref().first_chunk().expect("the rows are long enough");
     }
     transpose(index.simd, rows)
 }

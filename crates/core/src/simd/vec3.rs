@@ -5,16 +5,16 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign, Neg, Sub};
 use super::*;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Vec3<S, F = Float<S>> {
-    pub x: F,
-    pub y: F,
-    pub z: F,
+pub struct Vec3<S: Simd> {
+    pub x: Float<S>,
+    pub y: Float<S>,
+    pub z: Float<S>,
     pub simd: S,
 }
 
-impl<S: Simd, F: Real<S>> Vec3<S, F> {
+impl<S: Simd> Vec3<S> {
     #[inline(always)]
-    pub fn new(x: F, y: F, z: F) -> Self {
+    pub fn new(x: Float<S>, y: Float<S>, z: Float<S>) -> Self {
         Self { x, y, z, simd: x.token() }
     }
 
@@ -22,17 +22,17 @@ impl<S: Simd, F: Real<S>> Vec3<S, F> {
     #[inline(always)]
     pub fn splat(simd: S, values: impl AsRef<[f32]>) -> Self {
         let values = values.as_ref();
-        Self::new(F::splat(simd, values[0]), F::splat(simd, values[1]), F::splat(simd, values[2]))
+        Self::new(float(simd, values[0]), float(simd, values[1]), float(simd, values[2]))
     }
 
     /// From the first three of `columns`.
     #[inline(always)]
-    pub fn from_columns(columns: &[F]) -> Self {
+    pub fn from_columns(columns: &[Float<S>]) -> Self {
         Self::new(columns[0], columns[1], columns[2])
     }
 
     #[inline(always)]
-    pub fn grey(value: F) -> Self {
+    pub fn grey(value: Float<S>) -> Self {
         Self::new(value, value, value)
     }
 
@@ -47,35 +47,35 @@ impl<S: Simd, F: Real<S>> Vec3<S, F> {
     }
 
     #[inline(always)]
-    pub fn select(mask: F::Mask, yes: Self, no: Self) -> Self {
+    pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
         Self::new(mask.select(yes.x, no.x), mask.select(yes.y, no.y), mask.select(yes.z, no.z))
     }
 
     /// Zero outside `mask`.
     #[inline(always)]
-    pub fn only(self, mask: F::Mask) -> Self {
+    pub fn only(self, mask: Mask<S>) -> Self {
         Self::select(mask, self, Self::zero(self.simd))
     }
 
     /// Reversed outside `mask`.
     #[inline(always)]
-    pub fn flip_unless(self, mask: F::Mask) -> Self {
+    pub fn flip_unless(self, mask: Mask<S>) -> Self {
         Self::select(mask, self, -self)
     }
 
     /// self · scale + offset.
     #[inline(always)]
-    pub fn fma(self, scale: F, offset: Self) -> Self {
+    pub fn fma(self, scale: Float<S>, offset: Self) -> Self {
         Self::new(self.x.fma(scale, offset.x), self.y.fma(scale, offset.y), self.z.fma(scale, offset.z))
     }
 
     #[inline(always)]
-    pub fn lerp(self, other: Self, share: F) -> Self {
+    pub fn lerp(self, other: Self, share: Float<S>) -> Self {
         (other - self).fma(share, self)
     }
 
     #[inline(always)]
-    pub fn dot(self, other: Self) -> F {
+    pub fn dot(self, other: Self) -> Float<S> {
         self.x.fma(other.x, self.y.fma(other.y, self.z * other.z))
     }
 
@@ -92,7 +92,7 @@ impl<S: Simd, F: Real<S>> Vec3<S, F> {
     #[inline(always)]
     pub fn precise_cross(self, other: Self) -> Self {
         #[inline(always)]
-        fn difference<S: Simd, F: Real<S>>(a: F, b: F, c: F, d: F) -> F {
+        fn difference<S: Simd>(a: Float<S>, b: Float<S>, c: Float<S>, d: Float<S>) -> Float<S> {
             let product = c * d;
             a.fma(b, -product) + (-c).fma(d, product)
         }
@@ -104,12 +104,12 @@ impl<S: Simd, F: Real<S>> Vec3<S, F> {
     }
 
     #[inline(always)]
-    pub fn length_squared(self) -> F {
+    pub fn length_squared(self) -> Float<S> {
         self.dot(self)
     }
 
     #[inline(always)]
-    pub fn length(self) -> F {
+    pub fn length(self) -> Float<S> {
         self.length_squared().sqrt()
     }
 
@@ -148,12 +148,12 @@ impl<S: Simd, F: Real<S>> Vec3<S, F> {
     }
 
     #[inline(always)]
-    pub fn largest(self) -> F {
+    pub fn largest(self) -> Float<S> {
         self.x.at_least(self.y).at_least(self.z)
     }
 
     #[inline(always)]
-    pub fn mean(self) -> F {
+    pub fn mean(self) -> Float<S> {
         (self.x + self.y + self.z) * (1.0 / 3.0)
     }
 
@@ -166,7 +166,7 @@ impl<S: Simd, F: Real<S>> Vec3<S, F> {
 
 macro_rules! by_component {
     ($($operator:ident $method:ident),*) => {$(
-        impl<S: Simd, F: Real<S>> $operator for Vec3<S, F> {
+        impl<S: Simd> $operator for Vec3<S> {
             type Output = Self;
 
             #[inline(always)]
@@ -178,25 +178,25 @@ macro_rules! by_component {
 }
 by_component!(Add add, Sub sub, Mul mul);
 
-impl<S: Simd, F: Real<S>> Mul<F> for Vec3<S, F> {
+impl<S: Simd> Mul<Float<S>> for Vec3<S> {
     type Output = Self;
 
     #[inline(always)]
-    fn mul(self, scale: F) -> Self {
+    fn mul(self, scale: Float<S>) -> Self {
         self * Self::grey(scale)
     }
 }
 
-impl<S: Simd, F: Real<S>> Div<F> for Vec3<S, F> {
+impl<S: Simd> Div<Float<S>> for Vec3<S> {
     type Output = Self;
 
     #[inline(always)]
-    fn div(self, divisor: F) -> Self {
-        self * (F::splat(self.simd, 1.0) / divisor)
+    fn div(self, divisor: Float<S>) -> Self {
+        self * (float(self.simd, 1.0) / divisor)
     }
 }
 
-impl<S: Simd, F: Real<S>> Neg for Vec3<S, F> {
+impl<S: Simd> Neg for Vec3<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -205,14 +205,14 @@ impl<S: Simd, F: Real<S>> Neg for Vec3<S, F> {
     }
 }
 
-impl<S: Simd, F: Real<S>> AddAssign for Vec3<S, F> {
+impl<S: Simd> AddAssign for Vec3<S> {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl<S: Simd, F: Real<S>> MulAssign for Vec3<S, F> {
+impl<S: Simd> MulAssign for Vec3<S> {
     #[inline(always)]
     fn mul_assign(&mut self, other: Self) {
         *self = *self * other;
@@ -228,6 +228,12 @@ pub struct Basis<S: Simd> {
 }
 
 impl<S: Simd> Basis<S> {
+    /// From the first three of every four numbers.
+    #[inline(always)]
+    pub fn from_padded_columns(row: &[Float<S>; 16]) -> Self {
+        Self { x: Vec3::from_columns(row), y: Vec3::from_columns(&row[4..]), z: Vec3::from_columns(&row[8..]) }
+    }
+
     /// A frame around the unit vector `z` (Duff et al. 2017, "Building an Orthonormal Basis, Revisited").
     #[inline(always)]
     pub fn around(z: Vec3<S>) -> Self {

@@ -50,7 +50,7 @@ fn scenes(name: Option<&str>) -> Result<()> {
     match name.and_then(Example::named) {
         Some(example) => out.write_all(example.text.as_bytes())?,
         None => {
-            Example::all().try_for_each(|example| writeln!(out, "{:<14}{}", example.name, example.description()))?
+            Example::all().try_for_each(|example| writeln!(out, "{:<17}{}", example.name, example.description()))?
         }
     }
     Ok(())

@@ -1,0 +1,129 @@
+//! The meshes and images of the example scenes, from formulas.
+
+use std::f64::consts::{PI, TAU};
+use std::io::Cursor;
+
+use anyhow::Result;
+use glam::{DVec2, DVec3};
+use image::codecs::hdr::HdrEncoder;
+use image::{ImageFormat, Rgb, RgbImage};
+use libm::{cos, exp, sin};
+
+fn pairs(rows: u32, columns: u32) -> impl Iterator<Item = (u32, u32)> {
+    (0..rows).flat_map(move |row| (0..columns).map(move |column| (row, column)))
+}
+
+/// Quads with texture coordinates and two materials, and no normals.
+pub fn vase() -> String {
+    const RINGS: u32 = 28;
+    const AROUND: u32 = 32;
+    let mut text = String::from("# Written by `cargo xtask generate`.\nmtllib vase.mtl\n");
+    for (ring, step) in pairs(RINGS + 1, AROUND + 1) {
+        let (height, turn) = (f64::from(ring) / f64::from(RINGS), f64::from(step) / f64::from(AROUND));
+        let radius = 0.5 + 0.3 * sin(TAU * height * 0.95 - 0.2) - 0.06 * height;
+        let (x, z) = (radius * sin(TAU * f64::from(step % AROUND) / f64::from(AROUND)), radius * cos(TAU * turn));
+        text += &format!("v {x:.4} {:.4} {z:.4}\nvt {turn:.4} {height:.4}\n", 2.0 * height);
+    }
+    for (ring, step) in pairs(RINGS, AROUND) {
+        if step == 0 && [0, RINGS - 3].contains(&ring) {
+            text += if ring == 0 { "usemtl tiles\n" } else { "usemtl rim\n" };
+        }
+        let first = ring * (AROUND + 1) + step + 1;
+        text += &format!(
+            "f {}\n",
+            [0, 1, AROUND + 2, AROUND + 1].map(|offset| format!("{0}/{0}", first + offset)).join(" ")
+        );
+    }
+    text
+}
+
+/// A trefoil knot as binary PLY, with a rainbow of vertex colours.
+pub fn knot() -> Vec<u8> {
+    const RINGS: u32 = 120;
+    const AROUND: u32 = 12;
+    let count = RINGS * AROUND;
+    let mut bytes = format!(
+        "ply\nformat binary_little_endian 1.0\ncomment Written by `cargo xtask generate`.\nelement vertex {count}\n\
+         property float x\nproperty float y\nproperty float z\nproperty uchar red\nproperty uchar green\nproperty uchar blue\n\
+         element face {count}\nproperty list uchar ushort vertex_indices\nend_header\n"
+    )
+    .into_bytes();
+    let curve = |t: f64| DVec3::new(sin(t) + 2.0 * sin(2.0 * t), cos(t) - 2.0 * cos(2.0 * t), -sin(3.0 * t));
+    for (ring, step) in pairs(RINGS, AROUND) {
+        let (t, angle) = (TAU * f64::from(ring) / f64::from(RINGS), TAU * f64::from(step) / f64::from(AROUND));
+        let forward = (curve(t + 1e-4) - curve(t)).normalize();
+        let side = forward.cross(DVec3::Z).normalize();
+        let position = curve(t) + 0.45 * (side * cos(angle) + forward.cross(side) * sin(angle));
+        bytes.extend(position.as_vec3().to_array().map(f32::to_le_bytes).as_flattened());
+        bytes.extend([0.0, 1.0, 2.0].map(|third| (145.0 + 90.0 * cos(t + third * TAU / 3.0)) as u8));
+    }
+    for (ring, step) in pairs(RINGS, AROUND) {
+        let corners =
+            [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(on, round)| (ring + on) % RINGS * AROUND + (step + round) % AROUND);
+        bytes.push(4);
+        bytes.extend(corners.map(|corner| (corner as u16).to_le_bytes()).as_flattened());
+    }
+    bytes
+}
+
+/// `pattern` gives the stored values, from 0 to 1, at a place from -1 to 1 with y up.
+pub fn png(pattern: fn(DVec2) -> DVec3) -> Result<Vec<u8>> {
+    const SIDE: u32 = 128;
+    let image = RgbImage::from_fn(SIDE, SIDE, |x, y| {
+        let place = (DVec2::new(x.into(), (SIDE - 1 - y).into()) + 0.5) / f64::from(SIDE) * 2.0 - 1.0;
+        Rgb(pattern(place).to_array().map(|value| (value * 255.0).round() as u8))
+    });
+    let mut bytes = Cursor::new(Vec::new());
+    image.write_to(&mut bytes, ImageFormat::Png)?;
+    Ok(bytes.into_inner())
+}
+
+/// From 0 to 1 across a pixel or two, as `distance` passes zero.
+fn edge(distance: f64) -> f64 {
+    (0.5 + 40.0 * distance).clamp(0.0, 1.0)
+}
+
+pub fn tiles(place: DVec2) -> DVec3 {
+    let (white, blue, ochre) = (DVec3::new(0.93, 0.91, 0.85), DVec3::new(0.1, 0.27, 0.6), DVec3::new(0.9, 0.6, 0.15));
+    let from_corner = (place.abs() - 1.0).length();
+    white
+        .lerp(blue, edge(0.13 - (from_corner - 0.82).abs()))
+        .lerp(ochre, edge(0.3 - place.abs().element_sum()))
+        .lerp(blue, edge(0.3 - from_corner))
+}
+
+/// The normals of one round stud.
+pub fn studs(place: DVec2) -> DVec3 {
+    let slope = if place.length() < 0.7 { place } else { DVec2::ZERO };
+    (slope.extend((1.0 - slope.length_squared()).sqrt()) + 1.0) / 2.0
+}
+
+pub fn holes(place: DVec2) -> DVec3 {
+    DVec3::splat(edge(place.length() - 0.8))
+}
+
+/// A clear sky with a small sun, over brown land.
+pub fn sky() -> Result<Vec<u8>> {
+    const WIDTH: u32 = 512;
+    const HEIGHT: u32 = 256;
+    let sun = DVec3::new(0.55, 0.6, 0.58).normalize();
+    let radiance = |(row, column): (u32, u32)| {
+        let (down, round) = (
+            PI * (f64::from(row) + 0.5) / f64::from(HEIGHT),
+            TAU * ((f64::from(column) + 0.5) / f64::from(WIDTH) - 0.5),
+        );
+        let direction = DVec3::new(sin(down) * sin(round), cos(down), -sin(down) * cos(round));
+        let apart = direction.distance(sun);
+        let blue = DVec3::new(0.13, 0.26, 0.62).lerp(DVec3::new(0.7, 0.78, 0.88), exp(-5.0 * direction.y));
+        let glare = DVec3::new(1.0, 0.9, 0.75) * (1.5 * exp(-9.0 * apart) + if apart < 0.014 { 5500.0 } else { 0.0 });
+        let color = if direction.y > 0.0 { blue + glare } else { DVec3::new(0.25, 0.22, 0.18) };
+        Rgb(color.as_vec3().to_array())
+    };
+    let mut bytes = Vec::new();
+    HdrEncoder::new(&mut bytes).encode(
+        &pairs(HEIGHT, WIDTH).map(radiance).collect::<Vec<_>>(),
+        WIDTH as usize,
+        HEIGHT as usize,
+    )?;
+    Ok(bytes)
+}
