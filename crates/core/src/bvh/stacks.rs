@@ -4,7 +4,7 @@ use super::{KIND_BITS, KIND_MASK};
 use crate::simd::*;
 
 /// How many rays are in flight, as blocks of sixteen.
-pub const BLOCKS: usize = 2;
+pub const BLOCKS: usize = 4;
 pub const RAYS: usize = BLOCKS * LANES;
 
 /// An entry's key is its distance, with the lowest bits given up for its lane in the window and its kind.
