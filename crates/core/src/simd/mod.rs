@@ -167,5 +167,8 @@ pub(crate) use outlined;
 /// The level that unit tests run at. Another test holds that all levels agree.
 #[cfg(test)]
 pub fn test_simd() -> impl Simd {
+    #[cfg(target_arch = "x86_64")]
+    return fearless_simd::Level::new().as_sse2().expect("every such processor has it");
+    #[cfg(not(target_arch = "x86_64"))]
     fearless_simd::Fallback::new()
 }
