@@ -98,15 +98,16 @@ pub fn many_lights() -> String {
         }
         mesh(
             "knot.ply",
-            0.09,
+            0.13,
             [(); 3].map(|()| random.random_range(0.0..360.0)),
-            [x, random.random_range(0.4..1.2), z],
+            [x, random.random_range(0.6..1.6), z],
             ", material = \"neon\"",
         )
     });
     let tables = r#"
 [render]
-view = "neutral"
+view = "agx"
+exposure = 1
 
 [camera]
 from = [9, 4.5, 19]

@@ -12,5 +12,5 @@ pub fn linear_to_srgb(linear: f32) -> f32 {
 
 /// The mean of the channels. Unlike luminance, it treats noise in blue as seriously as noise in green.
 pub fn brightness(color: Rgb) -> f32 {
-    color.element_sum() / 3.0
+    (color / 3.0).element_sum()
 }

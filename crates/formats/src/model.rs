@@ -38,7 +38,7 @@ fn studio() -> Environment {
         let (sin, y) = libm::sincos(PI * (f64::from(pixel / WIDTH) + 0.5) / f64::from(HEIGHT));
         let (x, ahead) = libm::sincos(TAU * ((f64::from(pixel % WIDTH) + 0.5) / f64::from(WIDTH) - 0.5));
         let nearness = DVec3::new(x * sin, y, -ahead * sin).dot(key);
-        (0.1 + 0.7 * (0.5 + y / 2.0) * (0.5 + y / 2.0) + 9.0 * libm::exp(24.0 * (nearness - 1.0))) as f32
+        (0.06 + 0.85 * libm::pow(0.5 + y / 2.0, 3.0) + 9.0 * libm::exp(24.0 * (nearness - 1.0))) as f32
     };
     let image = Image {
         width: WIDTH,
@@ -101,8 +101,10 @@ fn form_factor(lamp: [DVec3; 3], triangle: [DVec3; 3]) -> f64 {
 fn through_opening(mesh: &Mesh) -> Option<Viewpoint> {
     let area: f64 = corners(mesh).map(|triangle| area_vector(triangle).length()).sum();
     let side = corners(mesh).map(area_vector).sum::<DVec3>().with_y(0.0);
+    // Stray faces turn that sum a little, and rooms are nearly always built along the axes.
+    let squared = |side: DVec3| DVec3::select(side.abs().cmplt(DVec3::splat(0.3 * side.length())), DVec3::ZERO, side);
     // Faces that were wound outwards point away from the gap, and also from the middle of the room.
     let middle = corners(mesh).map(|triangle| triangle[0] * area_vector(triangle).length()).sum::<DVec3>() / area;
     let inwards: f64 = corners(mesh).map(|triangle| area_vector(triangle).dot(middle - triangle[0])).sum();
-    (side.length() > 0.05 * area).then(|| Viewpoint::Framing { side: side * inwards.signum() })
+    (side.length() > 0.05 * area).then(|| Viewpoint::Framing { side: squared(side * inwards.signum()) })
 }

@@ -19,8 +19,7 @@ fn blob(picture: &Picture) -> (DVec2, f64) {
 
 fn dot_at(camera: &str, position: [f64; 3]) -> (DVec2, f64) {
     let size = "render = { width = 64, height = 32, samples = 1024, filter = \"triangle\" }\n";
-    let text =
-        format!("{size}camera = {{ {camera} }}\n{NIGHT}{}", objects(&[ball(position, 0.12, "type = \"light\"")]));
+    let text = format!("{size}camera = {{ {camera} }}\n{NIGHT}{}", objects(&[ball(position, 0.3, "type = \"light\"")]));
     blob(&Picture::as_set(&Folder::new().scene(&text)))
 }
 

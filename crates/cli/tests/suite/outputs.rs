@@ -51,8 +51,8 @@ fn each_view_has_its_curve_and_tags_the_png() {
         ("srgb", [118; 3], [255, 255, 0], None),
         ("gamma2", [108; 3], [255, 255, 0], Some(0.5)),
         ("linear", [46; 3], [255, 255, 0], Some(1.0)),
-        ("neutral", [105; 3], [253, 184, 151], None),
-        ("agx", [127; 3], [241, 204, 140], None),
+        ("neutral", [105; 3], [253, 183, 150], None),
+        ("agx", [127; 3], [248, 207, 130], None),
     ];
     let folder = Folder::new();
     for (view, grey, bright, gamma) in cases {

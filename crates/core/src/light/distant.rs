@@ -105,7 +105,7 @@ impl Distant {
                 Vec3::splat(simd, slope.to_array()).fma(direction.y, Vec3::splat(simd, middle.to_array()))
             }
             Sky::Map(map) => {
-                let (radiance, own) = outlined!(simd, map.evaluate(direction, wanted));
+                let (radiance, own) = map.evaluate(direction, wanted, wanted & density.simd_gt(0.0));
                 radiance * share(density, own * self.sky_chance)
             }
         };

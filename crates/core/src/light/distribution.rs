@@ -6,7 +6,7 @@ use crate::simd::*;
 
 pub struct Distribution {
     /// The entries from the first to the last that have any weight. In a sky with a sun, they are few.
-    weighted: Range<usize>,
+    pub weighted: Range<usize>,
     /// For those, the chance of all before each, then the total, and then enough ones to fill a vector.
     sums: Vec<f32>,
     /// Where to start the search, for each of some equal steps of the sum (Chen and Asau 1974).
@@ -15,13 +15,13 @@ pub struct Distribution {
 
 impl Distribution {
     /// For fewer than 2¹⁶ weights. If all are zero, the first entry is found, with a chance of zero.
-    pub fn new(weights: &[f64]) -> Self {
-        let has_weight = |weight: &f64| *weight > 0.0;
+    pub fn new<T: Copy + Into<f64>>(weights: &[T]) -> Self {
+        let has_weight = |&weight: &T| weight.into() > 0.0;
         let weighted =
             weights.iter().position(has_weight).unwrap_or(0)..weights.iter().rposition(has_weight).unwrap_or(0) + 1;
-        let (count, total) = (weighted.len(), weights.iter().sum::<f64>().max(f64::MIN_POSITIVE));
-        let running = weights[weighted.clone()].iter().scan(0.0, |sum, weight| {
-            *sum += weight;
+        let (count, total) = (weighted.len(), weights.iter().copied().map(T::into).sum::<f64>().max(f64::MIN_POSITIVE));
+        let running = weights[weighted.clone()].iter().scan(0.0, |sum, &weight| {
+            *sum += weight.into();
             Some((*sum / total) as f32)
         });
         let sums: Vec<f32> = std::iter::once(0.0).chain(running).chain([1.0; LANES]).collect();
@@ -34,7 +34,6 @@ impl Distribution {
         Self { guide: (0..steps).map(first_past).collect(), sums, weighted }
     }
 
-    #[inline(always)]
     pub fn chance(&self, entry: usize) -> f32 {
         if self.weighted.contains(&entry) {
             self.sums[entry - self.weighted.start + 1] - self.sums[entry - self.weighted.start]

@@ -1,4 +1,7 @@
 //! An equirectangular environment map.
+//!
+//! A direction is sampled by choosing a cell, and then a place under a tent around it. The density is thus interpolated
+//! just as the image is, so even a sun of one pixel gives nearly the same weight every time.
 
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
@@ -8,12 +11,12 @@ use rayon::prelude::*;
 use super::distribution::Distribution;
 use crate::color::brightness;
 use crate::sampling::warp;
-use crate::scene::{Encoding, Image, ImageTexture, Wrap};
+use crate::scene::{Encoding, Image, ImageTexture, Pixels, Wrap};
 use crate::simd::math::{atan2, sin_cos_turns};
 use crate::simd::*;
 use crate::texture::Texels;
 
-/// Directions are chosen from a grid with at most this many rows, and twice as many columns.
+/// The grid of cells has at most this many rows, and twice as many columns.
 const MOST_ROWS: u32 = 1024;
 /// Light that is less than this share of the whole is left to scattering.
 const LEAST_SHARE: f64 = 0.01;
@@ -22,10 +25,12 @@ pub struct Map {
     texels: Texels,
     strength: f32,
     turns: f32,
-    columns: usize,
-    rows: usize,
     by_row: Distribution,
     within_rows: Vec<Distribution>,
+    /// The chance of each cell.
+    chances: Texels,
+    /// The heights between which the density is not zero. Under a hard sun, few rays need to look it up.
+    band: [f32; 2],
     /// The mean brightness over all directions.
     pub mean: f32,
     /// The part of `mean` that sampling aims at.
@@ -33,59 +38,57 @@ pub struct Map {
     pub peak: f32,
 }
 
+fn around_the_sphere(image: Arc<Image>) -> Texels {
+    Texels::new(&ImageTexture { wrap: [Wrap::Repeat, Wrap::Clamp], ..ImageTexture::new(image, Encoding::Srgb) })
+}
+
 impl Map {
     pub fn new(image: &Arc<Image>, strength: f32, rotate: f64) -> Self {
-        let texture =
-            ImageTexture { wrap: [Wrap::Repeat, Wrap::Clamp], ..ImageTexture::new(image.clone(), Encoding::Srgb) };
-        let texels = Texels::new(&texture);
-        let (columns, rows) = (image.width.min(2 * MOST_ROWS) as usize, image.height.min(MOST_ROWS) as usize);
-        let cells = cell_means(&texels, columns, rows);
-        let edge = |row: usize| libm::cos(std::f64::consts::PI * row as f64 / rows as f64);
-        // The mean over the sphere of what each row has above `floor`.
-        let row_weights = |floor: f32| -> Vec<f64> {
+        let texels = around_the_sphere(image.clone());
+        let (width, height) = (image.width.min(2 * MOST_ROWS), image.height.min(MOST_ROWS));
+        let mut cells = cell_means(&texels, width, height);
+        let peak = cells.iter().copied().fold(0.0, f32::max);
+        let edge = |row: usize| libm::cos(std::f64::consts::PI * row as f64 / f64::from(height));
+        // Each row's part of the mean over the sphere.
+        let row_weights = |cells: &[f32]| -> Vec<f64> {
             let weight = |(row, cells): (usize, &[f32])| {
-                let sum: f64 = cells.iter().map(|cell| f64::from((cell - floor).max(0.0))).sum();
-                sum / columns as f64 * (edge(row) - edge(row + 1)) / 2.0
+                cells.iter().copied().map(f64::from).sum::<f64>() / f64::from(width) * (edge(row) - edge(row + 1)) / 2.0
             };
-            cells.par_chunks(columns).enumerate().map(weight).collect()
+            cells.par_chunks(width as usize).enumerate().map(weight).collect()
         };
-        let mean: f64 = row_weights(0.0).iter().sum();
+        let mean: f64 = row_weights(&cells).iter().sum();
         // Scattering finds the even part of the sky well enough, so only the rest is sampled (Karlík et al. 2019,
         // "MIS Compensation").
-        let floor = mean as f32;
-        let weights = row_weights(floor);
-        let sampled: f64 = weights.iter().sum();
-        let in_row = |cells: &[f32]| {
-            Distribution::new(&cells.iter().map(|cell| f64::from((cell - floor).max(0.0))).collect::<Vec<_>>())
+        cells.iter_mut().for_each(|cell| *cell = (*cell - mean as f32).max(0.0));
+        let weights = row_weights(&cells);
+        let (by_row, sampled) = (Distribution::new(&weights), weights.iter().sum::<f64>());
+        let into_chances = |(row, cells): (usize, &mut [f32])| {
+            let within = Distribution::new(cells);
+            cells.iter_mut().enumerate().for_each(|(column, cell)| *cell = by_row.chance(row) * within.chance(column));
+            within
         };
         Self {
+            texels,
             strength,
             turns: (rotate / 360.0).rem_euclid(1.0) as f32,
-            columns,
-            rows,
-            by_row: Distribution::new(&weights),
-            within_rows: cells.par_chunks(columns).map(in_row).collect(),
-            mean: floor * strength,
+            within_rows: cells.par_chunks_mut(width as usize).enumerate().map(into_chances).collect(),
+            chances: around_the_sphere(Arc::new(Image { width, height, channels: 1, pixels: Pixels::F32(cells) })),
+            band: [by_row.weighted.start as f32 - 1.0, by_row.weighted.end as f32 + 1.0].map(|row| row / height as f32),
+            by_row,
+            mean: mean as f32 * strength,
             sampled: if sampled > LEAST_SHARE * mean { sampled as f32 * strength } else { 0.0 },
-            peak: cells.iter().copied().fold(0.0, f32::max) * strength,
-            texels,
+            peak: peak * strength,
         }
     }
 
-    /// The radiance that comes from `direction`, and the density with which [`sample`](Self::sample) chooses it.
+    /// The radiance that comes from `direction`, and for the lanes of `with_density`, the density with which
+    /// [`sample`](Self::sample) chooses it.
     #[inline(always)]
-    pub fn evaluate<S: Simd>(&self, direction: Vec3<S>, wanted: Mask<S>) -> (Vec3<S>, Float<S>) {
-        let simd = direction.simd;
+    pub fn evaluate<S: Simd>(&self, direction: Vec3<S>, wanted: Mask<S>, with_density: Mask<S>) -> (Vec3<S>, Float<S>) {
         let sin = direction.x.fma(direction.x, direction.z * direction.z).sqrt();
-        let x = atan2(direction.x, -direction.z).fma(1.0 / TAU, 0.5 + self.turns);
-        let (x, y) = (x - x.floor(), atan2(sin, direction.y) * (1.0 / PI));
-        let (column, row) = (in_memory(cell(x, self.columns)), in_memory(cell(y, self.rows)));
-        let mut chance = [0.0; LANES];
-        for lane in set_bits(wanted.to_bitmask()) {
-            let (column, row) = (column[lane] as usize, row[lane] as usize);
-            chance[lane] = self.by_row.chance(row) * self.within_rows[row].chance(column);
-        }
-        (self.radiance(x, y, wanted), self.density(Float::simd_from(simd, chance), sin))
+        let (x, y) =
+            (atan2(direction.x, -direction.z).fma(1.0 / TAU, 0.5 + self.turns), atan2(sin, direction.y) * (1.0 / PI));
+        self.look_up([x, y, sin], wanted, with_density & y.simd_gt(self.band[0]) & y.simd_lt(self.band[1]))
     }
 
     /// A direction, the radiance from it, and its density.
@@ -99,58 +102,63 @@ impl Map {
         for lane in set_bits(wanted.to_bitmask()) {
             across[lane] = self.within_rows[down[lane][2].to_bits() as usize].find(u.simd, us[lane]);
         }
-        let [row_start, row_chance, row, _] = columns_of(u.simd, &down);
-        let [cell_start, cell_chance, column, _] = columns_of(u.simd, &across);
-        let x = (to_float(column.to_bits()) + warp::rescale(u, cell_start, cell_chance)) / self.columns as f32;
-        let y = (to_float(row.to_bits()) + warp::rescale(v, row_start, row_chance)) / self.rows as f32;
-        let (sin, cos) = sin_cos_turns(y * 0.5);
-        let (side, ahead) = sin_cos_turns(x - (0.5 + self.turns));
-        let direction = Vec3::new(sin * side, cos, -sin * ahead);
-        (direction, self.radiance(x, y, wanted), self.density(row_chance * cell_chance, sin))
+        let x = under_tent(u, &across) / self.chances.image.width as f32;
+        let y = (under_tent(v, &down) / self.chances.image.height as f32).abs();
+        // What reaches past a pole is folded back, just as the image is clamped there.
+        let y = y.at_most(2.0 - y);
+        let ((sin, cos), (side, ahead)) = (sin_cos_turns(y * 0.5), sin_cos_turns(x - (0.5 + self.turns)));
+        let (radiance, density) = self.look_up([x, y, sin], wanted, wanted);
+        (Vec3::new(sin * side, cos, -sin * ahead), radiance, density)
     }
 
     #[inline(always)]
-    fn radiance<S: Simd>(&self, x: Float<S>, y: Float<S>, wanted: Mask<S>) -> Vec3<S> {
-        self.texels.sample(x, y, wanted) * float(x.simd, self.strength)
-    }
-
-    #[inline(always)]
-    fn density<S: Simd>(&self, chance: Float<S>, sin: Float<S>) -> Float<S> {
-        chance * (self.columns * self.rows) as f32 / (sin.at_least(1e-7) * (2.0 * PI * PI))
+    fn look_up<S: Simd>(
+        &self,
+        [x, y, sin]: [Float<S>; 3],
+        wanted: Mask<S>,
+        with_density: Mask<S>,
+    ) -> (Vec3<S>, Float<S>) {
+        outlined!(x.simd, {
+            let (mut density, cells) =
+                (float(x.simd, 0.0), (self.chances.image.width * self.chances.image.height) as f32);
+            if with_density.any_true() {
+                density = self.chances.sample(x, y, with_density).x * cells / (sin.at_least(1e-7) * (2.0 * PI * PI));
+            }
+            (self.texels.sample(x, y, wanted) * float(x.simd, self.strength), density)
+        })
     }
 
     pub fn bytes(&self) -> usize {
-        self.texels.image.bytes() + self.within_rows.iter().map(Distribution::bytes).sum::<usize>()
+        self.texels.image.bytes()
+            + self.chances.image.bytes()
+            + self.within_rows.iter().map(Distribution::bytes).sum::<usize>()
     }
 }
 
+/// A place, in cells, around the one that `u` has found.
 #[inline(always)]
-fn cell<S: Simd>(place: Float<S>, count: usize) -> Uint<S> {
-    to_uint((place * count as f32).at_least(0.0).at_most((count - 1) as f32))
+fn under_tent<S: Simd>(u: Float<S>, found: &[[f32; 4]; LANES]) -> Float<S> {
+    let [start, chance, cell, _] = columns_of(u.simd, found);
+    let side = warp::rescale(u, start, chance).fma(2.0, -1.0);
+    to_float(cell.to_bits()) + 0.5 + (1.0 - (1.0 - side.abs()).sqrt()).copysign(side)
 }
 
-/// The mean brightness of the interpolated image over each cell of a grid.
-fn cell_means(texels: &Texels, columns: usize, rows: usize) -> Vec<f32> {
-    let (width, height) = (texels.image.width, texels.image.height);
-    let across: Vec<_> = (0..columns).map(|column| tent_weights(column, columns, width, Wrap::Repeat)).collect();
-    let row = |row: usize| {
-        let mut blend = vec![0.0; width as usize];
-        for (y, weight) in tent_weights(row, rows, height, Wrap::Clamp) {
-            (0..).zip(&mut blend).for_each(|(x, sum)| *sum += weight * brightness(texels.pixel(x, y)));
+/// The mean brightness of the pixels in each cell of a grid that is no finer than the image.
+fn cell_means(texels: &Texels, columns: u32, rows: u32) -> Vec<f32> {
+    let Image { width, height, .. } = *texels.image;
+    let span = |cell: u32, cells: u32, pixels: u32| {
+        (cell * pixels + cells / 2) / cells..((cell + 1) * pixels + cells / 2) / cells
+    };
+    let row = |row: u32| {
+        let (mut sums, down) = (vec![0.0; width as usize], span(row, rows, height));
+        for y in down.clone() {
+            (0..).zip(&mut sums).for_each(|(x, sum)| *sum += f64::from(brightness(texels.pixel(x, y))));
         }
-        across.iter().map(move |weights| weights.iter().map(|&(x, weight)| weight * blend[x as usize]).sum::<f32>())
+        (0..columns).map(move |column| {
+            let across = span(column, columns, width);
+            (sums[across.start as usize..across.end as usize].iter().sum::<f64>() / (across.len() * down.len()) as f64)
+                as f32
+        })
     };
     (0..rows).into_par_iter().flat_map_iter(row).collect()
-}
-
-/// The pixels that linear interpolation brings into one of `cells` along an axis, with their shares.
-fn tent_weights(cell: usize, cells: usize, pixels: u32, wrap: Wrap) -> Vec<(u32, f32)> {
-    let [start, end] = [cell, cell + 1].map(|edge| edge as f64 * f64::from(pixels) / cells as f64 - 0.5);
-    let integral = |x: f64| x.clamp(-1.0, 1.0) * (1.0 - x.abs().min(1.0) / 2.0);
-    let weight = |pixel: i64| {
-        let inside =
-            if wrap == Wrap::Repeat { pixel.rem_euclid(pixels.into()) } else { pixel.clamp(0, i64::from(pixels) - 1) };
-        (inside as u32, ((integral(end - pixel as f64) - integral(start - pixel as f64)) / (end - start)) as f32)
-    };
-    (start.floor() as i64..=end.ceil() as i64).map(weight).collect()
 }

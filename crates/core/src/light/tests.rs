@@ -126,7 +126,7 @@ fn a_map_is_sampled_with_its_density() {
     for (width, height) in [(23, 9), (2500, 40)] {
         let map = Map::new(&blotchy(width, height), 1.0, 40.0);
         let sample = |[u, v, _]: [Float<_>; 3]| (map.sample(u, v, all).0, all);
-        assert_samples_follow("map", simd, sample, |direction| map.evaluate(direction, all).1);
+        assert_samples_follow("map", simd, sample, |direction| map.evaluate(direction, all, all).1);
     }
 }
 

@@ -72,7 +72,7 @@ impl<S: Simd> Gloss<S> {
 #[inline(always)]
 pub fn glass<S: Simd>(cos: Float<S>, roughness: Float<S>, eta: Float<S>) -> Float<S> {
     let contrast = (eta - 1.0) / (eta + 1.0);
-    Glass::look_up([cos.sqrt(), roughness, (contrast.abs() / MOST_CONTRAST).sqrt().copysign(contrast).fma(0.5, 0.5)])[0]
+    Glass::look_up([cos, roughness, (contrast.abs() / MOST_CONTRAST).sqrt().copysign(contrast).fma(0.5, 0.5)])[0]
 }
 
 #[inline(always)]
@@ -138,7 +138,7 @@ impl Table<4> for Anisotropic {
 struct Glass;
 
 impl Table<3> for Glass {
-    const SIZES: [u32; 3] = [24, 16, 28];
+    const SIZES: [u32; 3] = [32, 20, 28];
     const LATTICE: (u32, u32) = (233, 144);
 
     fn cells() -> &'static OnceLock<Cells> {
@@ -150,7 +150,8 @@ impl Table<3> for Glass {
     fn integrand<S: Simd>([cos, roughness, index]: [Float<S>; 3], u: Float<S>, v: Float<S>) -> [Float<S>; 2] {
         let (zero, signed) = (float(u.simd, 0.0), index.fma(2.0, -1.0));
         let contrast = signed * signed.abs() * MOST_CONTRAST;
-        let ggx = Ggx::new(view(cos, zero), roughness);
+        // The critical angle needs as much of the table as the horizon does.
+        let ggx = Ggx::new(view(cos.sqrt(), zero), roughness);
         let split = Interface::new(ggx.outgoing, ggx.sample_normal(u, v), (1.0 + contrast) / (1.0 - contrast));
         let reflected = ggx.unmasked(split.reflected).only(split.reflected.z.simd_gt(0.0));
         let refracted = ggx.unmasked(split.refracted).only(split.refracted.z.simd_lt(0.0));

@@ -5,17 +5,18 @@ use std::f64::consts::PI;
 use crate::scene::Filter;
 use crate::simd::*;
 
-const SEGMENTS: usize = 1024;
+const SEGMENTS: usize = 256;
 
 /// A filter's inverse distribution along one axis.
 pub struct PixelFilter {
-    /// Where each segment of equal weight starts, and how wide it is. The box needs none.
+    /// Where each segment starts, from the rim to the centre, and how wide it is. They are even in the fourth root of
+    /// the weight outside them, which resolves the faint tail. The box needs none.
     segments: Vec<[f32; 4]>,
 }
 
 impl PixelFilter {
     pub fn new(filter: Filter) -> Self {
-        // Each filter's radius and the integral of its weight, up to a factor and a constant.
+        // Each filter's radius and the integral of its weight, from the centre, up to a factor.
         let (radius, integral): (f64, fn(f64) -> f64) = match filter {
             Filter::Box => return Self { segments: Vec::new() },
             Filter::Triangle => (1.0, |x| x - x * x.abs() / 2.0),
@@ -26,7 +27,7 @@ impl PixelFilter {
             }),
         };
         let offset = |edge: usize| {
-            let goal = integral(radius) * (2.0 * edge as f64 / SEGMENTS as f64 - 1.0);
+            let goal = integral(radius) * (1.0 - libm::pow(edge as f64 / SEGMENTS as f64, 4.0));
             let bisect = |x: f64, halvings: i32| x + libm::scalbn(radius, -halvings).copysign(goal - integral(x));
             (1..=20).fold(0.0, bisect) as f32
         };
@@ -40,9 +41,9 @@ impl PixelFilter {
         if self.segments.is_empty() {
             return u - 0.5;
         }
-        let place = u * SEGMENTS as f32;
+        let place = (u.at_most(1.0 - u) * 2.0).sqrt().sqrt().at_most(ALMOST_ONE) * SEGMENTS as f32;
         let [start, width, _, _] = gather_rows(&self.segments, to_uint(place));
-        width.fma(place - place.trunc(), start)
+        width.fma(place - place.trunc(), start).copysign(u - 0.5)
     }
 }
 

@@ -74,13 +74,13 @@ impl<S: Simd> Sampler<S> {
     /// A point in [0, 1)ᴺ for `N` ≤ 4. `step` tells one such decision on a path from another.
     #[inline(always)]
     pub fn draw<const N: usize>(self, decision: Decision, step: Uint<S>) -> [Float<S>; N] {
-        let mut seed = hash(self.key + (step * DECISIONS + decision as u32) * 0x9e37_79b9);
+        let seed = hash(self.key + (step * DECISIONS + decision as u32) * 0x9e37_79b9);
         let index = self.reordered(decision, step, seed);
         let later = if N > 2 { third_and_fourth(index) } else { index };
         let digits = [index, second(index), later, later >> RUN_BITS];
         let mut point = [float(seed.simd, 0.0); N];
         for dimension in 0..N {
-            seed = (seed ^ (seed >> 15)) * 0x2c1b_3c6d + 0x297a_2d39;
+            let seed = hash(seed + dimension as u32 + 1);
             point[dimension] = unit_interval(permute_digits(digits[dimension], seed).reverse_bits());
         }
         point

@@ -92,6 +92,9 @@ impl<T: Copy, V: Fn(T) -> f32> Decode for Channels<'_, T, V> {
     #[inline(always)]
     fn decode(&self, pixel: usize) -> [f32; 4] {
         let (pixel, [red, green, blue], value) = (&self.values[pixel * self.channels..], self.offsets, &self.value);
+        if red == green {
+            return [value(pixel[red]); 4];
+        }
         [value(pixel[red]), value(pixel[green]), value(pixel[blue]), 0.0]
     }
 }

@@ -12,6 +12,10 @@ use crate::scene::Shade;
 use crate::shape::Ray;
 use crate::simd::*;
 
+/// Shading normals can trap a path inside glass for good, which would darken its edges. The true normals cannot, so a
+/// path that is inside after this many bounces goes by those.
+const LINGERING: u32 = 16;
+
 #[derive(Clone, Copy)]
 pub struct Shaded<S: Simd> {
     pub path: Path<S>,
@@ -58,6 +62,8 @@ pub fn shade<S: Simd>(
 
     let scatters = active & path.depth.simd_lt(settings.max_bounces);
     if !kind.is_diffuse() {
+        let lingering = path.depth.simd_ge(LINGERING) & !site.surface.front;
+        site.surface.normal = Vec3::select(lingering, site.surface.facing, site.surface.normal);
         site.keep_reflection_outside();
     }
     path.receiver_normal = site.surface.normal.only(!has(material, TRANSMITS));

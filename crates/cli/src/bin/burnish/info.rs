@@ -7,7 +7,7 @@ use burnish_core::glam::DVec3;
 use burnish_core::scene::{Camera, Environment, Light, Projection, Scene, Viewpoint};
 use burnish_core::{Summary, World};
 use burnish_formats::Loaded;
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::DecimalBytes;
 
 use crate::arguments::Source;
 use crate::render::GLASS_NOTE;
@@ -25,7 +25,7 @@ pub fn run(source: &Source) -> Result<()> {
     let rows = [
         ("picture", format!("{}x{}, {}", settings.width, settings.height, count(settings.samples, "sample"))),
         ("objects", listed(&shapes.map(|(number, thing)| (number as u64, thing)))),
-        ("triangles", format!("{triangles} ({} stored, in {})", HumanCount(distinct_triangles), count(meshes, "mesh"))),
+        ("triangles", format!("{triangles} ({distinct_triangles} stored, in {})", count(meshes, "mesh"))),
         ("instances", instances.to_string()),
         ("images", images.to_string()),
         (

@@ -17,7 +17,7 @@ pub fn duration(time: Duration) -> String {
     }
 }
 
-/// Such as "1 thread" or "1,024 threads".
+/// Such as "1 thread" or "16 threads".
 pub fn count(count: impl TryInto<u64>, thing: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     let ending = if count == 1 {
@@ -27,5 +27,5 @@ pub fn count(count: impl TryInto<u64>, thing: &str) -> String {
     } else {
         "s"
     };
-    format!("{} {thing}{ending}", indicatif::HumanCount(count))
+    format!("{count} {thing}{ending}")
 }
