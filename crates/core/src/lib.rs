@@ -24,6 +24,7 @@
 // Closures and iterator adapters lose their caller's instruction set unless they happen to be inlined.
 #![allow(clippy::needless_range_loop)]
 
+mod aabb;
 mod bvh;
 mod camera;
 pub mod color;

@@ -4,11 +4,13 @@ mod build;
 mod collapse;
 mod flight;
 mod line;
+mod split;
 mod stacks;
 #[cfg(test)]
 mod tests;
 mod tracer;
 
+pub use split::partition;
 pub use tracer::{Hit, Query, Tracer};
 
 use crate::shape::{quad, sphere};

@@ -9,8 +9,8 @@ mod surface;
 
 use std::ops::Range;
 
+use crate::aabb::Aabb;
 use glam::{Affine3A, Mat3A, Mat4};
-use obvhs::aabb::Aabb;
 pub use space::{Bounds, Space, object_bounds};
 pub use surface::{Paint, Surface};
 

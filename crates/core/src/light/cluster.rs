@@ -2,9 +2,10 @@
 //!
 //! The picture depends on this, so nothing here may depend on the number of threads.
 
+use crate::aabb::Aabb;
 use glam::Vec3A;
-use obvhs::aabb::Aabb;
 
+use crate::bvh::partition;
 use crate::simd::LANES;
 
 const BINS: usize = 8;
@@ -60,7 +61,7 @@ struct Extent {
 }
 
 impl Extent {
-    const EMPTY: Self = Self { bounds: Aabb::INVALID, axes: Aabb::INVALID, intensity: 0.0 };
+    const EMPTY: Self = Self { bounds: Aabb::EMPTY, axes: Aabb::EMPTY, intensity: 0.0 };
 
     fn of(members: &[Source]) -> Self {
         members.iter().fold(Self::EMPTY, Self::with)
@@ -109,7 +110,7 @@ pub fn groups(sources: &mut [Source]) -> Vec<&mut [Source]> {
 
 /// Reorders two or more sources, and returns where the second part starts.
 fn split(sources: &mut [Source]) -> usize {
-    let centers = sources.iter().fold(Aabb::INVALID, |all, source| all.union(&Aabb::from_point(source.center)));
+    let centers = sources.iter().fold(Aabb::EMPTY, |all, source| all.union(&Aabb::from_point(source.center)));
     let scale = BINS as f32 / centers.diagonal().max(Vec3A::splat(1e-30));
     let bin = |source: &Source, axis: usize| (((source.center - centers.min) * scale)[axis] as usize).min(BINS - 1);
     let mut best: Option<(f64, usize, usize)> = None;
@@ -129,12 +130,5 @@ fn split(sources: &mut [Source]) -> usize {
         }
     }
     let Some((_, axis, cut)) = best else { return sources.len() / 2 };
-    let mut left = 0;
-    for index in 0..sources.len() {
-        if bin(&sources[index], axis) < cut {
-            sources.swap(left, index);
-            left += 1;
-        }
-    }
-    left
+    partition(sources, |source| bin(source, axis) < cut)
 }

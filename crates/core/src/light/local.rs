@@ -257,17 +257,16 @@ fn placed(whole: &Source, geometry: &Geometry, instance: u32, factor: f32) -> So
     let Mat3A { x_axis, y_axis, z_axis } = to_world.matrix3;
     let area_scale =
         (x_axis.cross(y_axis).length() + y_axis.cross(z_axis).length() + z_axis.cross(x_axis).length()) / 3.0;
-    let (center, reach) =
-        (to_world.transform_point3a(whole.bounds.center()), to_world.matrix3.abs() * whole.bounds.diagonal() / 2.0);
+    let bounds = whole.bounds.transformed(to_world);
     // Flat lights that face all ways give a quarter of their head-on sum.
     let facing = if whole.axis == Vec3A::ZERO && whole.spread == 1.0 { 1.0 } else { 0.25 };
     Source {
-        bounds: obvhs::aabb::Aabb::new(center - reach, center + reach),
+        bounds,
         intensity: whole.intensity * factor * area_scale * facing,
         axis: Vec3A::ZERO,
         spread: 1.0,
-        center,
-        radius: reach.length(),
+        center: bounds.center(),
+        radius: bounds.diagonal().length() / 2.0,
         depth: 0.0,
         entry: instance | INSTANCE,
     }

@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
+use crate::aabb::Aabb;
 use glam::DVec3;
-use obvhs::aabb::Aabb;
 
 use super::{Aim, Chart, Contact, Ray, area_density, plane_clearance};
 use crate::sampling::warp;

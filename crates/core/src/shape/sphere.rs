@@ -5,8 +5,8 @@
 
 use std::f32::consts::{PI, TAU};
 
+use crate::aabb::Aabb;
 use glam::{DMat3, DVec3};
-use obvhs::aabb::Aabb;
 
 use super::{Aim, Chart, Contact, LEAST_CLEARANCE, Ray};
 use crate::sampling::warp;

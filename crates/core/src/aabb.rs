@@ -1,0 +1,47 @@
+//! Axis-aligned boxes in render space.
+
+use glam::{Affine3A, Vec3A};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Aabb {
+    pub min: Vec3A,
+    pub max: Vec3A,
+}
+
+impl Aabb {
+    pub const EMPTY: Self = Self { min: Vec3A::MAX, max: Vec3A::MIN };
+
+    pub fn new(min: Vec3A, max: Vec3A) -> Self {
+        Self { min, max }
+    }
+
+    pub fn from_point(point: Vec3A) -> Self {
+        Self { min: point, max: point }
+    }
+
+    #[inline]
+    pub fn union(&self, other: &Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn center(&self) -> Vec3A {
+        (self.min + self.max) * 0.5
+    }
+
+    pub fn diagonal(&self) -> Vec3A {
+        self.max - self.min
+    }
+
+    pub fn transformed(&self, transform: Affine3A) -> Self {
+        let (center, reach) =
+            (transform.transform_point3a(self.center()), transform.matrix3.abs() * self.diagonal() * 0.5);
+        Self { min: center - reach, max: center + reach }
+    }
+
+    /// In double precision, since an instance's own space may have any scale.
+    #[inline]
+    pub fn half_area(&self) -> f64 {
+        let size = self.diagonal().as_dvec3();
+        size.x * size.y + size.y * size.z + size.z * size.x
+    }
+}
