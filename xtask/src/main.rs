@@ -36,7 +36,9 @@ fn main() -> Result<()> {
         }
         Chore::Generate { check } => generate(check),
         Chore::Gallery => {
-            cargo("run --release -- render cover --size 960x540 --samples 2048 -o docs/images/cover.jpg")?;
+            cargo(
+                "run --release --bin burnish -- render cover --size 960x540 --samples 2048 -o docs/images/cover.jpg",
+            )?;
             ["model", "textures", "principled", "sky", "instances", "many-lights"].iter().try_for_each(|name| {
                 cargo(&format!(
                     "run --release -- render {name} --size 640x360 --samples 2048 -o docs/images/{name}.jpg"

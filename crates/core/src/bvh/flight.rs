@@ -170,6 +170,11 @@ impl Flight {
         (self.stacks.popped.0[ray] >> KIND_BITS) as usize
     }
 
+    #[inline(always)]
+    fn limit(&self, ray: usize) -> f32 {
+        f32::from_bits(self.limit.0[ray])
+    }
+
     /// Each ray goes on to the instance's root in the same round.
     #[inline(always)]
     fn enter_instances<S: Simd>(&mut self, simd: S, bvh: &Bvh, to_object: &[Row]) {
@@ -215,8 +220,9 @@ impl Flight {
             crossing |= Rays::from(crossed != 0) << ray;
         }
         for ray in each(self.holding[Kind::Spheres as usize]) {
-            crossing |=
-                Rays::from(self.line(ray).meet_spheres(simd, &bvh.spheres[self.index(ray)]).0.any_true()) << ray;
+            crossing |= Rays::from(
+                self.line(ray).meet_spheres(simd, &bvh.spheres[self.index(ray)], self.limit(ray)).0.any_true(),
+            ) << ray;
         }
         crossing
     }
@@ -230,7 +236,7 @@ impl Flight {
         }
         for ray in each(crossing & self.holding[Kind::Spheres as usize]) {
             let leaf = &bvh.spheres[self.index(ray)];
-            let (crossed, [enter, leave]) = self.line(ray).meet_spheres(simd, leaf);
+            let (crossed, [enter, leave]) = self.line(ray).meet_spheres(simd, leaf, self.limit(ray));
             let distances = self.ahead(ray, &leaf.primitives, enter).select(enter, leave);
             self.record(ray, &leaf.primitives, distances, crossed, (hits, any_hit));
         }
@@ -262,7 +268,7 @@ impl Flight {
         let slot = self.slots.0[self.job.0[ray] as usize] as usize;
         let found = crossed & self.ahead(ray, primitives, distances);
         if any_hit {
-            let blocked = (found & distances.simd_lt(f32::from_bits(self.limit.0[ray]))).any_true();
+            let blocked = (found & distances.simd_lt(self.limit(ray))).any_true();
             hits.mark(slot, blocked);
             self.blocked |= Rays::from(blocked) << ray;
             return;

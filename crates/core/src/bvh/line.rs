@@ -123,10 +123,19 @@ impl Line {
         triangle::distance(self.ray(simd), Vec3::new(x, y, z), Vec3::from_columns(&normal))
     }
 
-    /// Which spheres the ray passes through, and the distances into and out of them.
+    /// Which spheres the ray passes through before `limit`, and the distances into and out of them.
     #[inline(always)]
-    pub fn meet_spheres<S: Simd>(&self, simd: S, leaf: &Leaf<{ sphere::TESTED }>) -> (Mask<S>, [Float<S>; 2]) {
-        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd), float(simd, self.0.0[SCALE]))
+    pub fn meet_spheres<S: Simd>(
+        &self,
+        simd: S,
+        leaf: &Leaf<{ sphere::TESTED }>,
+        limit: f32,
+    ) -> (Mask<S>, [Float<S>; 2]) {
+        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(
+            self.ray(simd),
+            float(simd, self.0.0[SCALE]),
+            float(simd, limit * STRETCH),
+        )
     }
 
     /// Which quads the line passes through, and the distances to them.

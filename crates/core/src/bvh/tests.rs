@@ -133,7 +133,7 @@ fn random_scenes_match_brute_force() {
                 4 | 5 => Shape::Quad { corner: DVec3::ZERO, u: point(random, 1.0), v: point(random, 1.0) },
                 _ => Shape::Sphere { center: point(random, 1.0), radius: random.random_range(0.05..0.6) },
             };
-            let scale = if index % 3 == 0 { DVec3::new(-1.5, 0.7, 1.0) } else { DVec3::splat(1.2) };
+            let scale = if index.is_multiple_of(3) { DVec3::new(-1.5, 0.7, 1.0) } else { DVec3::splat(1.2) };
             let transform = DAffine3::from_scale_rotation_translation(
                 scale,
                 DQuat::from_scaled_axis(point(random, 2.0)),

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::Bvh;
 use super::flight::Flight;
-use super::line::{meet_boxes, prepare};
+use super::line::{STRETCH, meet_boxes, prepare};
 use crate::geometry::{Geometry, NOTHING};
 use crate::shape::Ray;
 use crate::shape::quad::Slabs;
@@ -134,7 +134,8 @@ impl<'a, S: Simd> Tracer<'a, S> {
         }
         let scale = 1.0 / ray.direction.length_squared();
         for (id, row) in &self.bvh.loose_spheres {
-            let (crossed, [enter, leave]) = Sphere::from_columns(&row.splat(simd)).intersect(ray, scale);
+            let (crossed, [enter, leave]) =
+                Sphere::from_columns(&row.splat(simd)).intersect(ray, scale, query.reach * STRETCH);
             let distance = query.ahead(*id, enter).select(enter, leave);
             let nearer = crossed & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));

@@ -10,7 +10,7 @@ mod surface;
 use std::ops::Range;
 
 use crate::aabb::Aabb;
-use glam::{Affine3A, Mat3A, Mat4};
+use glam::{Affine3A, Mat4};
 pub use space::{Bounds, Space, object_bounds};
 pub use surface::{Paint, Surface};
 
@@ -112,11 +112,6 @@ impl Geometry {
     pub fn placement(&self, instance: usize) -> (Affine3A, f32) {
         let Row(row) = &self.to_world[instance];
         (Affine3A::from_mat4(Mat4::from_cols_array(row)), row[3])
-    }
-
-    /// The inverse of an instance's matrix.
-    pub fn inverse(&self, instance: usize) -> Mat3A {
-        Mat3A::from_mat4(Mat4::from_cols_array(&self.to_object[instance].0))
     }
 
     /// The material that an instance puts on its whole shape.

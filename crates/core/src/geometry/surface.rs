@@ -251,6 +251,18 @@ impl Geometry {
         if let Some(placement) = placement { placement.density_out(density, stretch) } else { density }
     }
 
+    /// A point and the normal of a plane through it, in each instance's own space.
+    #[inline(always)]
+    pub fn inside_instance<S: Simd>(&self, point: Vec3<S>, normal: Vec3<S>, instance: Uint<S>) -> (Vec3<S>, Vec3<S>) {
+        outlined!(
+            instance.simd,
+            match self.placements(instance) {
+                Some(placement) => (placement.point_in(point), placement.matrix.to_local(normal).normalize()),
+                None => (point, normal),
+            }
+        )
+    }
+
     #[inline(always)]
     fn kinds<S: Simd>(&self, primitive: Uint<S>, active: Mask<S>) -> Kinds<S> {
         let (quads, triangles) = (primitive.simd_lt(self.first_sphere()), primitive.simd_ge(self.first_triangle()));

@@ -9,7 +9,7 @@ use glam::{Mat3A, Vec3A};
 use super::LightSample;
 use super::cluster::Source;
 use super::emitters::sources;
-use super::tree::{NO_SEAT, NODE, Receiver, Seat, Tree};
+use super::tree::{NO_SEAT, NODE, Receivers, Seat, Tree};
 use crate::bvh::Hit;
 use crate::color::brightness;
 use crate::geometry::{Geometry, NOTHING};
@@ -50,12 +50,8 @@ impl Group {
         Some(Self { root, seats, whole })
     }
 
-    #[inline(always)]
-    fn chance<S: Simd>(&self, simd: S, tree: &Tree, entry: u32, receiver: &Receiver) -> f32 {
-        match self.seats.binary_search_by_key(&entry, |&(entry, _)| entry) {
-            Ok(place) => tree.chance(simd, self.seats[place].1, receiver),
-            Err(_) => 0.0,
-        }
+    fn seat(&self, entry: u32) -> Option<Seat> {
+        self.seats.binary_search_by_key(&entry, |&(entry, _)| entry).ok().map(|place| self.seats[place].1)
     }
 }
 
@@ -65,6 +61,8 @@ pub struct Local {
     groups: Vec<Group>,
     /// For each instance, its group or [`NOTHING`].
     group_of: Vec<u32>,
+    /// For each instance, the root of its group.
+    roots: Vec<u32>,
     /// The glowing primitives and points, with each instance's counted.
     pub count: u64,
 }
@@ -97,6 +95,9 @@ impl Local {
             }
         }
         local.group_of[0] = local.add_group(in_world);
+        local.roots = (0..geometry.instances.len() as u32)
+            .map(|instance| local.group(instance).map_or(0, |group| group.root))
+            .collect();
         local
     }
 
@@ -133,7 +134,7 @@ impl Local {
         active: Mask<S>,
     ) -> LightSample<S> {
         let simd = u.simd;
-        let (target, chance) = self.choose(geometry, from, normal, choice, active);
+        let (target, chance) = self.choose(geometry, Receivers { position: from, normal }, choice, active);
         let active = active & chance.simd_gt(0.0);
         let (aim, points) = geometry.aim(from, target, [u, v], active);
         let active = active & aim.density.simd_gt(0.0);
@@ -169,86 +170,71 @@ impl Local {
         active: Mask<S>,
     ) -> Float<S> {
         let simd = normal.simd;
-        let mut chances = [0.0; LANES];
+        let (mut outer, mut inner, mut known) = ([NO_SEAT; LANES], [NO_SEAT; LANES], 0);
         for lane in set_bits(active.to_bitmask()) {
             let (primitive, instance) = (hit.primitive[lane], hit.instance[lane]);
-            let (Some(world), Some(own)) = (self.group(0), self.group(instance)) else { continue };
-            let mut receiver = receiver(&ray.origin, &normal, lane);
-            chances[lane] = 1.0;
-            if instance > 0 {
-                chances[lane] = world.chance(simd, &self.tree, instance | INSTANCE, &receiver);
-                receiver = inside(receiver, geometry, instance);
+            let seat = |instance, entry| self.group(instance)?.seat(entry);
+            let seats = if instance == 0 {
+                seat(0, primitive).zip(Some(NO_SEAT))
+            } else {
+                seat(0, instance | INSTANCE).zip(seat(instance, primitive))
+            };
+            if let Some(seats) = seats {
+                (outer[lane], inner[lane]) = seats;
+                known |= 1 << lane;
             }
-            chances[lane] *= own.chance(simd, &self.tree, primitive, &receiver);
         }
-        geometry.aim_density(ray, hit, active) * Float::simd_from(simd, chances)
+        let (mut receivers, mut chance) = (Receivers { position: ray.origin, normal }, float(simd, 1.0));
+        for seats in [outer, inner] {
+            chance *= self.tree.chance(Uint::simd_from(simd, seats), &receivers);
+            if inner == [NO_SEAT; LANES] {
+                break;
+            }
+            (receivers.position, receivers.normal) = geometry.inside_instance(ray.origin, normal, hit.instance);
+        }
+        (geometry.aim_density(ray, hit, active) * chance).only(Mask::from_bitmask(simd, known))
     }
 
-    /// Walks all lanes down the tree a level at a time, so that their long chains of arithmetic overlap.
+    /// Walks all lanes down the tree, a level at a time.
     #[inline(always)]
     fn choose<S: Simd>(
         &self,
         geometry: &Geometry,
-        from: Vec3<S>,
-        normal: Vec3<S>,
-        u: Float<S>,
+        mut receivers: Receivers<S>,
+        mut u: Float<S>,
         active: Mask<S>,
     ) -> (Hit<S>, Float<S>) {
         let simd = u.simd;
-        let root = self.group(0).map_or(0, |group| group.root);
-        let (mut entries, mut instances, mut chances) = ([root; LANES], [0; LANES], [1.0; LANES]);
-        if root >= INSTANCE {
-            let mut receivers = [Receiver::default(); LANES];
-            for (lane, own) in receivers.iter_mut().enumerate() {
-                *own = receiver(&from, &normal, lane);
+        let (mut entry, mut instance, mut chance) = (uint(simd, self.roots[0]), uint(simd, 0), float(simd, 1.0));
+        let (mut spare, mut renewed_at) = (u.to_bits() ^ receivers.position.x.to_bits(), chance);
+        loop {
+            let walking = active & chance.simd_gt(0.0);
+            let entering = walking & has(entry, INSTANCE);
+            if entering.any_true() {
+                instance = entering.select(entry & !INSTANCE, instance);
+                let (position, normal) = geometry.inside_instance(receivers.position, receivers.normal, instance);
+                receivers.position = Vec3::select(entering, position, receivers.position);
+                receivers.normal = Vec3::select(entering, normal, receivers.normal);
+                entry = entering.select(gather(&self.roots, instance), entry);
             }
-            let (mut numbers, mut spare, mut renewed_at) = (u.to_array(), u.bitcast::<Uint<S>>(), float(simd, 1.0));
-            loop {
-                let (entry, chance) = (Uint::simd_from(simd, entries), Float::simd_from(simd, chances));
-                let walking = entry.simd_ge(INSTANCE) & chance.simd_gt(0.0) & active;
-                if !walking.any_true() {
-                    break;
-                }
-                let used_up = walking & chance.simd_lt(renewed_at * USED_UP);
-                if used_up.any_true() {
-                    spare = used_up.select(hash(hash(spare) ^ from.x.bitcast::<Uint<S>>() ^ entry), spare);
-                    numbers = used_up.select(unit_interval(spare), Float::simd_from(simd, numbers)).to_array();
-                    renewed_at = used_up.select(chance, renewed_at);
-                }
-                let nodes = has(entry, NODE);
-                for lane in set_bits((walking & !nodes).to_bitmask()) {
-                    instances[lane] = entries[lane] & !INSTANCE;
-                    receivers[lane] = inside(receivers[lane], geometry, instances[lane]);
-                    entries[lane] = self.group(instances[lane]).map_or(0, |group| group.root);
-                }
-                for lane in set_bits((walking & nodes).to_bitmask()) {
-                    let (entry, chance, rest) = self.tree.choose(simd, entries[lane], &receivers[lane], numbers[lane]);
-                    (entries[lane], chances[lane], numbers[lane]) = (entry, chances[lane] * chance, rest);
-                }
+            let descending = walking & has(entry, NODE);
+            if !descending.any_true() {
+                return (Hit { distance: u, primitive: entry, instance }, chance);
             }
+            let used_up = descending & chance.simd_lt(renewed_at * USED_UP);
+            if used_up.any_true() {
+                spare = used_up.select(hash(hash(spare) ^ entry), spare);
+                (u, renewed_at) = (used_up.select(unit_interval(spare), u), used_up.select(chance, renewed_at));
+            }
+            let choice = self.tree.choose(entry, &receivers, u, descending);
+            (entry, u) = (descending.select(choice.entry, entry), descending.select(choice.rest, u));
+            chance *= choice.chance.only_or(descending, 1.0);
         }
-        let target =
-            Hit { distance: u, primitive: Uint::simd_from(simd, entries), instance: Uint::simd_from(simd, instances) };
-        (target, Float::simd_from(simd, chances))
     }
 
     pub fn bytes(&self) -> usize {
         self.tree.bytes() + self.groups.iter().map(|group| size_of_val(&group.seats[..])).sum::<usize>()
     }
-}
-
-#[inline(always)]
-fn receiver<S: Simd>(position: &Vec3<S>, normal: &Vec3<S>, lane: usize) -> Receiver {
-    let normal = normal.lane(lane);
-    Receiver { position: position.lane(lane), normal, all_round: f32::from(normal == [0.0; 3]) }
-}
-
-/// The same receiver in an instance's own space.
-fn inside(receiver: Receiver, geometry: &Geometry, instance: u32) -> Receiver {
-    let (to_world, _) = geometry.placement(instance as usize);
-    let position = geometry.inverse(instance as usize) * (Vec3A::from(receiver.position) - to_world.translation);
-    let normal = to_world.matrix3.transpose_mul_vec3a(receiver.normal.into()).normalize_or_zero();
-    Receiver { position: position.into(), normal: normal.into(), ..receiver }
 }
 
 /// The lights of an instance as one source in the world, which shines all round.

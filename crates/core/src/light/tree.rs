@@ -1,6 +1,7 @@
 //! A tree of lights with sixteen children a node, which one point weighs all at once.
 
 use super::cluster::{Source, groups};
+use crate::sampling::warp;
 use crate::simd::*;
 
 /// An entry with this bit is a node; what any other means is up to the tree's user.
@@ -15,25 +16,32 @@ struct Node {
     axis: [[f32; LANES]; 3],
     spread: [f32; LANES],
     depth: [f32; LANES],
-    entries: [u32; LANES],
 }
 
 /// A child's place: its node times sixteen, plus its lane.
 pub type Seat = u32;
 pub const NO_SEAT: Seat = u32::MAX;
 
-/// A point that is being lit. A zero normal takes light from all sides.
-#[derive(Clone, Copy, Default)]
-pub struct Receiver {
-    pub position: [f32; 3],
-    pub normal: [f32; 3],
-    /// 1 if the normal is zero, else 0.
-    pub all_round: f32,
+/// The points that are being lit. A zero normal takes light from all sides.
+#[derive(Clone, Copy)]
+pub struct Receivers<S: Simd> {
+    pub position: Vec3<S>,
+    pub normal: Vec3<S>,
+}
+
+/// One step down the tree.
+pub struct Choice<S: Simd> {
+    pub entry: Uint<S>,
+    pub chance: Float<S>,
+    /// The number that chose, made uniform again.
+    pub rest: Float<S>,
 }
 
 #[derive(Default)]
 pub struct Tree {
     nodes: Vec<Node>,
+    /// By seat.
+    entries: Vec<u32>,
     /// The seat of each node.
     parents: Vec<Seat>,
 }
@@ -61,7 +69,8 @@ impl Tree {
                     (node.center[axis][lane], node.axis[axis][lane]) = (source.center[axis], source.axis[axis]);
                 }
                 (node.radius[lane], node.intensity[lane]) = (source.radius, source.intensity);
-                (node.spread[lane], node.depth[lane], node.entries[lane]) = (source.spread, source.depth, source.entry);
+                (node.spread[lane], node.depth[lane]) = (source.spread, source.depth);
+                self.entries[place as usize] = source.entry;
             }
         }
         root
@@ -69,61 +78,97 @@ impl Tree {
 
     fn add_node(&mut self, parent: Seat) -> u32 {
         self.nodes.push(Node::default());
+        self.entries.extend([0; LANES]);
         self.parents.push(parent);
         (self.nodes.len() - 1) as u32 | NODE
     }
 
-    /// Chooses a child of the node `entry` with the number `u`. Returns its entry, its chance, and `u` made uniform again.
+    /// Chooses a child of each lane's node, with the number `u`.
     #[inline(always)]
-    pub fn choose<S: Simd>(&self, simd: S, entry: u32, receiver: &Receiver, u: f32) -> (u32, f32, f32) {
-        let node = &self.nodes[(entry & !NODE) as usize];
-        let (weights, sums) = node.weigh(simd, receiver);
-        let total = sums[LANES - 1];
-        let goal = u.max(0.0).min(1.0 - 8.0 * ROUNDING) * total;
-        let lane = (sums.simd_gt(goal) & weights.simd_gt(0.0)).to_bitmask().trailing_zeros() as usize % LANES;
-        let weight = weights[lane];
-        (node.entries[lane], weight / total.max(f32::MIN_POSITIVE), (goal - (sums[lane] - weight)) / weight)
+    pub fn choose<S: Simd>(&self, entry: Uint<S>, receivers: &Receivers<S>, u: Float<S>, active: Mask<S>) -> Choice<S> {
+        let (simd, node) = (u.simd, entry & !NODE);
+        let (weights, total) = self.weigh(node, receivers, active);
+        let goal = u * total;
+        let (mut sum, mut start, mut weight, mut child) = (float(simd, 0.0), goal, float(simd, 0.0), uint(simd, 0));
+        for lane in 0..LANES {
+            // The last that starts at or before the goal, and has any weight.
+            let reached = sum.simd_le(goal) & weights[lane].simd_gt(0.0);
+            (start, weight, child) = (
+                reached.select(sum, start),
+                reached.select(weights[lane], weight),
+                reached.select(uint(simd, lane as u32), child),
+            );
+            sum += weights[lane];
+        }
+        Choice {
+            entry: gather(&self.entries, node * LANES as u32 + child),
+            chance: weight / total,
+            rest: warp::rescale(goal, start, weight),
+        }
     }
 
-    /// The chance of choosing, from the root down, the child at `seat`.
+    /// The chance of choosing, from the root down, the child at each lane's `seat`.
     #[inline(always)]
-    pub fn chance<S: Simd>(&self, simd: S, mut seat: Seat, receiver: &Receiver) -> f32 {
-        let mut chance = 1.0;
-        while seat != NO_SEAT {
-            let (index, lane) = (seat as usize / LANES, seat as usize % LANES);
-            let (weights, sums) = self.nodes[index].weigh(simd, receiver);
-            chance *= weights[lane] / sums[LANES - 1].max(f32::MIN_POSITIVE);
-            seat = self.parents[index];
+    pub fn chance<S: Simd>(&self, mut seat: Uint<S>, receivers: &Receivers<S>) -> Float<S> {
+        let mut chance = float(seat.simd, 1.0);
+        while seat.simd_ne(NO_SEAT).any_true() {
+            let (climbing, node) = (seat.simd_ne(NO_SEAT), seat >> LANES.ilog2());
+            let (weights, total) = self.weigh(node, receivers, climbing);
+            let mut weight = total;
+            for lane in 0..LANES {
+                weight = (climbing & (seat & (LANES as u32 - 1)).simd_eq(lane as u32)).select(weights[lane], weight);
+            }
+            (chance, seat) = (chance * (weight / total), climbing.select(gather(&self.parents, node), seat));
         }
         chance
     }
 
+    /// For each child in turn, its weight in each lane's node, and then their total.
+    #[inline(always)]
+    fn weigh<S: Simd>(
+        &self,
+        node: Uint<S>,
+        receivers: &Receivers<S>,
+        active: Mask<S>,
+    ) -> ([Float<S>; LANES], Float<S>) {
+        let (simd, nodes) = (node.simd, in_memory(node));
+        let all_round = float(simd, 1.0).only(receivers.normal.length_squared().simd_eq(0.0));
+        let mut weights = [float(simd, 0.0); LANES];
+        for lane in set_bits(active.to_bitmask()) {
+            let (position, normal) =
+                (Vec3::splat(simd, receivers.position.lane(lane)), Vec3::splat(simd, receivers.normal.lane(lane)));
+            weights[lane] = self.nodes[nodes[lane] as usize].weigh(position, normal, all_round[lane]);
+        }
+        let (weights, mut total) = (transpose_square(weights), float(simd, 0.0));
+        for lane in 0..LANES {
+            total += weights[lane];
+        }
+        (weights, total.at_least(f32::MIN_POSITIVE))
+    }
+
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.nodes[..])
+        size_of_val(&self.nodes[..]) + size_of_val(&self.entries[..])
     }
 }
 
 impl Node {
-    /// An estimate of the light from each child, which is zero only if none can arrive, and the running sums.
+    /// An estimate of the light from each child at one point, which is zero only if none can arrive.
+    /// `all_round` is 1 if the normal is zero, and else 0.
     #[inline(always)]
-    fn weigh<S: Simd>(&self, simd: S, receiver: &Receiver) -> (Float<S>, Float<S>) {
+    fn weigh<S: Simd>(&self, position: Vec3<S>, normal: Vec3<S>, all_round: f32) -> Float<S> {
         #[inline(always)]
         fn load<S: Simd>(simd: S, [x, y, z]: &[[f32; LANES]; 3]) -> Vec3<S> {
             Vec3::new(Float::simd_from(simd, *x), Float::simd_from(simd, *y), Float::simd_from(simd, *z))
         }
-        let (radius, offset) =
-            (Float::simd_from(simd, self.radius), load(simd, &self.center) - Vec3::splat(simd, receiver.position));
-        let squared = offset.length_squared().at_least(radius.squared()).at_least(1e-24);
+        let simd = position.simd;
+        let (radius, offset) = (Float::simd_from(simd, self.radius), load(simd, &self.center) - position);
+        let squared = offset.length_squared().at_least(radius.squared().at_least(1e-24));
         let (distance, inverse) = (squared.sqrt(), 1.0 / squared);
         // Both cosines are bounded from above, and scaled by the distance.
-        let arriving = offset.dot(Vec3::splat(simd, receiver.normal)) + distance.fma(receiver.all_round, radius);
-        let leaving = distance.fma(self.spread, self.depth) - offset.dot(load(simd, &self.axis));
-        let weights = (arriving.at_least(0.0).at_most(distance) * inverse)
-            * (leaving.at_least(0.0).at_most(distance) * inverse)
-            * Float::simd_from(simd, self.intensity);
-        let mut sums = weights + weights.shift_elements_right::<1>(0.0);
-        sums += sums.shift_elements_right::<2>(0.0);
-        sums += sums.shift_elements_right::<4>(0.0);
-        (weights, sums + sums.shift_elements_right::<8>(0.0))
+        let arriving = distance.fma(all_round, offset.dot(normal) + radius);
+        let leaving =
+            distance.fma(self.spread, Float::simd_from(simd, self.depth) - offset.dot(load(simd, &self.axis)));
+        (arriving.at_most(distance).at_least(0.0) * inverse)
+            * (leaving.at_most(distance).at_least(0.0) * (inverse * Float::simd_from(simd, self.intensity)))
     }
 }

@@ -53,10 +53,10 @@ impl<S: Simd> Sphere<S> {
         (from_center, from_anchor.dot(from_center - self.to_center))
     }
 
-    /// Whether the ray passes through, and the distances at which it enters and leaves.
+    /// Whether the ray passes through before `limit`, and the distances at which it enters and leaves.
     /// `scale` is 1 over the direction's squared length.
     #[inline(always)]
-    pub fn intersect(self, ray: Ray<S>, scale: Float<S>) -> (Mask<S>, [Float<S>; 2]) {
+    pub fn intersect(self, ray: Ray<S>, scale: Float<S>, limit: Float<S>) -> (Mask<S>, [Float<S>; 2]) {
         let (from_center, power) = self.locate(ray.origin);
         let middle = -from_center.dot(ray.direction) * scale;
         let radius_squared = self.radius.squared();
@@ -66,7 +66,11 @@ impl<S: Simd> Sphere<S> {
         let discriminant = power.simd_lt(radius_squared).select(middle.fma(middle, -product), from_afar);
         let root = middle + discriminant.sqrt().copysign(middle);
         let other = product / root;
-        (discriminant.simd_ge(0.0) & middle.at_least(-power).simd_gt(0.0), [other.at_most(root), other.at_least(root)])
+        let beyond = (middle - limit).at_least(0.0);
+        (
+            discriminant.simd_ge(beyond * beyond) & middle.at_least(-power).simd_gt(0.0),
+            [other.at_most(root), other.at_least(root)],
+        )
     }
 
     #[inline(always)]

@@ -63,9 +63,9 @@ impl SimdLevel {
         Some(match self {
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => enter(Level::new().as_avx512()?, kernel),
-            #[cfg(all(target_arch = "x86_64", not(quick)))]
+            #[cfg(target_arch = "x86_64")]
             Self::Avx2 => enter(Level::new().as_avx2()?, kernel),
-            #[cfg(all(target_arch = "x86_64", not(quick)))]
+            #[cfg(target_arch = "x86_64")]
             Self::Portable => enter(Level::new().as_sse2()?, kernel),
             #[cfg(target_arch = "aarch64")]
             Self::Neon => enter(Level::new().as_neon()?, kernel),

@@ -139,7 +139,8 @@ pub fn read(source: Source) -> Result<Builder, String> {
             }
         }
     }
-    let is_textured = !header.textures.is_empty() && !(ply.corner_uvs.is_empty() && ply.mesh.uvs.is_empty());
+    let has_uvs = !(ply.corner_uvs.is_empty() && ply.mesh.uvs.is_empty());
+    let is_textured = has_uvs && !header.textures.is_empty();
     let mut mesh = ply.into_builder(is_textured);
     if source.with_materials && is_textured {
         let paths = header.textures.iter().map(|name| source.assets.files.resolve_exported(source.path, name));
