@@ -33,7 +33,7 @@ pub struct Lens {
 }
 
 impl Lens {
-    pub fn new(camera: &Camera, settings: &Settings, space: Space) -> Self {
+    pub fn new(camera: &Camera, settings: &Settings, space: Space, objects: Option<Bounds>) -> Self {
         let (width, height) = (f64::from(settings.width), f64::from(settings.height));
         let pixel_size = match camera.projection {
             Projection::Perspective { fov } => [2.0 * half_height(fov) / height; 2],
@@ -42,7 +42,7 @@ impl Lens {
         };
         Self {
             projection: camera.projection,
-            origin: space.point(camera.from).as_vec3(),
+            origin: space.point(objects.map_or(camera.from, |objects| nearest_origin(camera, objects))).as_vec3(),
             axes: axes(camera.at - camera.from, camera.up).map(|axis| axis.as_vec3().into()),
             first_pixel: [width, height].map(|size| (0.5 - size / 2.0) as f32),
             spacing: [1.0; 2],
@@ -95,6 +95,14 @@ impl Lens {
             direction: axes.to_outer(direction).normalize(),
         }
     }
+}
+
+/// Rounding grows with the length of a ray, and parallel rays see the same from anywhere before the objects.
+fn nearest_origin(camera: &Camera, objects: Bounds) -> DVec3 {
+    let forward = (camera.at - camera.from).normalize();
+    let spare = (objects.center() - camera.from).dot(forward) - objects.size().length();
+    let is_parallel = matches!(camera.projection, Projection::Orthographic { .. }) && camera.aperture == 0.0;
+    if is_parallel && spare > 0.0 { camera.from + forward * spare } else { camera.from }
 }
 
 fn half_height(fov: f64) -> f64 {

@@ -102,7 +102,8 @@ impl World {
             ("light tree", local.bytes()),
             ("environment", distant.bytes()),
         ];
-        let (settings, lens) = (scene.settings.clone(), Lens::new(&summary.camera, &scene.settings, space));
+        let (settings, lens) =
+            (scene.settings.clone(), Lens::new(&summary.camera, &scene.settings, space, summary.bounds));
         let (step_exponent, roulette_below) = (0, roulette::CAUTIOUS);
         let mut world = Self {
             settings,
@@ -135,15 +136,19 @@ impl World {
         Film::new(self.settings.width, self.settings.height, self.step_exponent)
     }
 
-    /// A step 40 bits below the dimmest source. A sample may be 95 bits long, so the step rises if need be, to leave
-    /// 23 bits above the brightest source.
+    /// A step 40 bits below the dimmest source. A sample may be 95 bits long, so the step rises if need be to leave 23
+    /// bits above the brightest source, but never so far as to coarsen the light that fills the scene.
     fn fitting_step_exponent(&self) -> i32 {
         let local = self.local.level(self.lens.origin).map(|level| (level, level));
         let extent = self.summary.bounds.map_or(0.0, |bounds| bounds.magnitude().max_element() as f32);
         let shading = (self.settings.shade != Shade::Path).then_some((1.0, 1.0 + extent));
-        let levels = self.distant.levels().chain(local).chain(self.materials.emission_range).chain(shading);
-        let range = levels.filter(|&(low, _)| low > 0.0).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        range.map_or(0, |(low, high)| (libm::ilogbf(low) - 40).max(libm::ilogbf(high) - 72).clamp(-126, 126))
+        let levels: Vec<_> = self.distant.levels().chain(local).chain(shading).filter(|&(lit, _)| lit > 0.0).collect();
+        let Some(lit) = levels.iter().map(|&(lit, _)| lit).reduce(f32::max) else { return 0 };
+        let sources = levels.into_iter().chain(self.materials.emission_range);
+        let (dimmest, brightest) =
+            sources.fold((lit, lit), |(low, high), source| (low.min(source.0), high.max(source.1)));
+        let [lit, dimmest, brightest] = [lit, dimmest, brightest].map(libm::ilogbf);
+        (dimmest - 40).max(brightest - 72).min(lit - 30).clamp(-126, 126)
     }
 }
 

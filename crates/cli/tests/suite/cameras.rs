@@ -89,3 +89,13 @@ fn without_a_camera_the_objects_are_framed_and_the_ground_is_not() {
         assert!((0.85..0.97).contains(&reach), "{subject} reaches {reach}");
     }
 }
+
+#[test]
+fn an_orthographic_camera_sees_the_same_from_any_distance() {
+    let small = screen("type = \"light\"").replace("material", "scale = 0.1, material");
+    assert_near(
+        render(&[NIGHT, &FLAT_VIEW.replace("0, 5]", "0, 1e7]"), &objects(&[small])].concat(), 20, 16).mean(),
+        0.01,
+        1e-3,
+    );
+}

@@ -133,3 +133,42 @@ fn shadow_rays_cross_opacity_and_thin_glass() {
     );
     assert_eq!(under(&[sheet(1.0, gauze), sheet(1.5, "type = \"diffuse\"")]), 0.0);
 }
+
+#[test]
+fn far_and_tiny_lamps_keep_the_films_precision() {
+    for (height, radius) in [(1.5e11, 0.0), (1.5e11, 7e8), (1.0, 1e-6), (1.0, 1e-12), (1.0, 1e-20)] {
+        let lamp = format!(
+            "{{ type = \"point\", position = [0, {height:e}, 0], intensity = {:e}, radius = {radius:e} }}",
+            height * height
+        );
+        assert_near(lit(&lamp), 1.0, 1e-4);
+    }
+}
+
+#[test]
+fn the_tree_overlooks_neither_wide_spots_nor_a_lamp_beside_a_stronger_hidden_one() {
+    let spot = |at: [f64; 3], outer: u32| {
+        format!(
+            "{{ type = \"spot\", position = {at:?}, direction = [0, 1, 0], inner = {}, outer = {outer} }},",
+            outer - 20
+        )
+    };
+    let pair = spot([0.0, 1.8, 0.0], 120) + &spot([-6.0, 1.8, 0.0], 120);
+    let others: String = (1..16).map(|step| spot([libm::scalbn(100.0, step), 9.0, 0.0], 30)).collect();
+    assert!(lit(&pair) > 0.001);
+    assert_near(lit(&(pair.clone() + &others)), lit(&pair), 0.01);
+
+    let lamps =
+        "{ type = \"point\", position = [0, 1, 0] }, { type = \"point\", position = [0, 4, 0], intensity = 1e12 }";
+    assert_near(
+        floor_under(&Folder::new(), lamps, &[ball([0.0, 4.0, 0.0], 1.0, "type = \"diffuse\", color = 0")]),
+        1.0,
+        0.05,
+    );
+}
+
+#[test]
+fn both_sides_of_a_see_through_globe_give_light() {
+    let globe = ball([0.0, 2.0, 0.0], 1.0, "type = \"light\", emission = 4, opacity = 0.5, two_sided = true");
+    assert_near(floor_under(&Folder::new(), "", &[globe]), 0.75 * PI, 0.01);
+}

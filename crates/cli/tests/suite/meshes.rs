@@ -161,3 +161,32 @@ fn a_model_alone_is_lit_neutrally_unless_it_has_real_lamps() {
     let room = Picture::of(folder.load("room.obj").unwrap().scene, 32, 16);
     assert!(room.at(0, 0).x == 0.0 && room.at(16, 16).x > 0.05);
 }
+
+#[test]
+fn shadows_stay_in_place_on_slivers_and_along_the_seam_of_a_vast_floor() {
+    let folder = Folder::new();
+    let strip = |z: f64| format!("v -1 0 {0}\nv 99 0 {0}\nv 99 0 {z}\nv -1 0 {z}\nf -4 -3 -2 -1\n", z + 0.01);
+    folder.write("strips.obj", (-100..100).map(|step| strip(f64::from(step) / 100.0)).collect::<String>());
+    folder.write("vast.obj", "v -1e6 0 1e6\nv 1e6 0 1e6\nv 1e6 0 -1e6\nv -1e6 0 -1e6\nf 1 2 3 4");
+    let picture = |floor: &str| {
+        let view = "camera = { from = [0, 0.5, 0], at = [0, 0, 0] }\nlights = [{ type = \"sun\", angle = 0 }]\n";
+        folder.render(
+            &[view, NIGHT, &objects(&[floor, &ball([0.0, 1.0, 0.0], 0.3, "type = \"diffuse\", color = 0")])].concat(),
+            32,
+            64,
+        )
+    };
+    for file in ["strips.obj", "vast.obj"] {
+        let (got, want) = (picture(&format!("{{ type = \"mesh\", file = \"{file}\" }}")), picture(FLOOR));
+        assert!(got.pixels.iter().zip(&want.pixels).all(|(got, want)| got.abs_diff_eq(*want, 0.02)), "{file}");
+    }
+}
+
+#[test]
+fn instances_that_coincide_each_dim_the_light() {
+    let folder = Folder::new();
+    let globe = "{ type = \"mesh\", file = \"ball.obj\", scale = 3, material = { type = \"diffuse\", color = 0, opacity = 0.25 } }";
+    let picture =
+        folder.write("ball.obj", icosphere(4)).render(&[FURNACE, FLAT_VIEW, &objects(&[globe; 2])].concat(), 4, 4096);
+    assert_near(picture.mean(), libm::pow(0.75, 4.0), 0.02);
+}

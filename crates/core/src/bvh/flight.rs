@@ -22,6 +22,7 @@ pub struct Flight {
     /// For each job: the part of the ray to search, and the slot of its hit.
     after_distances: Column,
     after_primitives: Column,
+    after_instances: Column,
     reaches: Column,
     slots: Column,
     jobs: usize,
@@ -55,11 +56,13 @@ impl Flight {
     pub fn new() -> Self {
         let [job, line, instance, limit, crossed] = [PerRay::ZERO; 5];
         let lines = vec![Line::default(); LINES].try_into().ok().expect("the length is right");
-        let ([after_distances, after_primitives, reaches, slots], stacks) = ([Column::ZERO; 4], Stacks::new());
+        let ([after_distances, after_primitives, after_instances, reaches, slots], stacks) =
+            ([Column::ZERO; 5], Stacks::new());
         Self {
             lines,
             after_distances,
             after_primitives,
+            after_instances,
             reaches,
             slots,
             jobs: 0,
@@ -94,6 +97,7 @@ impl Flight {
         }
         self.after_distances.store(self.jobs, query.after_distance.compress(wanted).bitcast::<Uint<S>>());
         self.after_primitives.store(self.jobs, query.after_primitive.compress(wanted));
+        self.after_instances.store(self.jobs, query.after_instance.compress(wanted));
         self.reaches.store(self.jobs, query.reach.compress(wanted).bitcast::<Uint<S>>());
         self.slots.store(self.jobs, slot.compress(wanted));
         self.jobs += wanted.to_bitmask().count_ones() as usize;
@@ -247,12 +251,14 @@ impl Flight {
         }
     }
 
-    /// Which hits come after the start of the search, in the order of distance and then id.
+    /// Which hits come after the start of the search, in the order of distance, primitive and instance.
     #[inline(always)]
     fn ahead<S: Simd>(&self, ray: usize, primitives: &[u32; LANES], distances: Float<S>) -> Mask<S> {
         let job = self.job.0[ray] as usize;
         let after = f32::from_bits(self.after_distances.0[job]);
-        let later = Uint::simd_from(distances.simd, *primitives).simd_gt(self.after_primitives.0[job]);
+        let first =
+            self.after_primitives.0[job].saturating_add((self.instance.0[ray] <= self.after_instances.0[job]).into());
+        let later = Uint::simd_from(distances.simd, *primitives).simd_ge(first);
         distances.simd_gt(after) | (distances.simd_eq(after) & later)
     }
 

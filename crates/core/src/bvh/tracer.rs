@@ -29,11 +29,12 @@ impl<S: Simd> Hit<S> {
 }
 
 lanes! {
-    /// A ray, and the part of it to search: the hits that come after a given one, by distance and then by id.
+    /// A ray, and the part of it to search: the hits that come after a given one, by distance and then by ids.
     pub struct Query<S> {
         pub ray: Ray<S>,
         pub after_distance: Float<S>,
         pub after_primitive: Uint<S>,
+        pub after_instance: Uint<S>,
         pub reach: Float<S>,
     }
 }
@@ -41,7 +42,13 @@ lanes! {
 impl<S: Simd> Query<S> {
     #[inline(always)]
     pub fn new(ray: Ray<S>, reach: Float<S>) -> Self {
-        Self { ray, after_distance: float(reach.simd, 0.0), after_primitive: uint(reach.simd, NOTHING), reach }
+        Self {
+            ray,
+            after_distance: float(reach.simd, 0.0),
+            after_primitive: uint(reach.simd, NOTHING),
+            after_instance: uint(reach.simd, 0),
+            reach,
+        }
     }
 
     #[inline(always)]

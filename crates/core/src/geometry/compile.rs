@@ -18,6 +18,9 @@ use crate::simd::{ROUNDING, Row};
 /// The copies of a mesh are made real if they have no more triangles than this in all. That traces faster.
 const FEW_TRIANGLES: usize = 4096;
 
+/// A smaller lamp is a point. No ray could hit it, and its radiance would dwarf the light that it gives.
+const LEAST_LAMP_RADIUS: f64 = 1e-9;
+
 /// The objects that use one mesh with the same normals.
 struct MeshUses<'a> {
     mesh: &'a Mesh,
@@ -90,7 +93,7 @@ impl Geometry {
         }
         for light in &scene.lights {
             let Light::Lamp(lamp) = light else { continue };
-            let radius = lamp.radius * space.scale;
+            let radius = Some(lamp.radius * space.scale).filter(|&radius| radius > LEAST_LAMP_RADIUS).unwrap_or(0.0);
             // A sphere's intensity is its radiance times the area of its outline.
             let outline = if radius > 0.0 { std::f64::consts::PI * radius * radius } else { 1.0 };
             let emission: Rgb = (lamp.intensity.as_dvec3() * (space.scale * space.scale / outline)).as_vec3();

@@ -114,11 +114,13 @@ impl Geometry {
             if let Some(placement) = &placement {
                 (point, direction) = (placement.point_in(point), placement.inverse.to_outer(direction));
             }
+            // A few times what rounding may have done to the point, and so too little to see.
+            let leeway = direction.abs().fma(hit.distance, point.abs()).largest() * (24.0 * ROUNDING);
             let kinds = self.kinds(hit.primitive, active);
             let mut contact = Contact { position: point, normal: ray.direction, clearance: hit.distance };
             if kinds.quads.any_true() {
                 let quad = Quad::from_columns(&gather_rows(&self.quads, hit.primitive));
-                contact = quad.contact(point);
+                contact = quad.contact(point, leeway);
                 if let Some(paint) = paint {
                     paint.chart = quad.chart(contact.position);
                 }
@@ -134,7 +136,7 @@ impl Geometry {
             if kinds.triangles.any_true() {
                 let corners = self.corners(hit.primitive);
                 let triangle = self.triangle(corners);
-                let (on_triangle, weights) = triangle.contact(point);
+                let (on_triangle, weights) = triangle.contact(point, leeway);
                 contact = Contact::select(kinds.triangles, on_triangle, contact);
                 normal = contact.normal;
                 if self.has_normals {
@@ -152,7 +154,7 @@ impl Geometry {
                         for (color, vertex) in colors.iter_mut().zip(corners) {
                             *color = Vec3::from_columns(&gather_rows::<S, 4>(&self.colors, vertex));
                         }
-                        paint.color = Vec3::select(kinds.triangles, blend(colors, weights), paint.color);
+                        paint.color = Vec3::select(kinds.triangles, blend(colors, weights).saturate(), paint.color);
                     }
                 }
             }
@@ -225,8 +227,15 @@ impl Geometry {
     }
 
     /// The density with which [`aim`](Self::aim) chooses a ray that has hit the primitive.
+    /// Lanes of `from_within` may have passed through its near side, which is all that is sampled of a sphere.
     #[inline(always)]
-    pub fn aim_density<S: Simd>(&self, mut ray: Ray<S>, hit: Hit<S>, active: Mask<S>) -> Float<S> {
+    pub fn aim_density<S: Simd>(
+        &self,
+        mut ray: Ray<S>,
+        hit: Hit<S>,
+        from_within: Mask<S>,
+        active: Mask<S>,
+    ) -> Float<S> {
         let Hit { mut distance, primitive, .. } = hit;
         let placement = self.placements(hit.instance);
         let mut stretch = float(distance.simd, 1.0);
@@ -243,7 +252,7 @@ impl Geometry {
         }
         if kinds.spheres.any_true() {
             let sphere = Sphere::from_columns(&gather_rows::<S, 16>(&self.spheres, primitive - self.first_sphere()));
-            density = kinds.spheres.select(sphere.density(ray.origin), density);
+            density = kinds.spheres.select(sphere.density(ray.origin).only(!from_within), density);
         }
         if kinds.triangles.any_true() {
             density = kinds.triangles.select(self.triangle(self.corners(primitive)).density(ray, distance), density);

@@ -40,8 +40,11 @@ impl Source {
         for member in members {
             let (own_axis, own_spread) = member.cone();
             all.spread = all.spread.max(own_axis.distance(axis) + own_spread);
-            all.radius = all.radius.max(member.center.distance(center) + member.radius);
-            all.depth = all.depth.max(own_axis.dot(center - member.center) + member.depth.min(member.radius));
+            let reach = member.center.distance(center) + member.radius;
+            all.radius = all.radius.max(reach);
+            all.depth = all
+                .depth
+                .max(own_axis.dot(center - member.center) + member.depth.min(member.radius) + own_spread * reach);
         }
         all
     }

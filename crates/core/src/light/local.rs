@@ -160,6 +160,7 @@ impl Local {
     }
 
     /// The density with which [`sample`](Self::sample), at the ray's origin, chooses the point that it hit.
+    /// `behind_veil` has the lanes that hit the back of a surface which light can cross.
     #[inline(always)]
     pub fn density<S: Simd>(
         &self,
@@ -167,6 +168,7 @@ impl Local {
         ray: Ray<S>,
         normal: Vec3<S>,
         hit: Hit<S>,
+        behind_veil: Mask<S>,
         active: Mask<S>,
     ) -> Float<S> {
         let simd = normal.simd;
@@ -192,7 +194,7 @@ impl Local {
             }
             (receivers.position, receivers.normal) = geometry.inside_instance(ray.origin, normal, hit.instance);
         }
-        (geometry.aim_density(ray, hit, active) * chance).only(Mask::from_bitmask(simd, known))
+        (geometry.aim_density(ray, hit, behind_veil, active) * chance).only(Mask::from_bitmask(simd, known))
     }
 
     /// Walks all lanes down the tree, a level at a time.

@@ -24,7 +24,7 @@ fn check_local(name: &str, normal: [f32; 3], objects: Vec<Object>) {
         tracer.submit(0, Query::new(ray, float(simd, FAR)), all);
         tracer.finish();
         let hit = tracer.hits.block(simd, 0);
-        local.density(geometry, ray, normal, hit, hit.found()).only(hit.found())
+        local.density(geometry, ray, normal, hit, !all, hit.found()).only(hit.found())
     };
     let sample = |point| local.sample((geometry, materials), origin, normal, point, all);
     let spread = sample([0.37, 0.61, 0.83].map(|step| (to_float(lane_numbers(simd)) + 1.0) * step * 0.07));

@@ -7,6 +7,9 @@ use crate::simd::*;
 /// An entry with this bit is a node; what any other means is up to the tree's user.
 pub const NODE: u32 = 1 << 31;
 
+/// The strongest light may be hidden, so no child that can give any light is less likely than this share of it.
+const LEAST_SHARE: f32 = 1.0 / 256.0;
+
 #[derive(Clone, Default)]
 #[repr(C, align(64))]
 struct Node {
@@ -139,8 +142,12 @@ impl Tree {
                 (Vec3::splat(simd, receivers.position.lane(lane)), Vec3::splat(simd, receivers.normal.lane(lane)));
             weights[lane] = self.nodes[nodes[lane] as usize].weigh(position, normal, all_round[lane]);
         }
-        let (weights, mut total) = (transpose_square(weights), float(simd, 0.0));
+        let (mut weights, mut most, mut total) = (transpose_square(weights), float(simd, 0.0), float(simd, 0.0));
         for lane in 0..LANES {
+            most = most.at_least(weights[lane]);
+        }
+        for lane in 0..LANES {
+            weights[lane] = weights[lane].at_least(most * LEAST_SHARE).only(weights[lane].simd_gt(0.0));
             total += weights[lane];
         }
         (weights, total.at_least(f32::MIN_POSITIVE))

@@ -102,11 +102,7 @@ struct Isotropic;
 impl Table<2> for Isotropic {
     const SIZES: [u32; 2] = [32, 32];
     const LATTICE: (u32, u32) = (610, 377);
-
-    fn cells() -> &'static OnceLock<Cells> {
-        static CELLS: OnceLock<Cells> = OnceLock::new();
-        &CELLS
-    }
+    const NUMBER: usize = 0;
 
     #[inline(always)]
     fn integrand<S: Simd>([cos, roughness]: [Float<S>; 2], u: Float<S>, v: Float<S>) -> [Float<S>; 2] {
@@ -119,11 +115,7 @@ struct Anisotropic;
 impl Table<4> for Anisotropic {
     const SIZES: [u32; 4] = [16, 8, 12, 10];
     const LATTICE: (u32, u32) = (233, 144);
-
-    fn cells() -> &'static OnceLock<Cells> {
-        static CELLS: OnceLock<Cells> = OnceLock::new();
-        &CELLS
-    }
+    const NUMBER: usize = 1;
 
     #[inline(always)]
     fn integrand<S: Simd>(
@@ -140,11 +132,7 @@ struct Glass;
 impl Table<3> for Glass {
     const SIZES: [u32; 3] = [32, 20, 28];
     const LATTICE: (u32, u32) = (233, 144);
-
-    fn cells() -> &'static OnceLock<Cells> {
-        static CELLS: OnceLock<Cells> = OnceLock::new();
-        &CELLS
-    }
+    const NUMBER: usize = 2;
 
     #[inline(always)]
     fn integrand<S: Simd>([cos, roughness, index]: [Float<S>; 3], u: Float<S>, v: Float<S>) -> [Float<S>; 2] {
@@ -164,11 +152,7 @@ struct Fuzz;
 impl Table<2> for Fuzz {
     const SIZES: [u32; 2] = [32, 32];
     const LATTICE: (u32, u32) = (610, 377);
-
-    fn cells() -> &'static OnceLock<Cells> {
-        static CELLS: OnceLock<Cells> = OnceLock::new();
-        &CELLS
-    }
+    const NUMBER: usize = 3;
 
     #[inline(always)]
     fn integrand<S: Simd>([cos, roughness]: [Float<S>; 2], u: Float<S>, v: Float<S>) -> [Float<S>; 2] {
@@ -181,20 +165,22 @@ impl Table<2> for Fuzz {
 /// Each cell's two values, and then those of the next cell along the first axis.
 type Cells = Vec<[f32; 4]>;
 
+static TABLES: [OnceLock<Cells>; 4] = [const { OnceLock::new() }; 4];
+
 /// Two integrals over the unit square, on a grid over [0, 1]ᴰ.
 trait Table<const D: usize> {
     const SIZES: [u32; D];
     /// Two successive Fibonacci numbers, which give a lattice of that many points.
     const LATTICE: (u32, u32);
-
-    fn cells() -> &'static OnceLock<Cells>;
+    /// Its place in [`TABLES`].
+    const NUMBER: usize;
 
     fn integrand<S: Simd>(place: [Float<S>; D], u: Float<S>, v: Float<S>) -> [Float<S>; 2];
 
     #[inline(always)]
     fn look_up<S: Simd>(place: [Float<S>; D]) -> [Float<S>; 2] {
         let simd = place[0].simd;
-        let cells = Self::cells().get_or_init(|| outlined!(simd, Self::integrate(simd)));
+        let cells = TABLES[Self::NUMBER].get_or_init(|| outlined!(simd, Self::integrate(simd)));
         let (mut first, mut shares, mut strides) = (uint(simd, 0), place, [1; D]);
         for axis in 0..D {
             let last = (Self::SIZES[axis] - 1) as f32;

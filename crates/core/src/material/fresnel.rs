@@ -19,6 +19,14 @@ pub fn dielectric<S: Simd>(cos: Float<S>, eta: Float<S>) -> (Float<S>, Float<S>)
     ((across.fma(across, along * along) * 0.5).only_or(far.simd_gt(0.0), 1.0), far / eta)
 }
 
+/// The reflectance for light that comes evenly from all sides, by the fit of Kulla and Conty 2017.
+#[inline(always)]
+pub fn mean_dielectric<S: Simd>(eta: Float<S>) -> Float<S> {
+    let ratio = eta.at_least(1.0 / eta);
+    let entering = (ratio - 1.0) / ratio.fma(1.000_71, 4.085_67);
+    eta.simd_ge(1.0).select(entering, (entering - 1.0).fma(eta.squared(), 1.0))
+}
+
 /// For the complex index eta + i k (Born and Wolf, *Principles of Optics*, §14.2).
 #[inline(always)]
 pub fn conductor<S: Simd>(cos: Float<S>, eta: Float<S>, k: Float<S>) -> Float<S> {

@@ -1,7 +1,10 @@
 //! Dielectrics, smooth and rough (Walter et al. 2007, "Microfacet Models for Refraction through Rough Surfaces").
 
+use std::f32::consts::FRAC_1_PI;
+
 use super::ggx::Ggx;
 use super::{Bsdf, Response, Scatter, Site, albedo, fresnel};
+use crate::sampling::{hash, unit_interval, warp};
 use crate::simd::*;
 
 /// The two ways on from a smooth boundary.
@@ -17,6 +20,13 @@ impl<S: Simd> Interface<S> {
         let (reflectance, cos_beyond) = fresnel::dielectric(outgoing.dot(normal).saturate(), eta);
         let refracted = normal.fma(-cos_beyond, -outgoing.across(normal) / eta);
         Self { reflected: outgoing.reflect_about(normal), refracted, reflectance }
+    }
+
+    /// Reflects or refracts by the Fresnel term, and tells where it reflects.
+    #[inline(always)]
+    fn choose(&self, choice: Float<S>) -> (Vec3<S>, Mask<S>) {
+        let reflects = choice.simd_lt(self.reflectance);
+        (Vec3::select(reflects, self.reflected, self.refracted).normalize(), reflects)
     }
 }
 
@@ -42,13 +52,10 @@ impl<S: Simd> Medium<S> {
         Vec3::select(reflects, Vec3::one(self.eta.simd), self.crossing)
     }
 
-    /// Reflects or refracts by the Fresnel term, and tells which.
     #[inline(always)]
-    fn choose(self, interface: &Interface<S>, choice: Float<S>) -> (Scatter<S>, Mask<S>) {
-        let reflects = choice.simd_lt(interface.reflectance);
-        let direction = Vec3::select(reflects, interface.reflected, interface.refracted).normalize();
-        let (density, index_ratio) = (float(choice.simd, 0.0), self.eta.only_or(!reflects, 1.0));
-        (Scatter { direction, weight: self.tint(reflects), density, index_ratio }, reflects)
+    fn scatter(self, direction: Vec3<S>, reflects: Mask<S>) -> Scatter<S> {
+        let (density, index_ratio) = (float(direction.simd, 0.0), self.eta.only_or(!reflects, 1.0));
+        Scatter { direction, weight: self.tint(reflects), density, index_ratio }
     }
 }
 
@@ -71,15 +78,21 @@ impl<S: Simd> Bsdf<S> for Smooth<S> {
 
     #[inline(always)]
     fn sample(&self, [choice, ..]: [Float<S>; 3]) -> Scatter<S> {
-        self.medium.choose(&self.interface, choice).0
+        let (direction, reflects) = self.interface.choose(choice);
+        self.medium.scatter(direction, reflects)
     }
 }
 
+/// The light that one microfacet does not send on leaves diffusely, as after more bounces it nearly would (Kulla and
+/// Conty 2017, "Revisiting Physically Based Shading at Imageworks"). Scaling the lobe up instead would multiply
+/// weights over the many bounces inside, without bound.
 pub struct Rough<S: Simd> {
     frame: Basis<S>,
     ggx: Ggx<S>,
     medium: Medium<S>,
-    restoring: Float<S>,
+    /// The share of the light that leaves diffusely, and the share of that which is reflected.
+    diffused: Float<S>,
+    mean_reflectance: Float<S>,
 }
 
 impl<S: Simd> Rough<S> {
@@ -88,17 +101,24 @@ impl<S: Simd> Rough<S> {
         // Between equal indices there is no surface to be rough.
         let roughness = roughness.saturate().only((medium.eta - 1.0).abs().simd_gt(1e-3));
         let ggx = Ggx::new(frame.to_local(outgoing), roughness);
-        let restoring = (1.0 / albedo::glass(ggx.outgoing.z, roughness, medium.eta)).only_or(ggx.rough, 1.0);
-        Self { frame, ggx, medium, restoring }
+        let diffused = (1.0 - albedo::glass(ggx.outgoing.z, roughness, medium.eta)).at_least(1e-6).only(ggx.rough);
+        Self { frame, ggx, medium, diffused, mean_reflectance: fresnel::mean_dielectric(medium.eta) }
     }
 
-    /// The density of going along `direction` by way of the microfacet `normal`.
+    /// For a direction in the surface's frame.
     #[inline(always)]
-    fn density(&self, normal: Vec3<S>, direction: Vec3<S>, reflectance: Float<S>) -> Float<S> {
-        let (cos_out, cos_in, eta) = (self.ggx.outgoing.dot(normal), direction.dot(normal), self.medium.eta);
+    fn density(&self, direction: Vec3<S>) -> Float<S> {
+        let (reflects, outgoing, eta) = (direction.z.simd_gt(0.0), self.ggx.outgoing, self.medium.eta);
+        let normal = direction.fma(eta.only_or(!reflects, 1.0), outgoing).normalize();
+        let normal = normal.flip_unless(normal.z.simd_gt(0.0));
+        let (cos_out, cos_in) = (outgoing.dot(normal), direction.dot(normal));
+        let reflectance = fresnel::dielectric(cos_out.saturate(), eta).0;
         let refracting = (1.0 - reflectance) * cos_out * -cos_in * eta.squared() / eta.fma(cos_in, cos_out).squared();
+        let direct =
+            self.ggx.visible(normal) * reflects.select(reflectance * 0.25, refracting) * self.ggx.unmasked(direction);
         let possible = cos_out.simd_gt(0.0) & (cos_in * direction.z).simd_gt(0.0) & self.ggx.rough;
-        (self.ggx.visible(normal) * direction.z.simd_gt(0.0).select(reflectance * 0.25, refracting)).only(possible)
+        let side = reflects.select(self.mean_reflectance, 1.0 - self.mean_reflectance);
+        (self.diffused * side).fma(direction.z.abs() * FRAC_1_PI, direct.only(possible))
     }
 }
 
@@ -111,25 +131,25 @@ impl<S: Simd> Bsdf<S> for Rough<S> {
 
     #[inline(always)]
     fn evaluate(&self, direction: Vec3<S>) -> Response<S> {
-        let (direction, outgoing, eta) = (self.frame.to_local(direction), self.ggx.outgoing, self.medium.eta);
-        let reflects = direction.z.simd_gt(0.0);
-        let normal = direction.fma(eta.only_or(!reflects, 1.0), outgoing).normalize();
-        let normal = normal.flip_unless(normal.z.simd_gt(0.0));
-        let density = self.density(normal, direction, fresnel::dielectric(outgoing.dot(normal).saturate(), eta).0);
-        Response::weighted(self.medium.tint(reflects) * (self.ggx.unmasked(direction) * self.restoring), density)
+        let direction = self.frame.to_local(direction);
+        Response::weighted(self.medium.tint(direction.z.simd_gt(0.0)), self.density(direction))
     }
 
     #[inline(always)]
     fn sample(&self, [u, v, choice]: [Float<S>; 3]) -> Scatter<S> {
-        let normal = self.ggx.sample_normal(u, v);
-        let interface = Interface::new(self.ggx.outgoing, normal, self.medium.eta);
-        let (local, reflects) = self.medium.choose(&interface, choice);
-        let astray = local.direction.z.simd_gt(0.0) ^ reflects;
-        Scatter {
-            direction: self.frame.to_outer(local.direction),
-            weight: local.weight * (self.ggx.unmasked(local.direction) * self.restoring).only(!astray),
-            density: self.density(normal, local.direction, interface.reflectance),
-            index_ratio: local.index_ratio,
+        let interface = Interface::new(self.ggx.outgoing, self.ggx.sample_normal(u, v), self.medium.eta);
+        let (direct, reflects) = interface.choose(choice);
+        // Whether a ray is blocked depends on all three numbers, so what follows needs new ones.
+        let (mut bits, mut fresh) = (hash(hash(u.to_bits()) ^ v.to_bits()) ^ choice.to_bits(), [u; 4]);
+        for number in &mut fresh {
+            bits = hash(bits);
+            *number = unit_interval(bits);
         }
+        let astray = direct.z.simd_gt(0.0) ^ reflects;
+        let blocked = (astray | fresh[0].simd_ge(self.ggx.unmasked(direct))) & self.ggx.rough;
+        let returns = fresh[1].simd_lt(self.mean_reflectance);
+        let direction = Vec3::select(blocked, warp::cosine_hemisphere(fresh[2], fresh[3]).flip_unless(returns), direct);
+        let scatter = self.medium.scatter(self.frame.to_outer(direction), (blocked & returns) | (!blocked & reflects));
+        Scatter { density: self.density(direction), ..scatter }
     }
 }

@@ -74,13 +74,14 @@ impl<S: Simd> Sampler<S> {
     /// A point in [0, 1)ᴺ for `N` ≤ 4. `step` tells one such decision on a path from another.
     #[inline(always)]
     pub fn draw<const N: usize>(self, decision: Decision, step: Uint<S>) -> [Float<S>; N] {
-        let seed = hash(self.key + (step * DECISIONS + decision as u32) * 0x9e37_79b9);
+        let mut seed = hash(self.key + (step * DECISIONS + decision as u32) * 0x9e37_79b9);
         let index = self.reordered(decision, step, seed);
         let later = if N > 2 { third_and_fourth(index) } else { index };
         let digits = [index, second(index), later, later >> RUN_BITS];
         let mut point = [float(seed.simd, 0.0); N];
         for dimension in 0..N {
-            let seed = hash(seed + dimension as u32 + 1);
+            // Hashes of numbers that differ by little are related, so each seed is the hash of the last.
+            seed = hash(seed + 0x6a09_e667);
             point[dimension] = unit_interval(permute_digits(digits[dimension], seed).reverse_bits());
         }
         point
@@ -208,16 +209,23 @@ mod tests {
 
     #[test]
     fn one_sample_is_uniform_over_pixels_and_independent_between_decisions() {
-        let keys = PixelKeys::new(3);
-        let mut counts = [[0.0; 64]; 3];
-        for pixel in 0..4000 {
-            let [a, b] = [Decision::Camera, Decision::Scatter].map(|kind| points(keys.key(pixel, 0), kind, 0..1)[0]);
-            for (counts, (x, y)) in counts.iter_mut().zip([(a[0], a[1]), (a[2], a[3]), (a[0], b[0])]) {
-                counts[(x * 8.0) as usize * 8 + (y * 8.0) as usize] += 1.0;
+        const PIXELS: u32 = 1 << 20;
+        let (simd, keys) = (test_simd(), PixelKeys::new(3));
+        let pairs: Vec<(usize, usize)> =
+            (0..8).flat_map(|first| (0..first).map(move |second| (first, second))).collect();
+        let mut counts = vec![[0.0; 64]; pairs.len()];
+        for first in (0..PIXELS).step_by(LANES) {
+            let sampler = Sampler::new(Uint::from_fn(simd, |lane| keys.key(first + lane as u32, 0)), uint(simd, 0));
+            let numbers =
+                [Decision::Camera, Decision::Scatter].map(|decision| sampler.draw::<4>(decision, uint(simd, 0)));
+            for (counts, &(a, b)) in counts.iter_mut().zip(&pairs) {
+                for (x, y) in numbers.as_flattened()[a].iter().zip(numbers.as_flattened()[b].iter()) {
+                    counts[(x * 8.0) as usize * 8 + (y * 8.0) as usize] += 1.0;
+                }
             }
         }
-        for counts in counts {
-            crate::sampling::chi_square::assert_fits("keys", &counts, &[4000.0 / 64.0; 64]);
+        for (counts, pair) in counts.iter().zip(pairs) {
+            crate::sampling::chi_square::assert_fits(&format!("{pair:?}"), counts, &[f64::from(PIXELS) / 64.0; 64]);
         }
     }
 }

@@ -108,15 +108,17 @@ impl<S: Simd> Quad<S> {
         4.0 * self.slabs.half_u * self.slabs.half_v * self.skew.abs()
     }
 
-    /// Moves a point that is about on the quad onto it, and inside its edges, so that it is not behind a neighbour.
+    /// Moves a point that is about on the quad onto it, and up to `leeway` inside its edges, so that it is not behind
+    /// a neighbour.
     #[inline(always)]
-    pub fn contact(self, point: Vec3<S>) -> Contact<S> {
+    pub fn contact(self, point: Vec3<S>, leeway: Float<S>) -> Contact<S> {
         let Slabs { center, normal, across_u, across_v, half_u, half_v } = self.slabs;
         let offset = point - center;
         let mut position = normal.fma(-offset.dot(normal), point);
         for (axis, half) in [(across_u, half_u), (across_v, half_v)] {
             let place = offset.dot(axis);
-            position = axis.fma((place.abs() - (half - self.inset)).at_least(0.0).copysign(-place), position);
+            position =
+                axis.fma((place.abs() - (half - self.inset)).at_least(0.0).at_most(leeway).copysign(-place), position);
         }
         let extent = (position - center).abs() + (position - point).abs();
         Contact { position, normal, clearance: plane_clearance(position, normal, extent) }

@@ -36,6 +36,9 @@ pub fn distance<S: Simd>(ray: Ray<S>, corner: Vec3<S>, normal: Vec3<S>) -> Float
     (corner - ray.origin).dot(normal) / ray.direction.dot(normal)
 }
 
+/// How far below zero a corner's share may be.
+const OVERHANG: f32 = 1.0 / 16.0;
+
 /// The share of each corner in a point.
 pub type Weights<S> = [Float<S>; 3];
 
@@ -70,27 +73,33 @@ impl<S: Simd> Triangle<S> {
         self.to_second.abs() + self.to_third.abs()
     }
 
-    /// Moves a point that is about on the triangle onto it, and inside its edges, so that it is not behind a
-    /// neighbour.
+    /// Moves a point that is about on the triangle onto it, and up to `leeway` inside its edges, so that it is not
+    /// behind a neighbour.
     #[inline(always)]
-    pub fn contact(&self, point: Vec3<S>) -> (Contact<S>, Weights<S>) {
-        let Self { corner, to_second, to_third, normal, .. } = *self;
+    pub fn contact(&self, point: Vec3<S>, leeway: Float<S>) -> (Contact<S>, Weights<S>) {
+        let Self { corner, to_second, to_third, normal, double_area, .. } = *self;
         let offset = point - corner;
-        let (turned, scale) = (normal.cross(offset), 1.0 / self.double_area);
+        let (turned, scale) = (normal.cross(offset), 1.0 / double_area);
         let (second, third) = (turned.dot(to_third) * scale, -turned.dot(to_second) * scale);
-        let extent = self.extent();
-        let error = (extent + point.abs()).largest() * (4.0 * ROUNDING);
-        let least = (error * extent.largest() * scale).at_most(1.0 / 64.0);
-        let first = 1.0 - second - third;
-        let inside = [first.at_least(least), second.at_least(least), third.at_least(least)];
-        let share = 1.0 / (inside[0] + inside[1] + inside[2]);
-        let weights = [inside[0] * share, inside[1] * share, inside[2] * share];
-        // The ray gives the better position, unless that is too near an edge.
-        let near_edge = first.at_most(second).at_most(third).simd_lt(least);
-        let inner = to_second.fma(weights[1], to_third * weights[2]) + corner;
-        let position = Vec3::select(near_edge, inner, normal.fma(-offset.dot(normal), point));
+        let (weights, extent) = ([1.0 - second - third, second, third], self.extent());
+        let mut position = normal.fma(-offset.dot(normal), point);
+        let near_edge =
+            (weights[0].at_most(second).at_most(third) * double_area).simd_lt(2.0 * leeway * extent.largest());
+        if near_edge.any_true() {
+            let mut inner = position;
+            for (weight, edge) in [(weights[0], to_third - to_second), (second, -to_third), (third, to_second)] {
+                let along = edge.normalize_any();
+                let height = double_area / edge.dot(along);
+                let lack = (-weight).fma(height, (leeway * 0.5).at_most(height * 0.25));
+                inner = normal.cross(along).fma(lack.at_least(0.0).at_most(leeway), inner);
+            }
+            position = Vec3::select(near_edge, inner, position);
+        }
         let clearance = plane_clearance(position, normal, extent + (position - point).abs());
-        (Contact { position, normal, clearance }, weights)
+        // Rounding may leave the point many widths beside a sliver, and what is blended must stay in bounds.
+        let bounded = [weights[0].at_least(-OVERHANG), second.at_least(-OVERHANG), third.at_least(-OVERHANG)];
+        let share = 1.0 / (bounded[0] + bounded[1] + bounded[2]);
+        (Contact { position, normal, clearance }, [bounded[0] * share, bounded[1] * share, bounded[2] * share])
     }
 
     /// The interpolated normal on the side that `facing` is on, and the way from `position` to the curved surface that

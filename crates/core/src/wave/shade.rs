@@ -6,7 +6,7 @@ use crate::World;
 use crate::bvh::Hit;
 use crate::geometry::Surface;
 use crate::light::{LightSample, share};
-use crate::material::{Bsdf, EMITS, Kind, Response, Site, TRANSMITS, WithBsdf, has};
+use crate::material::{Bsdf, EMITS, Kind, Response, Site, TRANSMITS, VEILED, WithBsdf, has};
 use crate::sampling::{Decision, Sampler, warp};
 use crate::scene::Shade;
 use crate::shape::Ray;
@@ -54,8 +54,9 @@ pub fn shade<S: Simd>(
     let glowing = has(material, EMITS) & active;
     if glowing.any_true() {
         path.radiance += outlined!(simd, {
+            let behind_veil = has(material, VEILED) & !site.surface.front;
             let shared = glowing & path.density.simd_gt(0.0);
-            let light_density = local.density(geometry, path.ray, path.receiver_normal, hit, shared);
+            let light_density = local.density(geometry, path.ray, path.receiver_normal, hit, behind_veil, shared);
             (path.throughput * site.emission() * share(path.density, light_density)).only(glowing)
         });
     }

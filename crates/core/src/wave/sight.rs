@@ -125,7 +125,12 @@ impl<'a, S: Simd> Sight<'a, S> {
                         column.0[probe.slot[lane] as usize] = value.to_bits();
                     }
                 }
-                let query = Query { after_distance: hit.distance, after_primitive: hit.primitive, ..probe.query };
+                let query = Query {
+                    after_distance: hit.distance,
+                    after_primitive: hit.primitive,
+                    after_instance: hit.instance,
+                    ..probe.query
+                };
                 veils.passed.push(Probe { query, weight, step: probe.step + 1, ..probe }, passes & veiled);
             }
             veils.probes.clear();
