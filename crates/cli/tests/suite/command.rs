@@ -85,10 +85,13 @@ fn every_file_in_the_scenes_folder_is_built_in() {
     let own = |path: &std::path::PathBuf| path.is_file() && !path.ends_with("Cargo.toml") && !path.ends_with("lib.rs");
     assert_eq!(paths.filter(own).count(), FILES.len());
     let folder = Folder::new();
+    folder.run("scenes --export copy", 0);
+    assert_says(&folder.run("scenes --export copy", 1), &["copy"]);
     for Example { name, path, text } in Example::all() {
         let load = |scene: &std::path::Path| burnish_cli::load(scene, None).unwrap();
         assert!(
-            load(name.as_ref()).scene == load(&scenes.join(path)).scene && load(name.as_ref()).notes.is_empty(),
+            load(name.as_ref()).scene == load(&folder.path("copy").join(path)).scene
+                && load(name.as_ref()).notes.is_empty(),
             "{name}"
         );
         assert!(folder.run("scenes", 0).contains(name) && folder.run(&format!("scenes {name}"), 0) == text);

@@ -90,6 +90,7 @@ fn cubes() -> Vec<(&'static str, Vec<u8>)> {
         ("old-mac.obj", plain.replace('\n', " # note\r").replace(" 1.25", "\t+1.25e0").into()),
         ("continued.obj", plain.replace("f 1 ", "f 1 \\\n").trim_end().into()),
         ("negative.obj", obj(|at| format!("{}/-1", i64::from(at) - 8)).into()),
+        ("nan.obj", format!("{plain}vn -nan(ind) 1.#QNAN -1.#IND00\n").into()),
         ("no-library.obj", format!("mtllib gone.mtl\nusemtl red\n{plain}").into()),
         ("text.ply", text_ply().into()),
         ("windows.PLY", format!("\u{feff}{}", text_ply().replace('\n', "\r\n").replace("indices", "index")).into()),
@@ -126,7 +127,7 @@ fn one_cube_in_every_form_is_the_same_cube() {
 fn broken_files_are_refused_with_their_name_and_the_cause() {
     let mut lying_stl = binary_stl();
     lying_stl[80..84].fill(0xff);
-    let cases: [(&str, Vec<u8>, &[&str]); 17] = [
+    let cases: [(&str, Vec<u8>, &[&str]); 21] = [
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\n\nf 1 2 9\n".into(), &["line 5", "vertex 9", "only 3"]),
         ("a.obj", "v 0 0 0\nf 1 -2 1\n".into(), &["line 2", "no vertex -2"]),
         ("a.obj", "v 0 0 0\nf 1/4 1 1\n".into(), &["line 2", "texture coordinate 4"]),
@@ -138,10 +139,18 @@ fn broken_files_are_refused_with_their_name_and_the_cause() {
         ("a.obj", Vec::new(), &["no surface"]),
         ("a.ply", text_ply().replace("vertex 8", "vertex 4000000000").into(), &["promises 4000000000"]),
         ("a.ply", text_ply().replace("4 0 4 6 2", "4 0 4 6 8").into(), &["face 1 of 6", "vertex 8"]),
-        ("a.ply", text_ply().replace("face 6", "face 0").into(), &["no surface", "8 points"]),
+        (
+            "a.ply",
+            text_ply().replace("face 6", "face 0").split("4 0 4").next().unwrap().into(),
+            &["no surface", "8 points"],
+        ),
         ("a.ply", text_ply().replace("float y", "real y").into(), &["line 6", "`real`"]),
         ("a.ply", binary_ply(false)[..350].into(), &["cut off"]),
         ("a.ply.gz", gzip(&binary_ply(false))[..100].into(), &["gzip", "cut off"]),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nv 1 1 0.".into(), &["line 5", "cut off"]),
+        ("a.ply", text_ply().replace("face 6", "face 5").into(), &["more data"]),
+        ("a.ply", [binary_ply(false), vec![3; 13]].concat(), &["more data"]),
+        ("a.stl", [binary_stl(), vec![1; 50]].concat(), &["promises 12", "holds 13"]),
         ("a.stl", lying_stl, &["promises 4294967295", "holds 12"]),
         ("a.stl", text_stl().replace("endsolid", "").into(), &["cut off"]),
     ];
@@ -270,6 +279,17 @@ fn mtl_habits_become_the_materials_that_were_meant() {
     );
     assert!(
         matches!(&material("Pr 0.25\nPm 1").finish, Finish::Principled(own) if own.metallic.is(1.0) && own.roughness.is(0.25))
+    );
+    assert!(
+        matches!(&material("Pr 0\nTf 1 1 1").finish, Finish::Principled(own) if own.transmission.is(1.0) && !own.thin)
+    );
+    let blender = mesh(
+        folder.write("a.mtl", "# Blender 4.2 MTL File\nnewmtl a\nNs 250\nKa 0.25\nKd 0.75\nKs 0.5\nNi 1.5\nillum 6"),
+        "a.obj",
+    )
+    .0;
+    assert!(
+        matches!(&blender.materials[0].finish, Finish::Principled(own) if own.metallic.is(0.25) && own.roughness.is(0.5) && own.color.is(0.75))
     );
     assert!(material("Tr 1").opacity.is(1.0) && material("Tr 0.25").opacity.is(0.75));
     assert!(

@@ -16,8 +16,9 @@ fn a_fault_shows_its_line_and_names_its_key() {
         (
             "[materials.a]\ntype = \"diffuse\"\n",
             "fuzz = 1",
-            &["unknown key `fuzz` in this `diffuse` material", "`lobe`"],
+            &["unknown key `fuzz` in this `diffuse` material", "type = \"metal\""],
         ),
+        ("[materials.a]\ntype = \"diffuse\"\n", "color = \"wood.png\"", &["type = \"image\", file = \"wood.png\""]),
         (
             "materials.gold.type = \"metal\"\n[[objects]]\ntype = \"sphere\"\nradius = 1\n",
             "material = \"glod\"",

@@ -33,7 +33,7 @@ fn every_image_format_lies_the_same_way() {
     let folder = Folder::new();
     let large = image::imageops::resize(&quarters(), 32, 32, image::imageops::Nearest);
     let floats = image::DynamicImage::from(large.clone()).into_rgb32f();
-    for name in ["a.png", "a.JPG", "a.tga", "a.webp", "a.ppm"] {
+    for name in ["a.png", "a.JPG", "a.tga", "a.webp", "a.bmp", "a.ppm"] {
         large.save(folder.path(name)).unwrap();
     }
     floats.save(folder.path("a.hdr")).unwrap();
@@ -219,4 +219,32 @@ fn normal_and_bump_maps_tilt_the_normal() {
         [-2.0 / 3.0, -1.0 / 3.0, 2.0 / 3.0],
         1e-3,
     );
+}
+
+#[test]
+fn of_an_exr_with_passes_the_picture_is_read() {
+    use exr::prelude::*;
+    let folder = Folder::new();
+    let pass = |(name, value): (&str, f32)| {
+        ["R", "G", "B"]
+            .map(|channel| AnyChannel::new(&*format!("View.{name}.{channel}"), FlatSamples::F32(vec![value])))
+    };
+    let channels =
+        AnyChannels::sort([("AO", 0.25), ("Combined", 0.5), ("Normal", 0.75)].into_iter().flat_map(pass).collect());
+    Image::from_channels((1, 1), channels).write().to_file(folder.path("passes.exr")).unwrap();
+    glowing(&folder, "type = \"image\", file = \"passes.exr\"", 1).assert_all(0.5, 0.0);
+}
+
+#[test]
+fn bumpy_glass_traps_no_light() {
+    let bumpy = ball([0.0; 3], 2.0, "type = \"glass\", bump = { type = \"noise\", size = 0.2, factor = 0.1 }");
+    assert_near(render(&[FURNACE, FLAT_VIEW, &objects(&[bumpy])].concat(), 8, 256).mean(), 1.0, 0.002);
+}
+
+#[test]
+fn an_image_on_a_mesh_without_coordinates_gets_a_note() {
+    let folder = Folder::new();
+    folder.write("ball.obj", icosphere(0)).write_pfm("a.pfm", (1, 1), |_, _| DVec3::ONE);
+    folder.write("a.toml", "objects = [{ type = \"mesh\", file = \"ball.obj\", material = { type = \"diffuse\", color = { type = \"image\", file = \"a.pfm\" } } }]");
+    assert_says(&folder.load("a.toml").unwrap().notes.concat(), &["ball.obj", "no texture coordinates"]);
 }

@@ -134,7 +134,7 @@ impl Kind {
 }
 
 /// A finish's kind, and its parameters in the order in which that kind's [`Bsdf::load`] reads them.
-fn describe(finish: &Finish) -> (Kind, Vec<Input>) {
+pub fn describe(finish: &Finish) -> (Kind, Vec<Input>) {
     let (kind, inputs): (Kind, &[&Input]) = match finish {
         Finish::Light => (Kind::Light, &[]),
         Finish::Diffuse { color, lobe: Lobe::Lambert } => (Kind::Lambert, &[color]),
@@ -239,14 +239,12 @@ impl Materials {
     }
 
     fn push(&mut self, material: &Material, spot: Option<Spot>) -> u32 {
-        let (kind, own) = describe(&material.finish);
         let principled = if let Finish::Principled(principled) = &material.finish { Some(&**principled) } else { None };
-        let normal = Input { factor: Rgb::splat(material.normal_strength), texture: material.normal.clone() };
+        let (kind, mut inputs, first) = (describe(&material.finish).0, material.inputs(), self.rows.len());
         let units = if material.bump_in_uv { Rgb::Y } else { Rgb::X * self.space.scale as f32 };
-        let bump = Input { factor: units * brightness(material.bump.factor), ..material.bump.clone() };
-        let common = [&material.emission, &0.0.into(), &material.opacity, &normal, &bump];
-        let first = self.rows.len();
-        for input in common.into_iter().chain(&own) {
+        inputs.insert(BEAM as usize, 0.0.into());
+        inputs[BUMP as usize].factor = units * brightness(material.bump.factor);
+        for input in inputs {
             let texture = input.texture.as_ref().map_or(0, |texture| self.textures.add(texture));
             self.rows.push(input.factor.extend(texture as f32).into());
         }
@@ -260,7 +258,7 @@ impl Materials {
             (VEILED, !material.opacity.is(1.0) || principled.is_some_and(principled::may_be_clear)),
             (TRANSMITS, kind == Kind::RoughGlass || principled.is_some_and(|own| !own.transmission.is(0.0))),
             (PAINTED, textured || principled.is_some_and(|own| !own.anisotropy.is(0.0))),
-            (TILTED, normal.texture.is_some() || bump.texture.is_some()),
+            (TILTED, material.normal.is_some() || material.bump.texture.is_some()),
         ];
         let flags: u32 = flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum();
         self.flags |= flags;

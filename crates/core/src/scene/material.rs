@@ -64,6 +64,13 @@ impl Material {
         Finish::Diffuse { color: color.into(), lobe: Lobe::Lambert }.into()
     }
 
+    /// Emission, opacity, the normal map and the bump map, and then the parameters of the finish.
+    pub fn inputs(&self) -> Vec<Input> {
+        let normal = Input { factor: Rgb::splat(self.normal_strength), texture: self.normal.clone() };
+        let common = [self.emission.clone(), self.opacity.clone(), normal, self.bump.clone()];
+        common.into_iter().chain(crate::material::describe(&self.finish).1).collect()
+    }
+
     pub fn emits(&self) -> bool {
         !self.emission.is(0.0)
     }

@@ -12,8 +12,8 @@ use crate::scene::Shade;
 use crate::shape::Ray;
 use crate::simd::*;
 
-/// Shading normals can trap a path inside glass for good, which would darken its edges. The true normals cannot, so a
-/// path that is inside after this many bounces goes by those.
+/// Total reflection can trap a path inside glass for good, which would darken it: by the shading normals in a smooth
+/// mesh, or by the true ones in a bumpy ball. So paths inside change from one to the other after this many bounces.
 const LINGERING: u32 = 16;
 
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ pub fn shade<S: Simd>(
 
     let scatters = active & path.depth.simd_lt(settings.max_bounces);
     if !kind.is_diffuse() {
-        let lingering = path.depth.simd_ge(LINGERING) & !site.surface.front;
+        let lingering = has(path.depth, LINGERING) & !site.surface.front;
         site.surface.normal = Vec3::select(lingering, site.surface.facing, site.surface.normal);
         site.keep_reflection_outside();
     }

@@ -31,7 +31,8 @@ pub fn decode(bytes: &[u8], path: &Path) -> Result<Image> {
         _ => {
             let by_name = (crate::files::extension(path) == "tga").then_some(ImageFormat::Tga);
             let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).or(by_name);
-            let format = format.ok_or("this is not a PNG, JPEG, TGA, WebP, PPM, HDR, EXR or PFM image")?;
+            let format = format
+                .ok_or("this is not a PNG, JPEG, TGA, WebP, BMP, PPM, HDR, EXR or PFM image; convert it to one")?;
             let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
             reader.no_limits();
             common(reader.into_decoder().map_err(damaged)?)?

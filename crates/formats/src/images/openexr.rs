@@ -1,5 +1,6 @@
-//! OpenEXR images: the colour or the luminance of the first part that has either, with its alpha.
+//! OpenEXR images: the colour or the luminance of one layer, with its alpha.
 
+use std::collections::BTreeSet;
 use std::io::Cursor;
 
 use burnish_core::scene::{Image, Pixels};
@@ -15,9 +16,13 @@ use super::{OVERFLOWED, Result, check_size, damaged, tidy};
 pub fn decode(bytes: &[u8]) -> Result<Image> {
     let reader = exr::block::read(Cursor::new(bytes), false).map_err(damaged)?;
     let meta = reader.meta_data().clone();
-    let mut parts =
-        meta.headers.iter().enumerate().filter_map(|(part, header)| Some((part, header, wanted_channels(header)?)));
-    let (part, header, wanted) = parts.next().ok_or("the image has neither R, G and B channels nor a Y channel")?;
+    let layers = meta
+        .headers
+        .iter()
+        .enumerate()
+        .flat_map(|(part, header)| layers(header).into_iter().map(move |layer| (part, header, layer)));
+    let best = layers.min_by_key(|(.., (name, wanted))| (!is_the_picture(name), wanted.len() < 3));
+    let (part, header, (_, wanted)) = best.ok_or("the image has neither R, G and B channels nor a Y channel")?;
     let (width, height) = check_size(header.layer_size.width(), header.layer_size.height())?;
     let chunks =
         reader.filter_chunks(false, |_, tile, block| block.layer == part && tile.is_largest_resolution_level());
@@ -86,15 +91,26 @@ fn fill<'a, T: 'a, const N: usize>(
     places.zip(bytes.as_chunks().0).for_each(|(place, &bytes)| *place = decode(bytes));
 }
 
-/// The indices of the channels to read. Those of a named layer serve if there are no plain ones.
-fn wanted_channels(header: &Header) -> Option<Vec<usize>> {
+/// Renderers save the picture among their other passes, under one of these names.
+fn is_the_picture(layer: &str) -> bool {
+    let last = layer.trim_end_matches('.').rsplit('.').next().unwrap_or_default().to_lowercase();
+    ["", "combined", "beauty", "rgba", "rgb", "color", "image"].contains(&last.as_str())
+}
+
+/// The name of each layer that has colour or luminance, and the indices of its channels.
+fn layers(header: &Header) -> Vec<(String, Vec<usize>)> {
     let names: Vec<String> = header.channels.list.iter().map(|channel| channel.name.to_string()).collect();
-    let mut layers = std::iter::once("").chain(names.iter().filter_map(|name| Some(&name[..=name.rfind('.')?])));
-    layers.find_map(|layer| {
+    let prefixes: BTreeSet<&str> = names.iter().map(|name| &name[..name.rfind('.').map_or(0, |dot| dot + 1)]).collect();
+    let part = header.own_attributes.layer_name.as_ref().map(ToString::to_string).unwrap_or_default();
+    let layer = |prefix: &str| {
         let find = |channel: &str| {
-            names.iter().position(|name| name.strip_prefix(layer).is_some_and(|own| own.eq_ignore_ascii_case(channel)))
+            names.iter().position(|name| name.strip_prefix(prefix).is_some_and(|own| own.eq_ignore_ascii_case(channel)))
         };
         let color: Option<Vec<usize>> = ["R", "G", "B"].into_iter().map(find).collect();
-        Some(color.or_else(|| Some(vec![find("Y")?]))?.into_iter().chain(find("A")).collect())
-    })
+        Some((
+            format!("{part}.{prefix}"),
+            color.or_else(|| Some(vec![find("Y")?]))?.into_iter().chain(find("A")).collect(),
+        ))
+    };
+    prefixes.into_iter().filter_map(layer).collect()
 }

@@ -116,6 +116,8 @@ impl Translation<'_> {
         let (shine, exponent) = (self.input("ks", 0.0, "map_ks", Encoding::Srgb)?, self.number("ns").unwrap_or(0.0));
         // Phong's exponent as a microfacet width (Walter et al. 2007, section 5.2).
         let roughness = (2.0 / (exponent + 2.0)).sqrt().sqrt();
+        // Exporters write 0.5 for an ordinary dielectric.
+        let highlight = Input { factor: shine.factor * 2.0, ..shine.clone() };
         if self.has("pr") || self.has("pm") || self.has("map_pr") || self.has("map_pm") {
             let scalar = |key| self.number(key).unwrap_or(0.0);
             return Ok(Finish::Principled(Box::new(Principled {
@@ -124,6 +126,9 @@ impl Translation<'_> {
                 metallic: self.replaced("pm", 0.0, "map_pm")?,
                 sheen: self.replaced("ps", 0.0, "map_ps")?,
                 sheen_roughness: 0.5.into(),
+                transmission: scalar("tf").into(),
+                thin: false,
+                specular_color: if self.has("ks") { highlight } else { 1.0.into() },
                 clearcoat: scalar("pc").into(),
                 clearcoat_roughness: scalar("pcr").into(),
                 anisotropy: scalar("aniso").into(),
@@ -152,8 +157,7 @@ impl Translation<'_> {
             principled.color = (color.factor + shine.factor).min(Rgb::ONE).into();
             principled.roughness = if exponent < POLISHED { roughness } else { 0.0 }.into();
         } else {
-            // Exporters write 0.5 for an ordinary dielectric.
-            (principled.color, principled.specular_color) = (color, Input { factor: shine.factor * 2.0, ..shine });
+            (principled.color, principled.specular_color) = (color, highlight);
         }
         Ok(Finish::Principled(Box::new(principled)))
     }
@@ -187,7 +191,10 @@ impl Translation<'_> {
 
     fn texture(&self, key: &str, encoding: Encoding) -> Result<Option<Arc<Texture>>, String> {
         let Some(map) = self.definition.maps.get(key) else { return Ok(None) };
-        let image = self.assets.image(&map.path).map_err(|cause| format!("{}: {cause}", map.place))?;
+        let image = self
+            .assets
+            .image(&map.path)
+            .map_err(|cause| format!("{}: {cause}; to do without it, delete that line", map.place))?;
         let usual = if key == "map_d" && image.has_alpha() { Channel::Alpha } else { Channel::Rgb };
         let transform = Affine2::from_translation(map.offset) * Affine2::from_scale(map.scale);
         let texture = ImageTexture {

@@ -10,16 +10,34 @@ use glam::Vec2;
 use super::statements::{Statement, statements};
 use crate::Files;
 
-const VALUES: [&str; 16] =
-    ["kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"];
-const MAPS: [&str; 10] =
-    ["map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "map_ps", "norm", "bump", "map_bump"];
+const VALUES: [&str; 17] =
+    ["ka", "kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"];
+const MAPS: [&str; 12] = [
+    "map_kd", "map_ks", "map_ke", "map_d", "map_pr", "map_pm", "map_ps", "map_ns", "map_refl", "norm", "bump",
+    "map_bump",
+];
 
 /// Its keywords are in lower case.
 #[derive(Default)]
 pub struct Definition {
     pub values: HashMap<&'static str, Rgb>,
     pub maps: HashMap<&'static str, Map>,
+}
+
+impl Definition {
+    /// Without the PBR extension, Blender writes roughness as `Ns`, and metallic as `Ka` under `illum` 3 or 6.
+    fn restore_blender_values(&mut self) {
+        let number = |key| self.values.get(key).map(|value| value.x);
+        let (Some(exponent), Some(model @ 2.0..), None) = (number("ns"), number("illum"), number("pr")) else { return };
+        let metallic = number("ka").filter(|_| model == 3.0 || model == 6.0).unwrap_or(0.0);
+        self.values.extend(
+            [("pr", 1.0 - (exponent / 1000.0).sqrt()), ("pm", metallic)].map(|(key, value)| (key, Rgb::splat(value))),
+        );
+        for (old, new) in [("map_ns", "map_pr"), ("map_refl", "map_pm")] {
+            let map = self.maps.remove(old);
+            self.maps.extend(map.map(|map| (new, map)));
+        }
+    }
 }
 
 pub struct Map {
@@ -53,7 +71,11 @@ pub fn parse(text: &str, path: &Path, files: Files, all: &mut HashMap<String, De
             _ => {}
         }
     }
-    for (name, definition) in own {
+    for (name, mut definition) in own {
+        if text.starts_with("# Blender") {
+            definition.restore_blender_values();
+        }
+        definition.maps.retain(|&key, _| key != "map_ns" && key != "map_refl");
         all.entry(name).or_insert(definition);
     }
     Ok(())

@@ -34,9 +34,16 @@ struct Obj {
 }
 
 pub fn read(source: Source) -> Result<Builder, String> {
-    let mut obj = Obj::default();
-    for statement in statements(&files::text(source.bytes)) {
+    let (mut obj, text, mut last) = (Obj::default(), files::text(source.bytes), None);
+    for statement in statements(&text) {
         obj.read(&statement).map_err(|cause| format!("line {}: {cause}", statement.line))?;
+        last = Some((statement.line, statement.keyword));
+    }
+    // The format has no counts, so only a last vertex that nothing ends and nothing uses gives a cut away.
+    if let Some((line, "v" | "vt" | "vn")) = last.filter(|_| !text.ends_with(['\n', '\r']) && obj.needed[0].0 > 0)
+        && obj.needed.iter().zip(obj.counts()).any(|(&(needed, _), count)| (needed as usize) < count)
+    {
+        return Err(format!("line {line}: the file is cut off among its vertices"));
     }
     for ((needed, line), (count, what)) in obj.needed.into_iter().zip(obj.counts().into_iter().zip(WHAT)) {
         if needed as usize > count {

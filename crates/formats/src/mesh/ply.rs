@@ -139,6 +139,7 @@ pub fn read(source: Source) -> Result<Builder, String> {
             }
         }
     }
+    body.finish()?;
     let has_uvs = !(ply.corner_uvs.is_empty() && ply.mesh.uvs.is_empty());
     let is_textured = has_uvs && !header.textures.is_empty();
     let mut mesh = ply.into_builder(is_textured);

@@ -190,6 +190,14 @@ impl Body<'_> {
         Ok(())
     }
 
+    /// Fails if more numbers follow, and not just padding or a remark.
+    pub fn finish(mut self) -> Result<(), String> {
+        let is_padding = |byte: &u8| byte.is_ascii_whitespace() || [0, 0x1a].contains(byte);
+        let has_more =
+            if self.encoding == Encoding::Text { self.word().is_ok() } else { !self.rest.iter().all(is_padding) };
+        if has_more { Err("there is more data than the header's counts promise".into()) } else { Ok(()) }
+    }
+
     /// In little-endian order.
     #[inline]
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N], &'static str> {

@@ -30,14 +30,16 @@ pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
     })
 }
 
-pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
 impl Statement<'_> {
     /// The words before any comment.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.rest.split_once('#').map_or(&*self.rest, |(before, _)| before).split_ascii_whitespace()
+        // Windows once wrote NaN as `1.#IND`.
+        let comment = self.rest.match_indices('#').find(|&(at, _)| !self.rest[..at].ends_with('.'));
+        self.rest[..comment.map_or(self.rest.len(), |(at, _)| at)].split_ascii_whitespace()
     }
 
     /// The first `N` words as numbers, zero where there are fewer, and how many there were. There must be `least`.
@@ -59,8 +61,11 @@ impl Statement<'_> {
 }
 
 pub fn number(word: &str) -> Result<f64, String> {
-    word.parse().map_err(|_| {
+    word.parse().or_else(|_| {
+        if ["nan(", "#IND", "#QNAN", "#INF"].iter().any(|windows| word.contains(windows)) {
+            return Ok(f64::NAN);
+        }
         let hint = if word.contains(',') { "; decimals need a point" } else { "" };
-        format!("{} is not a number{hint}", quoted(word))
+        Err(format!("{} is not a number{hint}", quoted(word)))
     })
 }

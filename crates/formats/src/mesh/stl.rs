@@ -46,10 +46,14 @@ pub fn read(Source { bytes, .. }: Source) -> Result<Builder, String> {
 }
 
 fn binary(bytes: &[u8], count: usize) -> Result<Builder, String> {
-    let facets = bytes[HEADER..].as_chunks::<FACET>().0;
-    let facets = facets.get(..count).ok_or_else(|| {
-        format!("the header promises {count} facets, but the file holds {}; is it cut off?", facets.len())
-    })?;
+    let (facets, rest) = bytes[HEADER..].as_chunks::<FACET>();
+    // A program that writes as it goes may leave the count at zero. Others pad the file, or sign it.
+    let count = if count == 0 && rest.is_empty() { facets.len() } else { count };
+    let has_more = |more: &[[u8; FACET]]| rest.is_empty() && more.as_flattened().iter().any(|&byte| byte != 0);
+    let Some((facets, _)) = facets.split_at_checked(count).filter(|(_, more)| !has_more(more)) else {
+        let hint = if count > facets.len() { "; is it cut off?" } else { "" };
+        return Err(format!("the header promises {count} facets, but the file holds {}{hint}", facets.len()));
+    };
     let mut welder = Welder::default();
     welder.vertices.reserve(count / 2);
     for (number, facet) in (1..).zip(facets) {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use burnish_core::scene::{Mesh, Object, Shape};
+use burnish_core::scene::{Mesh, Object, Shape, Texture};
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use rayon::prelude::*;
 
@@ -88,6 +88,15 @@ pub fn read(table: &Table, palette: &Palette, meshes: &Meshes, context: Context)
         },
     };
     let material = table.get("material").map(|value| palette.material(value, context)).transpose()?;
+    if let (Shape::Mesh { mesh, .. }, Some(material)) = (&shape, &material)
+        && mesh.uvs.is_empty()
+        && material.inputs().iter().any(|input| matches!(input.texture.as_deref(), Some(Texture::Image(_))))
+    {
+        context.assets.note(
+            &context.file(table.require("file")?)?,
+            "it has no texture coordinates, so an image on it shows as one flat colour",
+        );
+    }
     Ok(Object { shape, transform: transform(table)?, material })
 }
 

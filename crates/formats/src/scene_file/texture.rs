@@ -32,6 +32,9 @@ pub fn input(value: Value, role: Role, range: RangeInclusive<f64>, context: Cont
         Role::Color | Role::Data => value.color(range),
         Role::Scalar | Role::Opacity => Ok(Rgb::splat(value.number(range)? as f32)),
     };
+    if let Some(name) = value.text().ok().filter(|text| text.contains('.') && text.parse::<f64>().is_err()) {
+        return Err(value.fault(format!("cannot be a bare file name\nwrite {{ type = \"image\", file = {name:?} }}")));
+    }
     if !value.is_table() {
         return plain(value, range).map(Input::from);
     }

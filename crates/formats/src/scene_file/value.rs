@@ -103,8 +103,18 @@ impl<'a> Table<'a> {
             }
         };
         let own = kinds.iter().find(|&&(known, _)| known == name).map_or(&[][..], |&(_, keys)| keys);
-        self.allow(&format!("this `{name}` {what}"), &[own, common, &["type"]])?;
-        Ok(name)
+        self.allow(&format!("this `{name}` {what}"), &[own, common, &["type"]]).map(|()| name).map_err(|mut fault| {
+            let stray = self.entries.keys().find(|key| key.span() == fault.span).map_or("", |key| key.get_ref());
+            let owners: Vec<_> =
+                kinds.iter().filter(|(_, keys)| keys.contains(&stray)).map(|&(name, _)| name).collect();
+            if !owners.is_empty() {
+                fault.problem = format!(
+                    "unknown key `{stray}` in this `{name}` {what}\nit goes with type = \"{}\"",
+                    owners.join("\" or \"")
+                );
+            }
+            fault
+        })
     }
 }
 

@@ -27,6 +27,9 @@ pub enum Command {
     Scenes {
         #[arg(value_parser = PossibleValuesParser::new(Example::all().map(|example| example.name)), hide_possible_values = true)]
         name: Option<String>,
+        /// Copy them all, with their meshes and images, into this new folder
+        #[arg(long, value_name = "FOLDER", conflicts_with = "name")]
+        export: Option<PathBuf>,
     },
 }
 

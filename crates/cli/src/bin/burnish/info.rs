@@ -28,10 +28,7 @@ pub fn run(source: &Source) -> Result<()> {
         ("triangles", format!("{triangles} ({distinct_triangles} stored, in {})", count(meshes, "mesh"))),
         ("instances", instances.to_string()),
         ("images", images.to_string()),
-        (
-            "bounds",
-            summary.bounds.map_or("none".into(), |bounds| format!("{} to {}", point(bounds.min), point(bounds.max))),
-        ),
+        ("bounds", summary.bounds.map_or("none".into(), |bounds| points(bounds.min, bounds.max).join(" to "))),
         ("lights", lights(&scene, summary)),
         ("environment", environment(&scene.environment)),
         ("camera", camera(&summary.camera, &scene.viewpoint)),
@@ -54,10 +51,10 @@ fn listed(counts: &[(u64, &str)]) -> String {
     if parts.is_empty() { "none".into() } else { parts.join(", ") }
 }
 
-/// As a scene file would have it, to the digits of single precision.
-fn point(point: DVec3) -> String {
-    let [x, y, z] = (point.as_vec3() + 0.0).to_array();
-    format!("[{x}, {y}, {z}]")
+/// As a scene file would have them, to a millionth of the distance between them.
+fn points(first: DVec3, second: DVec3) -> [String; 2] {
+    let step = libm::exp10(6.0 - libm::log10(first.distance(second).max(1e-30)).floor());
+    [first, second].map(|point| ((point * step).round() / step + 0.0).to_string())
 }
 
 fn lights(scene: &Scene, summary: &Summary) -> String {
@@ -84,5 +81,6 @@ fn camera(camera: &Camera, viewpoint: &Viewpoint) -> String {
         Projection::Panorama => "panorama".into(),
     };
     let origin = if matches!(viewpoint, Viewpoint::Framing { .. }) { " (framed automatically)" } else { "" };
-    format!("{projection}, from = {}, at = {}{origin}", point(camera.from), point(camera.at))
+    let [from, at] = points(camera.from, camera.at);
+    format!("{projection}, from = {from}, at = {at}{origin}")
 }

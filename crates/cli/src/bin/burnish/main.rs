@@ -7,18 +7,22 @@ mod render;
 mod words;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use arguments::Command;
-use burnish_scenes::Example;
+use burnish_scenes::{Example, FILES};
 use clap::Parser;
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Render(arguments) => render::run(&arguments),
         Command::Info(arguments) => info::run(&arguments).map(|()| ExitCode::SUCCESS),
-        Command::Scenes { name } => scenes(name.as_deref()).map(|()| ExitCode::SUCCESS),
+        Command::Scenes { export: Some(folder), .. } => {
+            export(&folder).with_context(|| folder.display().to_string()).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Scenes { name, .. } => scenes(name.as_deref()).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
@@ -43,6 +47,13 @@ fn start_threads(asked: Option<u16>) -> Result<usize> {
         .build_global()
         .with_context(|| format!("cannot start {threads} threads"))?;
     Ok(threads)
+}
+
+/// The folder must be new, so that no edited copy is lost.
+fn export(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir(folder)?;
+    std::fs::create_dir(folder.join("assets"))?;
+    FILES.iter().try_for_each(|(path, bytes)| std::fs::write(folder.join(path), bytes))
 }
 
 fn scenes(name: Option<&str>) -> Result<()> {

@@ -35,6 +35,7 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
     let (world, build_time) = timed(|| World::new(&scene));
     let world = world.with_context(|| source.scene.display().to_string())?;
     drop(scene);
+    release_freed_memory();
     if world.summary().glass_hides_a_light {
         note(GLASS_NOTE);
     }
@@ -87,6 +88,16 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         ));
     }
     Ok(status)
+}
+
+/// glibc would keep what loading and building have freed, tens of bytes a triangle, for the whole render.
+#[allow(unsafe_code)]
+fn release_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` takes no pointer, is thread-safe, and touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
