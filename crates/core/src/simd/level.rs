@@ -11,6 +11,7 @@ pub enum SimdLevel {
     Avx512,
     Avx2,
     Neon,
+    /// What every processor of the architecture has: SSE2 on x86-64, and NEON on 64-bit Arm.
     Portable,
 }
 
@@ -68,8 +69,8 @@ impl SimdLevel {
             #[cfg(target_arch = "x86_64")]
             Self::Portable => enter(Level::new().as_sse2()?, kernel),
             #[cfg(target_arch = "aarch64")]
-            Self::Neon => enter(Level::new().as_neon()?, kernel),
-            #[cfg(not(target_arch = "x86_64"))]
+            Self::Neon | Self::Portable => enter(Level::new().as_neon()?, kernel),
+            #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
             Self::Portable => enter(fearless_simd::Fallback::new(), kernel),
             _ => return None,
         })

@@ -169,6 +169,8 @@ pub(crate) use outlined;
 pub fn test_simd() -> impl Simd {
     #[cfg(target_arch = "x86_64")]
     return fearless_simd::Level::new().as_sse2().expect("every such processor has it");
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    return fearless_simd::Level::new().as_neon().expect("every such processor has it");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     fearless_simd::Fallback::new()
 }
