@@ -170,7 +170,7 @@ impl Film {
 
     /// The mean radiance of each pixel, in rows from the top. A pixel without samples is black.
     pub fn picture(&self) -> Vec<[f32; 3]> {
-        self.means(&self.layers[0])
+        self.layer(RADIANCE).unwrap_or_default()
     }
 
     /// The means of the layer of that name.

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use glam::{Mat3A, Vec3A};
+use glam::{Mat3, Vec3A};
 
 use super::LightSample;
 use super::cluster::Source;
@@ -242,7 +242,7 @@ impl Local {
 /// The lights of an instance as one source in the world, which shines all round.
 fn placed(whole: &Source, geometry: &Geometry, instance: u32, factor: f32) -> Source {
     let (to_world, _) = geometry.placement(instance as usize);
-    let Mat3A { x_axis, y_axis, z_axis } = to_world.matrix3;
+    let Mat3 { x_axis, y_axis, z_axis } = to_world.matrix3.into();
     let area_scale =
         (x_axis.cross(y_axis).length() + y_axis.cross(z_axis).length() + z_axis.cross(x_axis).length()) / 3.0;
     let bounds = whole.bounds.transformed(to_world);

@@ -40,8 +40,9 @@ fn tell(message: impl std::fmt::Display) {
 
 /// Starts the threads that load, build and render, and returns how many there are.
 fn start_threads(asked: Option<u16>) -> Result<usize> {
-    // This counts only the cores that affinity and cgroup quotas grant.
-    let threads = asked.map_or_else(num_cpus::get, usize::from);
+    // Both heed affinity and cgroup quotas, but only the standard library sees a quota on a parent group.
+    let granted = || num_cpus::get().min(std::thread::available_parallelism().map_or(usize::MAX, usize::from));
+    let threads = asked.map_or_else(granted, usize::from);
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .build_global()
