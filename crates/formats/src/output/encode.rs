@@ -3,10 +3,13 @@
 use std::io::{self, Cursor, Write};
 
 use burnish_core::scene::View;
+use exr::block::UncompressedBlock;
+use exr::block::writer::ChunksWriter;
 use exr::prelude::{Encoding, Image, SpecificChannels, Vec2, WritableImage};
 use image::codecs::hdr::HdrEncoder;
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, Rgb};
+use rayon::prelude::*;
 
 use super::view::display_bytes;
 use super::{Format, Picture};
@@ -36,15 +39,36 @@ pub fn encode(format: Format, picture: Picture, file: &mut dyn Write) -> io::Res
             })
         }
         Format::Exr => {
-            let channels = SpecificChannels::rgb(|Vec2(x, y)| <(f32, f32, f32)>::from(pixels[y * width as usize + x]));
-            // This encoding writes its rows in order. The default one writes tiles as threads finish them.
-            let image =
-                Image::from_encoded_channels((width as usize, height as usize), Encoding::SMALL_LOSSLESS, channels);
             let mut bytes = Cursor::new(Vec::new());
-            image.write().to_buffered(&mut bytes).map_err(io::Error::other)?;
+            openexr(picture, &mut bytes).map_err(io::Error::other)?;
             file.write_all(bytes.get_ref())
         }
     }
+}
+
+/// Compresses on rayon's threads, and writes in order. The crate would start threads of its own.
+fn openexr(Picture { width, height, pixels, .. }: Picture, bytes: &mut Cursor<Vec<u8>>) -> exr::error::UnitResult {
+    const BLOCKS_AT_ONCE: usize = 64;
+    let channels = SpecificChannels::rgb(|Vec2(x, y)| <(f32, f32, f32)>::from(pixels[y * width as usize + x]));
+    let image = Image::from_encoded_channels((width as usize, height as usize), Encoding::SMALL_LOSSLESS, channels);
+    exr::block::write(bytes, image.write().infer_meta_data(), true, |meta, writer| {
+        // The file has its channels in the order B, G, R.
+        let block = |place| {
+            UncompressedBlock::from_lines(&meta.headers[0].channels, place, |line| {
+                let (row, channel) =
+                    (&pixels[line.location.position.y() * width as usize..], 2 - line.location.channel);
+                line.write_samples(|x| row[x][channel]).expect("the line has room for its samples");
+            })
+        };
+        for batch in meta.enumerate_ordered_header_block_indices().collect::<Vec<_>>().chunks(BLOCKS_AT_ONCE) {
+            let chunks: Vec<_> = batch
+                .par_iter()
+                .map(|&(number, place)| (number, block(place).compress_to_chunk(&meta.headers)))
+                .collect();
+            chunks.into_iter().try_for_each(|(number, chunk)| writer.write_chunk(number, chunk?))?;
+        }
+        Ok(())
+    })
 }
 
 fn png(picture: Picture, file: &mut dyn Write) -> Result<(), png::EncodingError> {
