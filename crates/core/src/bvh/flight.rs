@@ -217,7 +217,7 @@ impl Flight {
     /// Finds the rays whose lines pass through anything in their leaf. Most do not, and need no distances.
     #[inline(always)]
     fn cross_leaves<S: Simd>(&mut self, simd: S, bvh: &Bvh) -> Rays {
-        let mut crossing = self.holding[Kind::Quads as usize];
+        let mut crossing = 0;
         for ray in each(self.holding[Kind::Triangles as usize]) {
             let crossed = self.line(ray).crosses_triangles(simd, &bvh.triangles[self.index(ray)]).to_bitmask();
             self.crossed.0[ray] = crossed as u32;

@@ -29,6 +29,10 @@ pub struct Scene {
 pub trait Named: Copy + PartialEq + 'static {
     const NAMES: &[(&str, Self)];
 
+    fn names<'a>() -> impl Iterator<Item = &'a str> + Clone {
+        Self::NAMES.iter().map(|&(name, _)| name)
+    }
+
     fn from_name(name: &str) -> Option<Self> {
         Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, value)| value)
     }

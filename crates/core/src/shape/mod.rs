@@ -89,7 +89,7 @@ impl<S: Simd> Aim<S> {
         }
     }
 
-    /// Aims from `from` along `offset`, which ends on a plane. `extent` and `slack` are as for [`plane_clearance`].
+    /// Aims from `from` along `offset`, which ends on a plane. `extent` is as for [`plane_clearance`].
     #[inline(always)]
     fn at_plane(
         from: Vec3<S>,

@@ -14,6 +14,7 @@ use crate::simd::*;
 
 /// Total reflection can trap a path inside glass for good, which would darken it: by the shading normals in a smooth
 /// mesh, or by the true ones in a bumpy ball. So paths inside change from one to the other after this many bounces.
+/// It is tested as a bit of the depth, so it must be a power of two.
 const LINGERING: u32 = 16;
 
 #[derive(Clone, Copy)]

@@ -49,9 +49,9 @@ impl Named for Format {
 impl Format {
     /// By the file's extension, in any letter case.
     pub fn of(path: &Path) -> Result<Self, Error> {
-        let (extension, known) = (files::last_extension(path), Self::NAMES.iter().map(|&(name, _)| name));
+        let extension = files::last_extension(path);
         Self::from_name(&extension).ok_or_else(|| {
-            Error::new(path, format!("its extension names no image format; {}", suggestion(&extension, known)))
+            Error::new(path, format!("its extension names no image format; {}", suggestion(&extension, Self::names())))
         })
     }
 

@@ -178,7 +178,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn named<T: Named>(self) -> Result<T> {
-        let name = self.one_of(T::NAMES.iter().map(|&(name, _)| name))?;
+        let name = self.one_of(T::names())?;
         Ok(T::from_name(name).expect("the name is one of them"))
     }
 

@@ -111,16 +111,12 @@ impl Render {
     }
 }
 
-fn names<T: Named>() -> impl Iterator<Item = &'static str> {
-    T::NAMES.iter().map(|&(name, _)| name)
-}
-
 fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(names::<T>()).map(|name| T::from_name(&name).expect("the name is one of them"))
+    PossibleValuesParser::new(T::names()).map(|name| T::from_name(&name).expect("the name is one of them"))
 }
 
 fn simd_level() -> impl TypedValueParser<Value = SimdLevel> {
-    PossibleValuesParser::new(["auto"].into_iter().chain(names::<SimdLevel>())).try_map(|name| {
+    PossibleValuesParser::new(["auto"].into_iter().chain(SimdLevel::names())).try_map(|name| {
         let level = SimdLevel::from_name(&name).unwrap_or_else(SimdLevel::best);
         level.check().map(|()| level)
     })
