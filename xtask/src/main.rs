@@ -1,14 +1,17 @@
 //! Chores of the workspace: `cargo xtask --help`.
 
+mod aarch64;
 mod assets;
 mod orders;
 mod scenes;
+mod shell;
+mod slurm;
 
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use shell::cargo;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -23,11 +26,20 @@ enum Chore {
     },
     /// Render the pictures in the docs
     Gallery,
+    /// Start a private Slurm on this machine, and test `burnish slurm` on it with a task that is requeued
+    Slurm,
+    /// Render the examples on 64-bit Arm under qemu, and compare the bytes with this machine's
+    Aarch64 {
+        /// A folder whose bin/cargo and bin/rustc can build for that target [default: the usual toolchain]
+        #[arg(long, value_name = "FOLDER", value_parser = |text: &str| Path::new(text).canonicalize())]
+        toolchain: Option<PathBuf>,
+    },
 }
 
 fn main() -> Result<()> {
+    let chore = Chore::parse();
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
-    match Chore::parse() {
+    match chore {
         Chore::Ci => {
             cargo("fmt --all --check")?;
             cargo("clippy --workspace --all-targets --locked -- -D warnings")?;
@@ -35,6 +47,8 @@ fn main() -> Result<()> {
             cargo("test --workspace")
         }
         Chore::Generate { check } => generate(check),
+        Chore::Slurm => slurm::test(),
+        Chore::Aarch64 { toolchain } => aarch64::compare(toolchain.as_deref()),
         Chore::Gallery => {
             cargo(
                 "run --release --bin burnish -- render cover --size 960x540 --samples 2048 -o docs/images/cover.jpg",
@@ -46,12 +60,6 @@ fn main() -> Result<()> {
             })
         }
     }
-}
-
-fn cargo(arguments: &str) -> Result<()> {
-    let status = Command::new(env!("CARGO")).args(arguments.split(' ')).status()?;
-    ensure!(status.success(), "`cargo {arguments}` failed");
-    Ok(())
 }
 
 fn generate(check: bool) -> Result<()> {

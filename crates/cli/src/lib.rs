@@ -10,9 +10,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod goal;
+mod merge;
 mod plan;
+mod reel;
 mod render;
 mod source;
+mod vault;
 
-pub use render::{Options, Outcome, RenderError, render};
+pub use goal::{Ending, Goal};
+pub use merge::{Merged, merge};
+pub use plan::Plan;
+pub use reel::{Reel, extended_film};
+pub use render::{Effort, Options, Outcome, RenderError, fill, render};
 pub use source::{LoadError, load};
+pub use vault::Vault;

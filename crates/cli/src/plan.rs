@@ -1,9 +1,8 @@
-//! Splits a render into jobs, each a tile and a range of samples. No split changes the picture.
+//! The work list: splits a render into jobs, each a tile and a range of samples. No split changes the picture.
 
 use std::ops::Range;
 
-use burnish_core::film::{BLOCK, Tile};
-use burnish_core::scene::Settings;
+use burnish_core::film::{BLOCK, Samples, Tile};
 
 /// Larger tiles gain nothing, and each thread holds the sums of one.
 const MOST_SIDE: u32 = 256;
@@ -11,38 +10,69 @@ const MOST_SIDE: u32 = 256;
 const JOB_SAMPLES: u64 = 1 << 17;
 const LEAST_JOB_SAMPLES: u64 = 1 << 12;
 /// A short render gets smaller jobs, so that the threads finish together.
-const JOBS_PER_THREAD: u64 = 32;
-/// The first pass is brief, so that a render which is stopped early has a whole picture.
-const FIRST_PASS: u64 = 16;
+const JOBS_PER_THREAD: u64 = 16;
+/// For the same reason, the last few jobs for each thread are cut into parts.
+const LAST_JOBS: u64 = 2;
+const PARTS: u64 = 8;
+/// Where the first passes of a long render end, so that it soon has a whole picture.
+const PREVIEWS: [u64; 2] = [2, 16];
+/// A preview is at most this share of the samples, since small jobs are slow.
+const PREVIEW_SHARE: u64 = 32;
 
-/// Passes over the whole picture, each with the next samples.
+/// Passes over the whole picture, each with the next samples. No job waits for another.
 pub struct Plan {
     width: u32,
     height: u32,
     side: u32,
-    samples: u64,
-    first_pass: u64,
+    /// The samples of one pass.
     pass: u64,
+    /// Ranges that are each taken in whole passes and a rest, and the number of the first of those passes.
+    runs: Vec<(u64, Range<u64>)>,
+    /// The jobs from this number on are parts.
+    first_part: u64,
 }
 
 impl Plan {
-    pub fn new(&Settings { width, height, samples, .. }: &Settings, side: u32, threads: usize) -> Self {
-        let side = side.clamp(1, MOST_SIDE).next_multiple_of(BLOCK);
-        let total = u64::from(width) * u64::from(height) * samples;
-        let job = (total / (threads as u64 * JOBS_PER_THREAD)).clamp(LEAST_JOB_SAMPLES, JOB_SAMPLES);
+    pub fn new((width, height): (u32, u32), samples: &Samples, side: u32, threads: usize) -> Self {
+        let (side, threads) = (side.clamp(1, MOST_SIDE).next_multiple_of(BLOCK), threads as u64);
+        let total = u64::from(width) * u64::from(height) * samples.count();
+        let job = (total / (threads * JOBS_PER_THREAD)).clamp(LEAST_JOB_SAMPLES, JOB_SAMPLES);
         let pass = (job / u64::from(side.min(width) * side.min(height))).max(1).next_power_of_two();
-        Self { width, height, side, samples, first_pass: pass.min(FIRST_PASS), pass }
+
+        let previews = PREVIEWS.into_iter().filter(|&end| end < pass && end * PREVIEW_SHARE <= samples.end());
+        let (mut runs, mut passes) = (Vec::new(), 0);
+        for range in samples.ranges() {
+            let mut start = range.start;
+            for end in previews.clone().filter(|&end| range.start < end && end < range.end).chain([range.end]) {
+                runs.push((passes, start..end));
+                (passes, start) = (passes + (end - start).div_ceil(pass), end);
+            }
+        }
+        let jobs = passes * u64::from(width.div_ceil(side)) * u64::from(height.div_ceil(side));
+        Self { width, height, side, pass, runs, first_part: jobs.saturating_sub(LAST_JOBS * threads) }
     }
 
-    /// The job with this number, or `None` past the last.
+    /// The job with this number, or `None` past the last. A few have no samples.
     pub fn job(&self, number: u64) -> Option<(Tile, Range<u64>)> {
+        let Some(part) = number.checked_sub(self.first_part) else { return self.whole_job(number) };
+        let (tile, Range { start, end }) = self.whole_job(self.first_part + part / PARTS)?;
+        let length = (end - start).div_ceil(PARTS).max(LEAST_JOB_SAMPLES / tile.pixels() as u64);
+        let edge = |part: u64| end.min(start + part * length);
+        Some((tile, edge(part % PARTS)..edge(part % PARTS + 1)))
+    }
+
+    fn whole_job(&self, number: u64) -> Option<(Tile, Range<u64>)> {
         let (columns, rows) = (u64::from(self.width.div_ceil(self.side)), u64::from(self.height.div_ceil(self.side)));
         let (pass, tile) = (number / (columns * rows), number % (columns * rows));
-        let start =
-            |pass: u64| pass.checked_sub(1).map_or(0, |later| self.first_pass + later * self.pass).min(self.samples);
+        let (first, run) = &self.runs[self.runs.partition_point(|&(first, _)| first <= pass).checked_sub(1)?];
+        let start = run.start + (pass - first) * self.pass;
         let (x, y) = ((tile % columns) as u32 * self.side, (tile / columns) as u32 * self.side);
         let tile = Tile { x, y, width: self.side.min(self.width - x), height: self.side.min(self.height - y) };
-        Some((tile, start(pass)..start(pass + 1))).filter(|(_, samples)| !samples.is_empty())
+        (start < run.end).then(|| (tile, start..run.end.min(start + self.pass)))
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = (Tile, Range<u64>)> {
+        (0..).map_while(|number| self.job(number)).filter(|(_, samples)| !samples.is_empty())
     }
 }
 
@@ -50,29 +80,28 @@ impl Plan {
 mod tests {
     use super::*;
 
-    fn jobs(width: u32, height: u32, samples: u64, side: u32, threads: usize) -> Vec<(Tile, Range<u64>)> {
-        let plan = Plan::new(&Settings { width, height, samples, ..Settings::default() }, side, threads);
-        (0..).map_while(|number| plan.job(number)).collect()
-    }
-
     #[test]
-    fn every_pixel_gets_every_sample_once_and_in_order() {
-        for (width, height, samples, side) in [(1, 1, 1, 1), (37, 9, 1000, 5), (300, 70, 33, 1000), (3, 2, 1 << 32, 32)]
-        {
-            let mut reached = vec![0; (width * height) as usize];
-            for (tile, range) in jobs(width, height, samples, side, 3) {
+    fn every_pixel_gets_every_sample_once() {
+        let scattered: Samples = [1..9, 12..13, 700..3000].into_iter().collect();
+        let cases =
+            [(1, 1, 0..1, 1), (37, 9, 0..1000, 5), (300, 70, 7..33, 1000), (3, 2, 0..1 << 32, 32), (5, 5, 4..4, 8)];
+        let cases = cases.map(|(width, height, samples, side)| (width, height, samples.into(), side));
+        for (width, height, samples, side) in cases.into_iter().chain([(70, 40, scattered, 32)]) {
+            let mut reached = vec![(Samples::default(), 0); (width * height) as usize];
+            for (tile, range) in Plan::new((width, height), &samples, side, 3).jobs() {
                 for pixel in
                     (0..tile.height).flat_map(|y| (0..tile.width).map(move |x| (tile.y + y) * width + tile.x + x))
                 {
-                    assert_eq!(std::mem::replace(&mut reached[pixel as usize], range.end), range.start);
+                    reached[pixel as usize].0.insert(range.clone());
+                    reached[pixel as usize].1 += range.end - range.start;
                 }
             }
-            assert!(reached.iter().all(|&end| end == samples));
+            assert!(reached.iter().all(|(held, count)| *held == samples && *count == samples.count()));
         }
     }
 
     #[test]
     fn one_pixel_gives_every_thread_work() {
-        assert!(jobs(1, 1, 10_000_000, 32, 64).len() > 64 * 8);
+        assert!(Plan::new((1, 1), &(0..10_000_000).into(), 32, 64).jobs().count() > 64 * 8);
     }
 }

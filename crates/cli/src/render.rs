@@ -1,12 +1,16 @@
 //! Runs the jobs of a render on rayon's threads, and merges their sums.
 
-use std::sync::Mutex;
+use std::cell::OnceCell;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
-use burnish_core::film::{Film, FilmTooLarge};
+use burnish_core::film::{Film, FilmTooLarge, Samples};
 use burnish_core::{Renderer, SimdLevel, SimdUnavailable, World};
 
 use crate::plan::Plan;
+
+/// After a request to stop, a job has this long to finish before it is dropped.
+const GRACE: Duration = Duration::from_millis(500);
 
 /// How the work is done. None of it changes the picture.
 #[derive(Clone, Copy)]
@@ -14,9 +18,10 @@ pub struct Options<'a> {
     /// The side of a tile, which is rounded up to whole blocks of the film, and is at most 256.
     pub tile: u32,
     pub simd: SimdLevel,
-    /// Told after each job how many samples that was, from any thread.
+    /// Told after each job how many samples that was, from any thread. If it starts work on rayon's pool, the other
+    /// threads help between their jobs.
     pub progress: &'a (dyn Fn(u64) + Sync),
-    /// Asked before each job.
+    /// Asked very often, from any thread.
     pub should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -38,6 +43,28 @@ pub struct Outcome {
     pub rays: u64,
 }
 
+/// What was done, and where the time went. All of it is added up over the threads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    pub samples: u64,
+    pub rays: u64,
+    pub tracing: Duration,
+    /// Adding sums to the film, and waiting to.
+    pub merging: Duration,
+    /// From each thread's last job to the last of all.
+    pub idle: Duration,
+}
+
+impl std::ops::AddAssign for Effort {
+    fn add_assign(&mut self, other: Self) {
+        self.samples += other.samples;
+        self.rays += other.rays;
+        self.tracing += other.tracing;
+        self.merging += other.merging;
+        self.idle += other.idle;
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum RenderError {
     #[error(transparent)]
@@ -48,24 +75,37 @@ pub enum RenderError {
 
 /// Renders the world's samples on every thread of rayon's current pool.
 pub fn render(world: &World, options: &Options) -> Result<Outcome, RenderError> {
-    let outcome = Mutex::new(Outcome { film: world.film()?, samples: 0, rays: 0 });
-    let (plan, next) = (Plan::new(world.settings(), options.tile, rayon::current_num_threads()), AtomicU64::new(0));
+    let film = world.film()?;
+    let Effort { samples, rays, .. } = fill(world, &film, &(0..world.settings().samples).into(), options)?;
+    Ok(Outcome { film, samples, rays })
+}
+
+/// Adds to a film of this world whichever of the `wanted` samples it lacks.
+pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> Result<Effort, SimdUnavailable> {
+    let plan = Plan::new((film.width(), film.height()), wanted, options.tile, rayon::current_num_threads());
+    let next = AtomicU64::new(0);
     let take_job = || if (options.should_stop)() { None } else { plan.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {
-        let mut renderer = Renderer::new(world, options.simd)?;
-        while let Some((tile, range)) = take_job() {
-            let samples = tile.pixels() as u64 * (range.end - range.start);
-            let sums = renderer.render(tile, range);
+        let (mut renderer, mut effort) = (Renderer::new(world, options.simd)?, Effort::default());
+        let asked_to_stop = OnceCell::new();
+        let give_up = || (options.should_stop)() && asked_to_stop.get_or_init(Instant::now).elapsed() > GRACE;
+        for (tile, range) in std::iter::from_fn(take_job).flat_map(|(tile, range)| film.missing(tile, range)) {
+            let (samples, start) = (tile.pixels() as u64 * (range.end - range.start), Instant::now());
+            let Some(sums) = renderer.render_unless(tile, range, &give_up) else { break };
+            let tracing = start.elapsed();
             // The sums are integers, so the order of the merges cannot matter.
-            if let Ok(mut outcome) = outcome.lock() {
-                outcome.film.add(&sums);
-                outcome.samples += samples;
-                outcome.rays += sums.rays;
-            }
+            film.add(&sums);
+            effort +=
+                Effort { samples, rays: sums.rays, tracing, merging: start.elapsed() - tracing, idle: Duration::ZERO };
             (options.progress)(samples);
+            while rayon::yield_now() == Some(rayon::Yield::Executed) {}
         }
-        Ok(())
+        Ok((effort, Instant::now()))
     };
-    rayon::broadcast(work).into_iter().collect::<Result<(), SimdUnavailable>>()?;
-    Ok(outcome.into_inner().expect("rayon passes on a panic before this"))
+    let threads = rayon::broadcast(work).into_iter().collect::<Result<Vec<_>, SimdUnavailable>>()?;
+    let (last, mut total) = (threads.iter().map(|&(_, end)| end).max(), Effort::default());
+    for (effort, end) in threads {
+        total += Effort { idle: last.unwrap_or(end) - end, ..effort };
+    }
+    Ok(total)
 }

@@ -14,7 +14,7 @@
 //! scene.objects.push(Object::new(Shape::Sphere { center: DVec3::ZERO, radius: 1.0 }, Material::diffuse(0.5)));
 //!
 //! let world = World::new(&scene)?;
-//! let mut film = world.film()?;
+//! let film = world.film()?;
 //! let mut renderer = Renderer::new(&world, SimdLevel::best())?;
 //! film.add(&renderer.render(Tile { x: 0, y: 0, width: 64, height: 48 }, 0..16));
 //! assert_eq!(film.picture().len(), 64 * 48);

@@ -133,7 +133,8 @@ impl World {
 
     /// An empty film for this world's sums.
     pub fn film(&self) -> Result<Film, FilmTooLarge> {
-        Film::new(self.settings.width, self.settings.height, self.step_exponent)
+        let region = self.settings.region();
+        Film::new(region.width, region.height, self.step_exponent)
     }
 
     /// A step 40 bits below the dimmest source. A sample may be 95 bits long, so the step rises if need be to leave 23

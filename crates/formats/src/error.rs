@@ -11,7 +11,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 pub struct Error(String);
 
 impl Error {
-    pub(crate) fn new(path: &Path, problem: impl fmt::Display) -> Self {
+    pub fn new(path: &Path, problem: impl fmt::Display) -> Self {
         Self(format!("{}: {problem}", path.display()))
     }
 

@@ -1,8 +1,9 @@
-//! Scene, mesh and image files in; image files out. Every reader yields `burnish_core`'s one scene description.
+//! Scene, mesh and image files in; image and film files out. Every reader yields `burnish_core`'s one scene description.
 
 mod assets;
 mod error;
 mod files;
+pub mod film;
 mod images;
 mod mesh;
 mod model;

@@ -4,10 +4,6 @@ use burnish_scenes::{Example, FILES};
 
 use crate::support::*;
 
-fn stats(folder: &Folder) -> serde_json::Value {
-    serde_json::from_slice(&folder.read("stats.json")).unwrap()
-}
-
 #[test]
 fn flags_override_the_scene_and_the_stats_tell_what_was_done() {
     let folder = Folder::new();
@@ -20,7 +16,7 @@ fn flags_override_the_scene_and_the_stats_tell_what_was_done() {
         0,
     );
     assert_says(printed.lines().last().unwrap(), &["floor.v2.png: 6x5, 7 samples", "samples/s", "3 threads"]);
-    let stats = stats(&folder);
+    let stats = folder.stats();
     // Each sample is a camera ray, a shadow ray and a bounce.
     for (key, want) in
         [("width", 6), ("height", 5), ("samples", 7), ("seed", 3), ("threads", 3), ("rays", 3 * 6 * 5 * 7)]
@@ -133,30 +129,6 @@ fn a_sample_that_overflows_is_named_and_the_render_finishes() {
     assert!(folder.path("a.png").is_file());
 }
 
-#[cfg(unix)]
-#[test]
-fn progress_comes_in_plain_lines_and_a_signal_saves_the_picture() {
-    use std::io::BufRead;
-    for (signal, status) in [("-INT", 130), ("-TERM", 143)] {
-        let folder = Folder::new();
-        let mut command = folder.command("render mirror --size 16x16 --samples 4000000000 --stats stats.json");
-        let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
-        let mut lines = std::io::BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-        let first = lines.next().unwrap();
-        let signals = std::process::Command::new("sh")
-            .args(["-c", &format!("kill {signal} {0}; kill {signal} {0}", child.id())])
-            .status();
-        assert!(signals.is_ok() && child.wait().unwrap().code() == Some(status));
-        assert_says(&first, &["0%", " left, ", "samples/s"]);
-        assert_says(&lines.last().unwrap(), &["stopped at"]);
-        assert!(
-            !first.contains('\x1b')
-                && stats(&folder)["samples"].as_u64() > Some(0)
-                && image::open(folder.path("mirror.png")).is_ok()
-        );
-    }
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn only_granted_cores_are_used() {
@@ -173,5 +145,5 @@ fn only_granted_cores_are_used() {
             .unwrap()
             .success()
     );
-    assert_eq!(stats(&folder)["threads"], 1);
+    assert_eq!(folder.stats()["threads"], 1);
 }

@@ -5,11 +5,18 @@ mod book;
 mod cameras;
 mod command;
 mod environments;
+mod film_refusals;
+mod films;
+#[cfg(unix)]
+mod interruptions;
 mod lights;
 mod mesh_files;
 mod meshes;
 mod outputs;
 mod same_bytes;
 mod scene_errors;
+#[cfg(unix)]
+mod slurm;
+mod stopping;
 mod support;
 mod textures;

@@ -47,7 +47,7 @@ fn a_fault_shows_its_line_and_names_its_key() {
         ("[camera]\nfrom = [1, 2, 3]\n", "at = [1, 2, 3]", &["`from` and `at`"]),
         ("[render]\n", "width = 0", &["`width` must be a whole number"]),
         ("[render]\n", "samples = 1.5", &["`samples` must be a whole number"]),
-        ("", "render = { width = 1000000, height = 1000000 }", &["`width` and `height`", "too large"]),
+        ("[render]\n", "width = 2000000", &["`width` must be a whole number from 1 to 1048576"]),
         ("[[lights]]\ntype = \"sun\"\n", "direction = [0, 0, 0]", &["`direction` must not be zero"]),
         ("[render]\n", "width = = 3", &[]),
     ];

@@ -83,6 +83,30 @@ impl Folder {
         assert_eq!(got.code(), Some(status), "burnish {arguments}\n{printed}");
         printed
     }
+
+    pub fn stats(&self) -> serde_json::Value {
+        serde_json::from_slice(&self.read("stats.json")).unwrap()
+    }
+
+    /// The hashes of `out.exr` and `out.png`.
+    pub fn images(&self) -> [blake3::Hash; 2] {
+        ["out.exr", "out.png"].map(|name| blake3::hash(&self.read(name)))
+    }
+
+    /// Runs a render into those two files.
+    #[track_caller]
+    pub fn outcome(&self, arguments: &str) -> Outcome {
+        self.run(&format!("{arguments} -o out.exr -o out.png --stats stats.json"), 0);
+        let [samples, rays] = ["samples", "rays"].map(|key| self.stats()[key].as_u64().unwrap());
+        Outcome { images: self.images(), samples, rays }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outcome {
+    pub images: [blake3::Hash; 2],
+    pub samples: u64,
+    pub rays: u64,
 }
 
 pub fn render(text: &str, side: u32, samples: u64) -> Picture {

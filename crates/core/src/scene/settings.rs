@@ -1,11 +1,14 @@
 //! How a scene is rendered, as opposed to what is in it.
 
 use super::Named;
+use crate::film::Tile;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub width: u32,
     pub height: u32,
+    /// The part of the frame that is rendered, if not all. Its pixels are just those of the whole.
+    pub crop: Option<Tile>,
     pub samples: u64,
     /// Scattering events on a path: 0 shows emitters only, 1 adds direct light.
     pub max_bounces: u32,
@@ -23,6 +26,11 @@ impl Settings {
     pub const MAX_BOUNCES: u32 = 1_000_000;
     /// Either way.
     pub const MAX_EXPOSURE: f32 = 100.0;
+
+    /// The pixels that are rendered. The film and its tiles count from this region's corner.
+    pub fn region(&self) -> Tile {
+        self.crop.unwrap_or(Tile { x: 0, y: 0, width: self.width, height: self.height })
+    }
 }
 
 impl Default for Settings {
@@ -30,6 +38,7 @@ impl Default for Settings {
         Self {
             width: 800,
             height: 450,
+            crop: None,
             samples: 256,
             max_bounces: 1024,
             seed: 0,

@@ -35,6 +35,8 @@ impl<S: Simd> Generator<S> {
     }
 
     pub fn start(&mut self, world: &World, tile: Tile, samples: Range<u64>) {
+        let region = world.settings.region();
+        let tile = Tile { x: region.x + tile.x, y: region.y + tile.y, ..tile };
         let first_row = if samples.is_empty() || tile.width == 0 { tile.height } else { 0 };
         (self.keys, self.tile, self.next) = (PixelKeys::new(world.settings.seed), tile, (0, first_row, samples.start));
         self.samples = samples;

@@ -58,7 +58,7 @@ lanes! {
 pub struct Renderer<'a>(Box<dyn Render + Send + 'a>);
 
 trait Render {
-    fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums;
+    fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums>;
 }
 
 impl<'a> Renderer<'a> {
@@ -78,8 +78,13 @@ impl<'a> Renderer<'a> {
     /// # Panics
     /// If `samples` goes past [`Settings::MAX_SAMPLES`].
     pub fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums {
+        self.render_unless(tile, samples, &|| false).expect("it never gives up")
+    }
+
+    /// Like [`render`](Self::render), but asks after each bounce whether to drop the work.
+    pub fn render_unless(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
         assert!(samples.end <= Settings::MAX_SAMPLES);
-        self.0.render(tile, samples)
+        self.0.render(tile, samples, give_up)
     }
 }
 
@@ -99,7 +104,7 @@ struct Wave<'a, S: Simd> {
 }
 
 impl<S: Simd> Render for Wave<'_, S> {
-    fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums {
+    fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
         self.generator.start(self.world, tile, samples.clone());
         self.tally.start(tile, samples);
         // Each kind's last block may be partly empty, and takes up a whole block's shadow rays all the same.
@@ -107,7 +112,11 @@ impl<S: Simd> Render for Wave<'_, S> {
         loop {
             outlined!(self.simd, self.generator.refill(self.world, &mut self.paths, size));
             if self.paths.is_empty() {
-                return self.tally.finish();
+                return Some(self.tally.finish());
+            }
+            if give_up() {
+                self.paths.clear();
+                return None;
             }
             outlined!(self.simd, self.trace());
             outlined!(self.simd, self.group());

@@ -83,7 +83,9 @@ impl Output {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 Err(cause) => return Err(cause),
             }
-            AtomicWriteFile::open(&target)?.discard().map(|()| target)
+            AtomicWriteFile::open(&target)?.discard()?;
+            let folder = Path::new(".").join(target.with_file_name("")).canonicalize()?;
+            Ok(folder.join(target.file_name().unwrap_or_default()))
         };
         Ok(Self { path: path.into(), target: target().map_err(|cause| cannot_write(path, cause))? })
     }
@@ -92,9 +94,14 @@ impl Output {
         &self.path
     }
 
-    /// Whether writing would replace the file with this canonical path.
-    pub fn replaces(&self, file: &Path) -> bool {
-        self.target == file
+    /// The canonical path of the file that is written.
+    pub fn target(&self) -> &Path {
+        &self.target
+    }
+
+    /// A pipe or a device is not: it is written to as it is.
+    pub fn is_replaceable(&self) -> bool {
+        !self.target.metadata().is_ok_and(|kind| !kind.is_file())
     }
 
     pub fn write_picture(&self, format: Format, picture: Picture) -> Result<(), Error> {
@@ -106,8 +113,7 @@ impl Output {
             let mut writer = BufWriter::new(file);
             fill(&mut writer).and_then(|()| writer.flush())
         };
-        let written = if self.target.metadata().is_ok_and(|kind| !kind.is_file()) {
-            // A pipe or a device must be written to, not replaced.
+        let written = if !self.is_replaceable() {
             OpenOptions::new().write(true).open(&self.target).and_then(|file| buffered(&file))
         } else {
             AtomicWriteFile::open(&self.target).and_then(|file| buffered(file.as_file()).and_then(|()| file.commit()))

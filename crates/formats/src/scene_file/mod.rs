@@ -9,7 +9,6 @@ mod value;
 
 use std::path::{Path, PathBuf};
 
-use burnish_core::film::Film;
 use burnish_core::scene::{Scene, Settings, Viewpoint};
 use toml::de::DeTable;
 use value::{Result, Table, Value};
@@ -79,11 +78,11 @@ fn settings(table: &Table) -> Result<Settings> {
     let whole = |key, default: u64, range| table.or(key, default, |value| value.whole(range));
     let side = |key, default: u32| Ok(whole(key, default.into(), 1..=Settings::MAX_SIDE.into())? as u32);
     let (width, height) = (side("width", usual.width)?, side("height", usual.height)?);
-    Film::check_size(width, height).map_err(|cause| table.fault(format!("`width` and `height`: {cause}")))?;
     let most_stops = f64::from(Settings::MAX_EXPOSURE);
     Ok(Settings {
         width,
         height,
+        crop: None,
         samples: whole("samples", usual.samples, 1..=Settings::MAX_SAMPLES)?,
         max_bounces: whole("max_bounces", usual.max_bounces.into(), 0..=Settings::MAX_BOUNCES.into())? as u32,
         seed: whole("seed", usual.seed, 0..=u64::MAX)?,

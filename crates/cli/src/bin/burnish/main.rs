@@ -1,28 +1,46 @@
 //! The `burnish` command.
 
 mod arguments;
+mod destinations;
 mod info;
+mod keeper;
+mod merge;
 mod progress;
 mod render;
+mod signals;
+mod slurm;
+mod values;
 mod words;
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use arguments::Command;
 use burnish_scenes::{Example, FILES};
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches};
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let matches = Command::command().get_matches();
+    let command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Some(conflict) = command.conflict() {
+        clap::Error::raw(ErrorKind::ArgumentConflict, conflict + "\n").exit();
+    }
+    let done = |outcome: Result<()>| outcome.map(|()| ExitCode::SUCCESS);
+    let outcome = match command {
         Command::Render(arguments) => render::run(&arguments),
-        Command::Info(arguments) => info::run(&arguments).map(|()| ExitCode::SUCCESS),
-        Command::Scenes { export: Some(folder), .. } => {
-            export(&folder).with_context(|| folder.display().to_string()).map(|()| ExitCode::SUCCESS)
+        Command::Merge(arguments) => done(merge::run(&arguments)),
+        Command::Slurm(arguments) => {
+            done(slurm::run(&arguments, matches.subcommand().map_or(&matches, |(_, own)| own)))
         }
-        Command::Scenes { name, .. } => scenes(name.as_deref()).map(|()| ExitCode::SUCCESS),
+        Command::Info(arguments) => done(info::run(&arguments)),
+        Command::Scenes { export: Some(folder), .. } => {
+            done(export(&folder).with_context(|| folder.display().to_string()))
+        }
+        Command::Scenes { name, .. } => done(scenes(name.as_deref())),
     };
     outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
@@ -36,6 +54,11 @@ fn main() -> ExitCode {
 /// Writes a line to standard error. A terminal that has gone away must not end a render, as `eprintln!` would.
 fn tell(message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{message}");
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let start = Instant::now();
+    (work(), start.elapsed())
 }
 
 /// Starts the threads that load, build and render, and returns how many there are.

@@ -1,93 +1,117 @@
 //! `burnish render`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use burnish_cli::{Options, Outcome};
+use anyhow::{Context, Result};
+use burnish_cli::{Effort, Ending, Goal, Options, Reel};
 use burnish_core::World;
-use burnish_core::film::SampleId;
-use burnish_core::scene::{Named, Settings};
-use burnish_formats::{Format, Loaded, Output, Picture};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use burnish_core::scene::Named;
+use burnish_formats::film::{Label, Split};
+use burnish_formats::{Error, Loaded};
 
 use crate::arguments::Render;
+use crate::destinations::{Destinations, report, warn_of_dropped};
+use crate::keeper::Keeper;
 use crate::progress::Progress;
-use crate::{start_threads, tell, words};
+use crate::signals::Signals;
+use crate::{start_threads, tell, timed, words};
 
 pub const GLASS_NOTE: &str = "light from a point or a sun without size cannot be found through smooth, solid glass; \
                               give the light a `radius` or an `angle`";
 
 pub fn run(arguments: &Render) -> Result<ExitCode> {
-    let destinations = Destinations::prepare(arguments)?;
+    let (start, signals) = (Instant::now(), Signals::catch()?);
+    let destinations = Destinations::prepare(&arguments.images(), arguments.stats.as_deref())?;
     let threads = start_threads(arguments.threads)?;
-    let note = |note: &str| (!arguments.quiet).then(|| tell(format_args!("note: {note}")));
+    let Prepared { world, label, sources, load_time, build_time } = prepare(arguments)?;
 
-    let source = &arguments.source;
-    let (loaded, load_time) = timed(|| burnish_cli::load(&source.scene, source.env.as_deref()));
-    let Loaded { mut scene, notes, sources } = loaded?;
-    scene.settings = arguments.settings(&scene.settings);
-    destinations.check(&scene.settings, &sources)?;
-    notes.iter().for_each(|text| _ = note(text));
-    let (world, build_time) = timed(|| World::new(&scene));
-    let world = world.with_context(|| source.scene.display().to_string())?;
-    drop(scene);
-    release_freed_memory();
-    if world.summary().glass_hides_a_light {
-        note(GLASS_NOTE);
-    }
+    signals.defer();
+    let goal = Goal {
+        samples: label.share(),
+        deadline: arguments.time.and_then(|time| start.checked_add(time)),
+        noise: arguments.noise,
+    };
+    let (keeper, reel) = Keeper::open(arguments, label, &world, start)?;
+    destinations.check(world.settings().region(), keeper.output(), (&sources, "the scene's own files"))?;
+    let session = Session { arguments, destinations, keeper, reel };
+    session.tell_of_earlier_work(&goal);
+    let (outcome, render_time) = timed(|| session.render(&world, &goal, &signals));
+    let (ending, effort) = outcome?;
 
-    let settings = world.settings();
-    let (outcome, render_time) = timed(|| render_until_signal(&world, arguments));
-    let (Outcome { film, samples, rays }, signal) = outcome?;
-    let (held, dropped) = (film.samples(), film.dropped());
-    let status = if held < settings.samples { ExitCode::from(128 + signal) } else { ExitCode::SUCCESS };
-    if held == 0 {
-        tell("stopped before every pixel had a sample; nothing was written");
-        return Ok(status);
-    }
+    let region = world.settings().region();
+    let (samples, noise) = (session.reel.film.samples(), session.reel.noise());
     let stats = serde_json::json!({
-        "width": settings.width,
-        "height": settings.height,
-        "samples": held,
-        "seed": settings.seed,
+        "width": region.width,
+        "height": region.height,
+        "samples": samples,
+        "seed": world.settings().seed,
         "threads": threads,
-        "simd": arguments.simd.name(),
-        "rays": rays,
-        "dropped_samples": dropped.count,
+        "simd": arguments.work.simd.name(),
+        "rays": effort.rays,
+        "traced_samples": effort.samples,
+        "dropped_samples": session.reel.film.dropped().count,
+        "stopped_by": words::ending(ending),
+        "noise": noise,
+        "fingerprint": session.reel.label.subject.fingerprint(),
         "load_seconds": load_time.as_secs_f64(),
         "build_seconds": build_time.as_secs_f64(),
         "render_seconds": render_time.as_secs_f64(),
     });
-    let pixels = film.picture();
-    drop(film);
-    let Settings { width, height, view, exposure, .. } = *settings;
-    destinations.write(Picture { width, height, pixels: &pixels, view, exposure }, &stats)?;
-
-    if let Some(SampleId { x, y, index }) = dropped.first {
-        let count = words::count(dropped.count, "sample");
-        tell(format_args!(
-            "warning: dropped {count} as too bright or not a number, first sample {index} of pixel ({x}, {y})"
-        ));
+    let summary = format!(
+        "{}: {}x{}, {}{}{} in {} ({} samples/s, {} rays/s, {}, {})",
+        session.names(),
+        region.width,
+        region.height,
+        if ending == Ending::Stopped { "stopped at " } else { "" },
+        words::count(samples, "sample"),
+        noise.map_or(String::new(), |noise| format!(", noise {},", words::noise(noise))),
+        words::duration(render_time),
+        words::rate(effort.samples, render_time),
+        words::rate(effort.rays, render_time),
+        words::count(threads, "thread"),
+        arguments.work.simd.name(),
+    );
+    warn_of_dropped(&session.reel);
+    match ending {
+        Ending::Stopped => session.suspend(&stats)?,
+        _ => session.finish(effort, &stats)?,
     }
     if !arguments.quiet {
-        let names: Vec<_> = destinations.images.iter().map(|(output, _)| output.path().to_string_lossy()).collect();
-        tell(format_args!(
-            "{}: {width}x{height}, {}{} in {} ({} samples/s, {} rays/s, {}, {})",
-            names.join(", "),
-            if held < settings.samples { "stopped at " } else { "" },
-            words::count(held, "sample"),
-            words::duration(render_time),
-            words::rate(samples, render_time),
-            words::rate(rays, render_time),
-            words::count(threads, "thread"),
-            arguments.simd.name(),
-        ));
+        tell(summary);
     }
-    Ok(status)
+    Ok(signals.status().filter(|_| ending == Ending::Stopped).map_or(ExitCode::SUCCESS, ExitCode::from))
+}
+
+struct Prepared {
+    world: World,
+    label: Label,
+    sources: Vec<PathBuf>,
+    load_time: Duration,
+    build_time: Duration,
+}
+
+fn prepare(arguments: &Render) -> Result<Prepared> {
+    let (loaded, load_time) = timed(|| arguments.load());
+    let Loaded { scene, notes, mut sources } = loaded?;
+    notes.iter().for_each(|text| arguments.note(text));
+    let ((world, mut label), build_time) = timed(|| rayon::join(|| World::new(&scene), || arguments.label(&scene)));
+    let world = world.with_context(|| arguments.source.scene.display().to_string())?;
+    drop(scene);
+    release_freed_memory();
+    if world.summary().glass_hides_a_light {
+        arguments.note(GLASS_NOTE);
+    }
+    if let Some((index, shards)) = arguments.shard {
+        let base = arguments.extend.as_deref();
+        let from =
+            base.map_or(Ok(0), |base| burnish_cli::extended_film(base, &label.subject, arguments.mix_versions))?;
+        label.split = Some(Split { shards, from: from.min(label.goal()), index: Some(index) });
+        sources.extend(base.and_then(|base| base.canonicalize().ok()));
+    }
+    Ok(Prepared { world, label, sources, load_time, build_time })
 }
 
 /// glibc would keep what loading and building have freed, tens of bytes a triangle, for the whole render.
@@ -100,76 +124,92 @@ fn release_freed_memory() {
     }
 }
 
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
+/// A reel, and the files that it goes to.
+struct Session<'a> {
+    arguments: &'a Render,
+    destinations: Destinations,
+    keeper: Keeper,
+    reel: Reel,
 }
 
-/// Also returns the number of the signal that came, or 0. The handlers stay, so a second signal cannot end the save.
-fn render_until_signal(world: &World, arguments: &Render) -> Result<(Outcome, u8)> {
-    let caught = Arc::new(AtomicUsize::new(0));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)?;
+impl Session<'_> {
+    fn names(&self) -> String {
+        let film = Some(self.keeper.path()).filter(|_| !self.keeper.is_automatic());
+        words::paths(self.destinations.names().chain(film))
     }
-    let Settings { width, height, samples, .. } = *world.settings();
-    let progress = (!arguments.quiet).then(|| Progress::new(u64::from(width) * u64::from(height) * samples));
-    let options = Options {
-        tile: arguments.tile,
-        simd: arguments.simd,
-        progress: &|samples| progress.iter().for_each(|progress| progress.advance(samples)),
-        should_stop: &|| caught.load(Ordering::Relaxed) != 0,
-    };
-    Ok((burnish_cli::render(world, &options)?, caught.load(Ordering::Relaxed) as u8))
-}
 
-/// The files that a render writes.
-struct Destinations {
-    images: Vec<(Output, Format)>,
-    stats: Option<Output>,
-}
-
-impl Destinations {
-    fn prepare(arguments: &Render) -> Result<Self> {
-        let usual = [(usual_output(&arguments.source.scene), Format::Png)];
-        let images = if arguments.output.is_empty() { &usual } else { &arguments.output[..] };
-        if let Some((path, _)) = images.iter().find(|(path, _)| Some(path) == arguments.stats.as_ref()) {
-            bail!("{} cannot be both an image and the statistics", path.display());
+    fn tell_of_earlier_work(&self, goal: &Goal) {
+        let (coverage, film) = (self.reel.film.coverage(), self.keeper.path().display());
+        let held = words::count(coverage.everywhere.count(), "sample");
+        if !coverage.somewhere.without(&goal.samples.clone().into()).is_empty() {
+            let most = coverage.somewhere.end();
+            let held = if coverage.is_even() { held } else { format!("up to {most} samples") };
+            tell(format_args!(
+                "note: {film} already holds {held}, more than the {} asked for; the output has them all",
+                goal.samples.end
+            ));
+        } else if !coverage.somewhere.is_empty() {
+            self.arguments.note(format_args!("continuing from {film}, which holds {held}"));
         }
-        Ok(Self {
-            images: images.iter().map(|(path, format)| Ok((Output::prepare(path)?, *format))).collect::<Result<_>>()?,
-            stats: arguments.stats.as_deref().map(Output::prepare).transpose()?,
-        })
     }
 
-    fn check(&self, settings: &Settings, sources: &[PathBuf]) -> Result<()> {
-        for output in self.images.iter().map(|(output, _)| output).chain(&self.stats) {
-            let is_source = sources.iter().any(|source| output.replaces(source));
-            ensure!(
-                !is_source,
-                "{} is one of the scene's own files; name another output with -o",
-                output.path().display()
-            );
+    fn render(&self, world: &World, goal: &Goal, signals: &Signals) -> Result<(Ending, Effort)> {
+        let progress = (!self.arguments.quiet).then(|| Progress::new(&self.reel, goal));
+        let is_failing = AtomicBool::new(false);
+        let checkpoint = || {
+            let failures = self.save_so_far();
+            // Once is enough, until one has worked again.
+            if !is_failing.swap(!failures.is_empty(), Ordering::Relaxed) {
+                failures.iter().for_each(|cause| {
+                    tell(format_args!("warning: a checkpoint failed, and the render goes on: {cause}"))
+                });
+            }
+        };
+        let after_job = |samples| {
+            progress.iter().for_each(|progress| progress.advance(samples));
+            if signals.status().is_none() {
+                self.keeper.when_due(checkpoint);
+            }
+        };
+        let options = Options {
+            progress: &after_job,
+            should_stop: &|| signals.status().is_some(),
+            ..self.arguments.work.options()
+        };
+        Ok(goal.pursue(world, &self.reel, &options)?)
+    }
+
+    /// The film comes first, since the pictures can be made again from it.
+    fn save_so_far(&self) -> Vec<Error> {
+        self.keeper.save(&self.reel).err().into_iter().chain(self.destinations.refresh(&self.reel)).collect()
+    }
+
+    fn suspend(self, stats: &serde_json::Value) -> Result<()> {
+        let saved = self.keeper.is_worth_saving().then(|| self.keeper.save(&self.reel));
+        let is_whole = self.reel.film.samples() > 0;
+        let images = if is_whole { self.destinations.write(&self.reel) } else { self.destinations.refresh(&self.reel) };
+        match saved {
+            Some(Ok(())) => tell(format_args!("saved {}; run the same command again to continue", self.keeper.path().display())),
+            None => self.arguments.note("a render of under a minute keeps no film, so the same command starts again; with --film it would continue"),
+            Some(Err(_)) => {}
         }
-        Ok(self
-            .images
-            .iter()
-            .try_for_each(|(output, format)| format.check_size(output.path(), settings.width, settings.height))?)
+        let failures =
+            saved.and_then(Result::err).into_iter().chain(images).chain(self.destinations.write_stats(stats));
+        report(&failures.collect::<Vec<_>>())
     }
 
-    /// One file's failure must not cost the others.
-    fn write(&self, picture: Picture, stats: &serde_json::Value) -> Result<()> {
-        let images = self.images.iter().map(|(output, format)| output.write_picture(*format, picture));
-        let stats = self.stats.iter().map(|output| output.write(|file| writeln!(file, "{stats:#}")));
-        let failures: Vec<String> =
-            images.chain(stats).filter_map(Result::err).map(|error| error.to_string()).collect();
-        ensure!(failures.is_empty(), failures.join("\n"));
-        Ok(())
+    fn finish(self, effort: Effort, stats: &serde_json::Value) -> Result<()> {
+        let has_news = effort.samples > 0 || !self.keeper.path().exists();
+        let saved = (has_news && !self.keeper.is_automatic()).then(|| self.keeper.save(&self.reel));
+        let mut failures = self.destinations.write(&self.reel);
+        if self.keeper.is_automatic() {
+            if failures.is_empty() {
+                self.keeper.discard();
+            } else if self.keeper.is_worth_saving() && self.keeper.save(&self.reel).is_ok() {
+                tell(format_args!("saved {}; `burnish merge` makes pictures of it", self.keeper.path().display()));
+            }
+        }
+        failures.extend(saved.and_then(Result::err).into_iter().chain(self.destinations.write_stats(stats)));
+        report(&failures)
     }
-}
-
-/// The scene's name and `.png`, in the current folder.
-fn usual_output(scene: &Path) -> PathBuf {
-    let is_packed = scene.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    let name = if is_packed { scene.file_stem() } else { scene.file_name() };
-    Path::new(name.unwrap_or("scene".as_ref())).with_extension("png")
 }

@@ -1,6 +1,10 @@
-//! Numbers as people read them.
+//! Numbers and other facts, as people read them.
 
+use std::path::Path;
 use std::time::Duration;
+
+use burnish_cli::Ending;
+use burnish_core::film::Coverage;
 
 /// Such as "12.3 M".
 pub fn rate(count: u64, time: Duration) -> String {
@@ -28,4 +32,31 @@ pub fn count(count: impl TryInto<u64>, thing: &str) -> String {
         "s"
     };
     format!("{count} {thing}{ending}")
+}
+
+/// Three significant digits.
+pub fn noise(noise: f64) -> String {
+    format!("{noise:.*}", (2.0 - libm::log10(noise).floor()).clamp(0.0, 12.0) as usize)
+}
+
+pub fn ending(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Samples => "samples",
+        Ending::Time => "time",
+        Ending::Noise => "noise",
+        Ending::Stopped => "signal",
+    }
+}
+
+pub fn coverage(coverage: &Coverage) -> String {
+    let everywhere = count(coverage.everywhere.count(), "sample");
+    if coverage.is_even() {
+        everywhere
+    } else {
+        format!("{everywhere}, and in places up to {}", coverage.somewhere.count())
+    }
+}
+
+pub fn paths<'a>(paths: impl Iterator<Item = &'a Path>) -> String {
+    paths.map(Path::to_string_lossy).collect::<Vec<_>>().join(", ")
 }

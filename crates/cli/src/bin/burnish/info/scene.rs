@@ -1,6 +1,4 @@
-//! `burnish info`.
-
-use std::io::{self, Write};
+//! What is in a scene.
 
 use anyhow::{Context, Result};
 use burnish_core::glam::DVec3;
@@ -9,14 +7,13 @@ use burnish_core::{Summary, World};
 use burnish_formats::Loaded;
 use indicatif::DecimalBytes;
 
+use super::Rows;
 use crate::arguments::Source;
 use crate::render::GLASS_NOTE;
-use crate::start_threads;
 use crate::words::count;
 
-pub fn run(source: &Source) -> Result<()> {
-    start_threads(None)?;
-    let Loaded { scene, notes, .. } = burnish_cli::load(&source.scene, source.env.as_deref())?;
+pub fn rows(source: &Source) -> Result<Rows> {
+    let Loaded { scene, notes, .. } = source.load()?;
     let world = World::new(&scene).with_context(|| source.scene.display().to_string())?;
     let (summary, settings) = (world.summary(), world.settings());
     let Summary { objects, spheres, quads, boxes, meshes, distinct_triangles, triangles, instances, images, .. } =
@@ -40,8 +37,7 @@ pub fn run(source: &Source) -> Result<()> {
         .map(|&(part, bytes)| ("", format!("{:>10}  {part}", DecimalBytes(bytes as u64).to_string())));
     let notes =
         notes.into_iter().chain(summary.glass_hides_a_light.then(|| GLASS_NOTE.into())).map(|note| ("note", note));
-    let mut out = io::stdout().lock();
-    Ok(rows.into_iter().chain(parts).chain(notes).try_for_each(|(label, text)| writeln!(out, "{label:<13}{text}"))?)
+    Ok(rows.into_iter().chain(parts).chain(notes).collect())
 }
 
 /// The counts that are not zero.

@@ -1,0 +1,100 @@
+//! The images and the statistics that a command writes.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use burnish_cli::Reel;
+use burnish_core::film::{SampleId, Tile};
+use burnish_formats::film::Label;
+use burnish_formats::{Error, Format, Output, Picture};
+
+use crate::{tell, words};
+
+pub struct Destinations {
+    images: Vec<(Output, Format)>,
+    stats: Option<Output>,
+}
+
+impl Destinations {
+    /// Finds out now whether they can be written.
+    pub fn prepare(images: &[(PathBuf, Format)], stats: Option<&Path>) -> Result<Self> {
+        Ok(Self {
+            images: images.iter().map(|(path, format)| Ok((Output::prepare(path)?, *format))).collect::<Result<_>>()?,
+            stats: stats.map(Output::prepare).transpose()?,
+        })
+    }
+
+    /// No output may replace another, or one of the `sources`, which are canonical paths of `what`.
+    pub fn check(&self, region: Tile, film: Option<&Output>, (sources, what): (&[PathBuf], &str)) -> Result<()> {
+        let others = [(self.stats.as_ref(), "the statistics"), (film, "the film")];
+        let others = others.into_iter().filter_map(|(output, role)| Some((output?, role)));
+        let all: Vec<_> = self.images.iter().map(|(output, _)| (output, "an image")).chain(others).collect();
+        for &(output, role) in &all {
+            let (path, target) = (output.path().display(), output.target());
+            if let Some((_, other)) = all.iter().find(|&&(other, as_what)| other.target() == target && as_what != role)
+            {
+                bail!("{path} cannot be both {role} and {other}");
+            }
+            let is_source = role != "the film" && sources.iter().any(|source| source == target);
+            ensure!(!is_source, "{path} is one of {what}; name another output");
+        }
+        Ok(self
+            .images
+            .iter()
+            .try_for_each(|(output, format)| format.check_size(output.path(), region.width, region.height))?)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Path> {
+        self.images.iter().map(|(output, _)| output.path())
+    }
+
+    /// Shows the render so far. An older picture is not replaced by one with holes, and a pipe gets only the last.
+    pub fn refresh(&self, reel: &Reel) -> Vec<Error> {
+        let has_holes = reel.film.samples() == 0;
+        self.write_images(reel, |output| output.is_replaceable() && !(has_holes && output.target().exists()))
+    }
+
+    /// One file's failure must not cost the others.
+    pub fn write(&self, reel: &Reel) -> Vec<Error> {
+        self.write_images(reel, |_| true)
+    }
+
+    pub fn write_stats(&self, stats: &serde_json::Value) -> Option<Error> {
+        self.stats.as_ref()?.write(|file| writeln!(file, "{stats:#}")).err()
+    }
+
+    fn write_images(&self, Reel { film, label, .. }: &Reel, wanted: impl Fn(&Output) -> bool) -> Vec<Error> {
+        let (&Label { view, exposure, .. }, pixels) = (label, std::cell::LazyCell::new(|| film.picture()));
+        let write = |(output, format): &(Output, Format)| {
+            output.write_picture(
+                *format,
+                Picture { width: film.width(), height: film.height(), pixels: &pixels, view, exposure },
+            )
+        };
+        self.images.iter().filter(|(output, _)| wanted(output)).map(write).filter_map(Result::err).collect()
+    }
+}
+
+/// All of them as one error, if there are any.
+pub fn report(failures: &[Error]) -> Result<()> {
+    ensure!(failures.is_empty(), failures.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"));
+    Ok(())
+}
+
+pub fn warn_of_dropped(reel: &Reel) {
+    let dropped = reel.film.dropped();
+    if let Some(SampleId { x, y, index }) = dropped.first {
+        let count = words::count(dropped.count, "sample");
+        tell(format_args!(
+            "warning: dropped {count} as too bright or not a number, first sample {index} of pixel ({x}, {y})"
+        ));
+    }
+}
+
+/// A file beside this one, with another ending in place of its extension.
+pub fn sibling(path: &Path, ending: &str) -> PathBuf {
+    // With the endings and a temporary file's additions, the name stays within the usual limit of 255 bytes.
+    const LONGEST_STEM: usize = 180;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!("{}.{ending}", &stem[..stem.floor_char_boundary(LONGEST_STEM)]))
+}

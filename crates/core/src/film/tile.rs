@@ -1,0 +1,56 @@
+//! What a renderer hands to the film.
+
+use std::ops::Range;
+
+/// A rectangle of pixels, counted from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Tile {
+    pub fn pixels(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// Whether it has pixels, and all of them are in a picture of this size.
+    pub fn is_within(self, width: u32, height: u32) -> bool {
+        self.pixels() > 0 && self.width <= width.saturating_sub(self.x) && self.height <= height.saturating_sub(self.y)
+    }
+}
+
+/// What one range of samples adds to one tile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TileSums {
+    pub tile: Tile,
+    pub samples: Range<u64>,
+    /// In the film's steps, row by row.
+    pub radiance: Vec<[i128; 3]>,
+    /// Closest-hit and shadow rays.
+    pub rays: u64,
+    pub dropped: Dropped,
+}
+
+/// Samples that were not finite or did not fit, and count as black. Each is a bug in Burnish.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Dropped {
+    pub count: u64,
+    pub first: Option<SampleId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SampleId {
+    pub y: u32,
+    pub x: u32,
+    pub index: u32,
+}
+
+impl Dropped {
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.first = self.first.into_iter().chain(other.first).min();
+    }
+}
