@@ -14,7 +14,7 @@ const JOBS_PER_THREAD: u64 = 16;
 /// For the same reason, the last few jobs for each thread are cut into parts.
 const LAST_JOBS: u64 = 2;
 const PARTS: u64 = 8;
-/// Where the first passes of a long render end, so that it soon has a whole picture.
+/// The samples after the first passes of a long render, so that it soon has a whole picture.
 const PREVIEWS: [u64; 2] = [2, 16];
 /// A preview is at most this share of the samples, since small jobs are slow.
 const PREVIEW_SHARE: u64 = 32;
@@ -39,7 +39,8 @@ impl Plan {
         let job = (total / (threads * JOBS_PER_THREAD)).clamp(LEAST_JOB_SAMPLES, JOB_SAMPLES);
         let pass = (job / u64::from(side.min(width) * side.min(height))).max(1).next_power_of_two();
 
-        let previews = PREVIEWS.into_iter().filter(|&end| end < pass && end * PREVIEW_SHARE <= samples.end());
+        let previews = PREVIEWS.into_iter().filter(|&count| count < pass && count * PREVIEW_SHARE <= samples.count());
+        let previews = previews.map(|count| samples.first(count).end());
         let (mut runs, mut passes) = (Vec::new(), 0);
         for range in samples.ranges() {
             let mut start = range.start;

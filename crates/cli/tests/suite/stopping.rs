@@ -57,7 +57,7 @@ fn the_noise_estimate_is_near_the_true_error() {
         (scene.settings.width, scene.settings.height, scene.settings.samples) = (96, 64, 4096);
         let truth = Picture::as_set(&scene);
         let capped = truth.pixels.iter().map(|pixel| pixel.min(glam::DVec3::splat(16.0 * truth.mean()))).collect();
-        let dark = 0.4 * Picture { width: 96, pixels: capped }.mean();
+        let dark = 0.5 * Picture { width: 96, pixels: capped }.mean();
         scene.settings.seed = 1;
         let world = World::new(&scene).unwrap();
         let (film, mut gauge) = (world.film().unwrap(), Gauge::default());

@@ -106,11 +106,14 @@ impl Film {
         Vec::<[i128; 3]>::new().try_reserve_exact(width as usize * height as usize).map_err(|_| no_memory())?;
         let band = |index: u32| {
             let pixels = width as usize * BLOCK.min(height - index * BLOCK) as usize;
-            let sums = vec![bytemuck::try_zeroed_vec(pixels).map_err(|()| no_memory())?];
+            // Pages that were left to be zeroed on first use would fault twice, and interrupt every core.
+            let mut radiance = Vec::new();
+            radiance.try_reserve_exact(pixels).map_err(|_| no_memory())?;
+            radiance.resize(pixels, [0; 3]);
             let held = vec![Samples::default(); width.div_ceil(BLOCK) as usize];
-            Ok(Mutex::new(Band { held, sums, dropped: Dropped::default() }))
+            Ok(Mutex::new(Band { held, sums: vec![radiance], dropped: Dropped::default() }))
         };
-        let bands = (0..height.div_ceil(BLOCK)).into_par_iter().with_min_len(16).map(band).collect::<Result<_, _>>()?;
+        let bands = (0..height.div_ceil(BLOCK)).into_par_iter().map(band).collect::<Result<_, _>>()?;
         Ok(Self { width, height, layers: vec![Layer { name: RADIANCE, step_exponent }], bands })
     }
 

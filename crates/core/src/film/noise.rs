@@ -9,7 +9,7 @@ use super::Film;
 use crate::scene::Settings;
 
 /// Error is relative to a value, but not to less than this share of the picture's level.
-const DARK: f64 = 0.4;
+const DARK: f64 = 0.5;
 /// That level is the mean, with lamps in view counted as at most this many times the plain mean.
 const GLARE: f64 = 16.0;
 /// The share of the variance that a doubling of random samples leaves.

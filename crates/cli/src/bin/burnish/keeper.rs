@@ -12,10 +12,13 @@ use burnish_formats::{Error, Output};
 
 use crate::arguments::Render;
 use crate::destinations::sibling;
+use crate::timed;
 
 /// A shorter render is cheaper to do again than its film is to tidy away. The first checkpoint also comes then.
 const WORTH_KEEPING: Duration = Duration::from_secs(60);
 const USUAL_INTERVAL: Duration = Duration::from_secs(5 * 60);
+/// Unless an interval was asked for, a vast frame or a slow disk makes checkpoints this much rarer than they are long.
+const INTERVALS_PER_SAVE: u32 = 100;
 
 pub struct Keeper {
     path: PathBuf,
@@ -24,7 +27,7 @@ pub struct Keeper {
     /// An automatic film is claimed only when it is first read or saved.
     vault: OnceLock<Vault>,
     start: Instant,
-    interval: Duration,
+    interval: Option<Duration>,
     /// The time since the start. Whoever holds this is saving.
     next_checkpoint: Mutex<Duration>,
 }
@@ -49,7 +52,7 @@ impl Keeper {
             is_automatic,
             vault: vault.map_or_else(OnceLock::new, OnceLock::from),
             start,
-            interval: arguments.checkpoint_every.unwrap_or(USUAL_INTERVAL),
+            interval: arguments.checkpoint_every,
             next_checkpoint: Mutex::new(arguments.checkpoint_every.unwrap_or(WORTH_KEEPING)),
         };
         let of_shard = |Split { index, shards, .. }| Some(sibling(beside, &format!("{}-of-{shards}.film", index?)));
@@ -94,8 +97,9 @@ impl Keeper {
         if let Ok(mut due) = self.next_checkpoint.try_lock()
             && self.start.elapsed() >= *due
         {
-            checkpoint();
-            *due = self.start.elapsed().saturating_add(self.interval);
+            let ((), took) = timed(checkpoint);
+            let interval = self.interval.unwrap_or(USUAL_INTERVAL.max(took * INTERVALS_PER_SAVE));
+            *due = self.start.elapsed().saturating_add(interval);
         }
     }
 

@@ -149,7 +149,7 @@ impl Session<'_> {
                 goal.samples.end
             ));
         } else if !coverage.somewhere.is_empty() {
-            self.arguments.note(format_args!("continuing from {film}, which holds {held}"));
+            self.arguments.note(format_args!("continuing from {film}, which holds {}", words::coverage(&coverage)));
         }
     }
 
