@@ -2,6 +2,7 @@
 
 mod aarch64;
 mod assets;
+mod bench;
 mod orders;
 mod scenes;
 mod shell;
@@ -26,6 +27,9 @@ enum Chore {
     },
     /// Render the pictures in the docs
     Gallery,
+    /// Record the benchmarks, show their history, or compare two commits
+    #[command(subcommand)]
+    Bench(bench::Bench),
     /// Start a private Slurm on this machine, and test `burnish slurm` on it with a task that is requeued
     Slurm,
     /// Render the examples on 64-bit Arm under qemu, and compare the bytes with this machine's
@@ -47,6 +51,7 @@ fn main() -> Result<()> {
             cargo("test --workspace")
         }
         Chore::Generate { check } => generate(check),
+        Chore::Bench(bench) => bench.run(),
         Chore::Slurm => slurm::test(),
         Chore::Aarch64 { toolchain } => aarch64::compare(toolchain.as_deref()),
         Chore::Gallery => {

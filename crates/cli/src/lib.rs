@@ -13,6 +13,7 @@
 mod goal;
 mod merge;
 mod plan;
+mod projection;
 mod reel;
 mod render;
 mod source;
@@ -21,6 +22,7 @@ mod vault;
 pub use goal::{Ending, Goal};
 pub use merge::{Merged, merge};
 pub use plan::Plan;
+pub use projection::{Projection, project};
 pub use reel::{Reel, extended_film};
 pub use render::{Effort, Options, Outcome, RenderError, fill, render};
 pub use source::{LoadError, load};

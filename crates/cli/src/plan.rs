@@ -14,10 +14,9 @@ const JOBS_PER_THREAD: u64 = 16;
 /// For the same reason, the last few jobs for each thread are cut into parts.
 const LAST_JOBS: u64 = 2;
 const PARTS: u64 = 8;
-/// The samples after the first passes of a long render, so that it soon has a whole picture.
-const PREVIEWS: [u64; 2] = [2, 16];
-/// A preview is at most this share of the samples, since small jobs are slow.
-const PREVIEW_SHARE: u64 = 32;
+/// A long render starts with short passes, so that it soon has a whole picture. These are the samples that it has after
+/// each, and since small jobs are slower, the least count for which that is worth it.
+const PREVIEWS: [(u64, u64); 2] = [(2, 256), (16, 64)];
 
 /// Passes over the whole picture, each with the next samples. No job waits for another.
 pub struct Plan {
@@ -39,8 +38,8 @@ impl Plan {
         let job = (total / (threads * JOBS_PER_THREAD)).clamp(LEAST_JOB_SAMPLES, JOB_SAMPLES);
         let pass = (job / u64::from(side.min(width) * side.min(height))).max(1).next_power_of_two();
 
-        let previews = PREVIEWS.into_iter().filter(|&count| count < pass && count * PREVIEW_SHARE <= samples.count());
-        let previews = previews.map(|count| samples.first(count).end());
+        let previews = PREVIEWS.into_iter().filter(|&(count, least)| count < pass && least <= samples.count());
+        let previews = previews.map(|(count, _)| samples.first(count).end());
         let (mut runs, mut passes) = (Vec::new(), 0);
         for range in samples.ranges() {
             let mut start = range.start;

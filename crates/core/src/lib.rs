@@ -30,6 +30,8 @@ mod camera;
 pub mod color;
 pub mod film;
 mod geometry;
+#[cfg(feature = "kernels")]
+pub mod kernels;
 mod light;
 mod material;
 mod roulette;

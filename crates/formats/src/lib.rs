@@ -28,6 +28,11 @@ pub struct Loaded {
     pub sources: Vec<PathBuf>,
 }
 
+/// A text file on disk, read as scene files are.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(files::text(&Files::Disk.read(path)?).into())
+}
+
 /// Reads a scene file, or makes a scene of a mesh file. An `environment` map on disk replaces the scene's own.
 ///
 /// Files load in parallel, on rayon's current pool.

@@ -14,6 +14,7 @@ mod mesh_files;
 mod meshes;
 mod outputs;
 mod same_bytes;
+mod scaling;
 mod scene_errors;
 #[cfg(unix)]
 mod slurm;

@@ -10,8 +10,8 @@ use super::tracer::{Hits, Query};
 use super::{Bvh, KIND_BITS, Kind};
 use crate::simd::*;
 
-/// The jobs' lines, then those of the rays that are inside an instance, in a table that needs no bounds checks.
-const LINES: usize = (WAVE + LANES + RAYS).next_power_of_two();
+/// The jobs' lines, then those of the rays that are inside an instance.
+const LINES: usize = INSIDE + RAYS;
 const INSIDE: usize = WAVE + LANES;
 
 /// A bit for each ray in flight.
@@ -166,7 +166,7 @@ impl Flight {
 
     #[inline(always)]
     fn line(&self, ray: usize) -> &Line {
-        &self.lines[self.line.0[ray] as usize % LINES]
+        &self.lines[(self.line.0[ray] as usize).min(LINES - 1)]
     }
 
     #[inline(always)]
@@ -208,7 +208,7 @@ impl Flight {
         let ((mut pusher, popped), nodes, lines) = (self.stacks.pusher(), &bvh.nodes[..], &*self.lines);
         for ray in each(self.holding[Kind::Node as usize]) {
             let (node, line) =
-                (&nodes[(popped.0[ray] >> KIND_BITS) as usize], &lines[self.line.0[ray] as usize % LINES]);
+                (&nodes[(popped.0[ray] >> KIND_BITS) as usize], &lines[(self.line.0[ray] as usize).min(LINES - 1)]);
             let (distances, entered) = line.meet_node(simd, node, f32::from_bits(self.limit.0[ray]));
             pusher.push(ray, Uint::simd_from(simd, node.children), distances, entered);
         }

@@ -11,7 +11,7 @@ mod tests;
 mod tracer;
 
 pub use split::partition;
-pub use tracer::{Hit, Query, Tracer};
+pub use tracer::{Hit, Hits, Query, Tracer};
 
 use crate::shape::{quad, sphere};
 use crate::simd::{LANES, Row};

@@ -62,6 +62,10 @@ impl<S: Simd> Query<S> {
 pub struct Hits([Column; 3]);
 
 impl Hits {
+    pub fn new() -> Box<Self> {
+        Box::new(Self([Column::ZERO; 3]))
+    }
+
     #[inline(always)]
     pub fn block<S: Simd>(&self, simd: S, start: usize) -> Hit<S> {
         let [distance, primitive, instance] = &self.0;
@@ -125,7 +129,7 @@ pub struct Tracer<'a, S: Simd> {
 
 impl<'a, S: Simd> Tracer<'a, S> {
     pub fn new(simd: S, bvh: &'a Bvh, geometry: &'a Geometry, any_hit: bool) -> Self {
-        let hits = Box::new(Hits([Column::ZERO; 3]));
+        let hits = Hits::new();
         Self { simd, bvh, to_object: &geometry.to_object, any_hit, flight: Box::new(Flight::new()), hits }
     }
 

@@ -7,13 +7,16 @@ use super::*;
 /// The number of paths that a thread has in flight.
 pub const WAVE: usize = 1024;
 
-/// One field of a whole wave, with room for a last block to overhang.
+/// A whole wave, and a last block that overhangs.
+const WAVE_ROOM: usize = WAVE + LANES;
+
+/// One field of many paths.
 #[derive(Clone)]
 #[repr(C, align(64))]
-pub struct Column(pub [u32; WAVE + LANES]);
+pub struct Column<const ROOM: usize = WAVE_ROOM>(pub [u32; ROOM]);
 
-impl Column {
-    pub const ZERO: Self = Self([0; WAVE + LANES]);
+impl<const ROOM: usize> Column<ROOM> {
+    pub const ZERO: Self = Self([0; ROOM]);
 
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, start: usize) -> Uint<S> {
@@ -30,20 +33,20 @@ impl Column {
 pub trait Lanes<S: Simd>: Copy {
     const COLUMNS: usize;
 
-    fn write(self, writer: &mut Writer<S>);
+    fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>);
 
-    fn read(reader: &mut Reader<S>) -> Self;
+    fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self;
 }
 
-pub struct Writer<'a, S: Simd> {
-    columns: &'a mut [Column],
+pub struct Writer<'a, S: Simd, const ROOM: usize> {
+    columns: &'a mut [Column<ROOM>],
     next: usize,
     start: usize,
     keep: Option<Mask<S>>,
 }
 
-pub struct Reader<'a, S: Simd> {
-    columns: &'a [Column],
+pub struct Reader<'a, S: Simd, const ROOM: usize> {
+    columns: &'a [Column<ROOM>],
     next: usize,
     start: usize,
     simd: S,
@@ -53,14 +56,14 @@ impl<S: Simd> Lanes<S> for Uint<S> {
     const COLUMNS: usize = 1;
 
     #[inline(always)]
-    fn write(self, writer: &mut Writer<S>) {
+    fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>) {
         let kept = if let Some(keep) = writer.keep { self.compress(keep) } else { self };
         writer.columns[writer.next].store(writer.start, kept);
         writer.next += 1;
     }
 
     #[inline(always)]
-    fn read(reader: &mut Reader<S>) -> Self {
+    fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self {
         reader.next += 1;
         reader.columns[reader.next - 1].load(reader.simd, reader.start)
     }
@@ -70,12 +73,12 @@ impl<S: Simd> Lanes<S> for Float<S> {
     const COLUMNS: usize = 1;
 
     #[inline(always)]
-    fn write(self, writer: &mut Writer<S>) {
+    fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>) {
         self.bitcast::<Uint<S>>().write(writer);
     }
 
     #[inline(always)]
-    fn read(reader: &mut Reader<S>) -> Self {
+    fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self {
         Uint::read(reader).bitcast()
     }
 }
@@ -84,14 +87,14 @@ impl<S: Simd> Lanes<S> for Vec3<S> {
     const COLUMNS: usize = 3;
 
     #[inline(always)]
-    fn write(self, writer: &mut Writer<S>) {
+    fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>) {
         self.x.write(writer);
         self.y.write(writer);
         self.z.write(writer);
     }
 
     #[inline(always)]
-    fn read(reader: &mut Reader<S>) -> Self {
+    fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self {
         Self::new(Lanes::read(reader), Lanes::read(reader), Lanes::read(reader))
     }
 }
@@ -110,12 +113,12 @@ macro_rules! lanes {
             const COLUMNS: usize = 0 $(+ <$type as Lanes<S>>::COLUMNS)*;
 
             #[inline(always)]
-            fn write(self, writer: &mut Writer<S>) {
+            fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>) {
                 $(self.$field.write(writer);)*
             }
 
             #[inline(always)]
-            fn read(reader: &mut Reader<S>) -> Self {
+            fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self {
                 Self { $($field: Lanes::read(reader),)* }
             }
         }
@@ -123,15 +126,15 @@ macro_rules! lanes {
 }
 pub(crate) use lanes;
 
-/// Up to [`WAVE`] items, of which `T` holds sixteen.
-pub struct Queue<S, T> {
-    columns: Vec<Column>,
+/// Items of which `T` holds sixteen. The last block of the `ROOM` is only for a push to overhang into.
+pub struct Queue<S, T, const ROOM: usize = WAVE_ROOM> {
+    columns: Vec<Column<ROOM>>,
     len: usize,
     simd: S,
     item: PhantomData<T>,
 }
 
-impl<S: Simd, T: Lanes<S>> Queue<S, T> {
+impl<S: Simd, T: Lanes<S>, const ROOM: usize> Queue<S, T, ROOM> {
     pub fn new(simd: S) -> Self {
         Self { columns: vec![Column::ZERO; T::COLUMNS], len: 0, simd, item: PhantomData }
     }
@@ -151,6 +154,22 @@ impl<S: Simd, T: Lanes<S>> Queue<S, T> {
         self.len = 0;
     }
 
+    /// Drops the items before `start`, after which there is at most one block.
+    #[inline(always)]
+    pub fn keep_from(&mut self, start: usize) {
+        let count = self.rewind().saturating_sub(start);
+        if count > 0 {
+            self.push_first(self.load(start), count);
+        }
+    }
+
+    /// Empties the queue, and returns how many items it had. They can still be read in order with [`load`](Self::load),
+    /// as long as no more are pushed than have been read.
+    #[inline(always)]
+    pub fn rewind(&mut self) -> usize {
+        std::mem::take(&mut self.len)
+    }
+
     /// Appends the lanes of `keep`.
     #[inline(always)]
     pub fn push(&mut self, items: T, keep: Mask<S>) {
@@ -166,22 +185,26 @@ impl<S: Simd, T: Lanes<S>> Queue<S, T> {
     #[inline(always)]
     fn append(&mut self, items: T, keep: Option<Mask<S>>, count: usize) {
         let start = self.len;
-        assert!(start <= WAVE);
+        assert!(start <= ROOM - LANES);
         items.write(&mut Writer { columns: &mut self.columns[..T::COLUMNS], next: 0, start, keep });
         self.len = start + count;
     }
 
     /// Where each block starts.
     #[inline(always)]
-    pub fn starts(&self) -> impl Iterator<Item = usize> + use<S, T> {
+    pub fn starts(&self) -> impl Iterator<Item = usize> + use<S, T, ROOM> {
         (0..self.len).step_by(LANES)
     }
 
     /// The sixteen items from `start`, and which of them exist.
     #[inline(always)]
     pub fn block(&self, start: usize) -> (T, Mask<S>) {
-        assert!(start <= WAVE);
-        let items = T::read(&mut Reader { columns: &self.columns[..T::COLUMNS], next: 0, start, simd: self.simd });
-        (items, lane_numbers(self.simd).simd_lt((self.len - start) as u32))
+        (self.load(start), lane_numbers(self.simd).simd_lt((self.len - start) as u32))
+    }
+
+    #[inline(always)]
+    pub fn load(&self, start: usize) -> T {
+        assert!(start <= ROOM - LANES);
+        T::read(&mut Reader { columns: &self.columns[..T::COLUMNS], next: 0, start, simd: self.simd })
     }
 }

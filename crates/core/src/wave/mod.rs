@@ -25,6 +25,9 @@ use crate::scene::Settings;
 use crate::shape::Ray;
 use crate::simd::*;
 
+/// A kind of material is shaded as soon as this many paths wait for it, while they are still in the nearest cache.
+const BATCH: usize = 8 * LANES;
+
 lanes! {
     struct Path<S> {
         ray: Ray<S>,
@@ -95,7 +98,7 @@ struct Wave<'a, S: Simd> {
     paths: Queue<S, Path<S>>,
     sight: Sight<'a, S>,
     /// A queue for each kind of material in the world.
-    arrivals: Vec<(Kind, Queue<S, Arrival<S>>)>,
+    arrivals: Vec<(Kind, Queue<S, Arrival<S>, { BATCH + LANES }>)>,
     shaded: Vec<Shaded<S>>,
     blocks_shaded: usize,
     /// For near lights and for distant ones.
@@ -120,7 +123,7 @@ impl<S: Simd> Render for Wave<'_, S> {
             }
             outlined!(self.simd, self.trace());
             outlined!(self.simd, self.group());
-            outlined!(self.simd, self.shade());
+            (0..self.arrivals.len()).for_each(|kind| self.shade(kind));
             outlined!(self.simd, self.compact());
             outlined!(self.simd, self.tally.add_up());
         }
@@ -174,10 +177,14 @@ impl<'a, S: Simd> Wave<'a, S> {
             }
             if (active & hit.found()).any_true() {
                 let material = geometry.material(hit.primitive, hit.instance);
-                for (kind, queue) in &mut self.arrivals {
+                for index in 0..self.arrivals.len() {
+                    let (kind, queue) = &mut self.arrivals[index];
                     let matching = active & (material & KIND_MASK).simd_eq(*kind as u32);
                     if matching.any_true() {
                         queue.push(Arrival { path, hit, material }, matching);
+                        if queue.len() >= BATCH {
+                            self.shade(index);
+                        }
                     }
                 }
             }
@@ -185,18 +192,20 @@ impl<'a, S: Simd> Wave<'a, S> {
         self.paths.clear();
     }
 
-    #[inline(always)]
-    fn shade(&mut self) {
-        for (kind, queue) in &mut self.arrivals {
-            for start in queue.starts() {
+    /// Shades a batch of the paths that wait for one kind of material, or all if there are fewer.
+    #[inline(never)]
+    fn shade(&mut self, index: usize) {
+        outlined!(self.simd, {
+            let (kind, queue) = &mut self.arrivals[index];
+            for start in queue.starts().take(BATCH / LANES) {
                 let (arrival, active) = queue.block(start);
                 let (block, slot) = (&mut self.shaded[self.blocks_shaded], self.blocks_shaded * LANES);
                 *block = Shaded::new(arrival.path, active);
                 shade::shade(self.world, *kind, (arrival.hit, arrival.material), block, (&mut self.shadows, slot));
                 self.blocks_shaded += 1;
             }
-            queue.clear();
-        }
+            queue.keep_from(BATCH);
+        })
     }
 
     /// Adds the light that the shadow rays found, and packs the paths that go on.

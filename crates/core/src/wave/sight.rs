@@ -4,7 +4,7 @@
 //! bounce, and the weights of multiple importance sampling still hold.
 
 use crate::World;
-use crate::bvh::{Hit, Query, Tracer};
+use crate::bvh::{Hit, Hits, Query, Tracer};
 use crate::material::{Site, VEILED, has};
 use crate::sampling::{Decision, Sampler, hash};
 use crate::shape::Ray;
@@ -29,10 +29,10 @@ lanes! {
     }
 }
 
-struct Veils<'a, S: Simd> {
+struct Veils<S: Simd> {
     probes: Queue<S, Probe<S>>,
-    passed: Queue<S, Probe<S>>,
-    retracer: Tracer<'a, S>,
+    /// The tracer's own hits wait here while it traces the probes again.
+    spare_hits: Box<Hits>,
     /// For each slot, red, green and blue.
     weights: [Column; 3],
 }
@@ -42,17 +42,17 @@ pub struct Sight<'a, S: Simd> {
     world: &'a World,
     purpose: Purpose,
     tracer: Tracer<'a, S>,
-    veils: Option<Box<Veils<'a, S>>>,
+    veils: Option<Box<Veils<S>>>,
 }
 
 impl<'a, S: Simd> Sight<'a, S> {
     pub fn new(simd: S, world: &'a World, purpose: Purpose) -> Self {
-        let tracer = |any_hit| Tracer::new(simd, &world.bvh, &world.geometry, any_hit);
         let veils = (world.materials.flags & VEILED != 0).then(|| {
             let weights = [Column::ZERO; 3];
-            Box::new(Veils { probes: Queue::new(simd), passed: Queue::new(simd), retracer: tracer(false), weights })
+            Box::new(Veils { probes: Queue::new(simd), spare_hits: Hits::new(), weights })
         });
-        Self { simd, world, purpose, tracer: tracer(purpose == Purpose::Shadow && veils.is_none()), veils }
+        let tracer = Tracer::new(simd, &world.bvh, &world.geometry, purpose == Purpose::Shadow && veils.is_none());
+        Self { simd, world, purpose, tracer, veils }
     }
 
     /// Asks for the hits of the slots from `start`.
@@ -103,8 +103,10 @@ impl<'a, S: Simd> Sight<'a, S> {
         outlined!(self.simd, {
             let World { geometry, materials, .. } = self.world;
             let Some(veils) = &mut self.veils else { return };
-            for start in veils.probes.starts() {
-                let (probe, active) = veils.probes.block(start);
+            let count = veils.probes.rewind();
+            for start in (0..count).step_by(LANES) {
+                let (probe, active) =
+                    (veils.probes.load(start), lane_numbers(self.simd).simd_lt((count - start) as u32));
                 let hit = self.tracer.hits.gather(probe.slot);
                 let material = geometry.material(hit.primitive, hit.instance);
                 let veiled = has(material, VEILED) & active;
@@ -131,17 +133,17 @@ impl<'a, S: Simd> Sight<'a, S> {
                     after_instance: hit.instance,
                     ..probe.query
                 };
-                veils.passed.push(Probe { query, weight, step: probe.step + 1, ..probe }, passes & veiled);
+                veils.probes.push(Probe { query, weight, step: probe.step + 1, ..probe }, passes & veiled);
             }
-            veils.probes.clear();
-            std::mem::swap(&mut veils.probes, &mut veils.passed);
+            std::mem::swap(&mut self.tracer.hits, &mut veils.spare_hits);
             for start in veils.probes.starts() {
                 let (probe, active) = veils.probes.block(start);
-                veils.retracer.submit(start, probe.query, active);
+                self.tracer.submit(start, probe.query, active);
             }
-            veils.retracer.finish();
+            self.tracer.finish();
+            std::mem::swap(&mut self.tracer.hits, &mut veils.spare_hits);
             for start in veils.probes.starts() {
-                let ((probe, active), hit) = (veils.probes.block(start), veils.retracer.hits.block(self.simd, start));
+                let ((probe, active), hit) = (veils.probes.block(start), veils.spare_hits.block(self.simd, start));
                 for lane in set_bits(active.to_bitmask()) {
                     self.tracer.hits.set(
                         probe.slot[lane] as usize,

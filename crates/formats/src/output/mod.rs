@@ -55,6 +55,10 @@ impl Format {
         })
     }
 
+    pub fn encode(self, picture: Picture, file: &mut dyn Write) -> io::Result<()> {
+        encode::encode(self, picture, file)
+    }
+
     pub fn check_size(self, path: &Path, width: u32, height: u32) -> Result<(), Error> {
         if self == Self::Jpeg && width.max(height) > u16::MAX.into() {
             return Err(Error::new(path, format!("a JPEG can be at most {} pixels a side", u16::MAX)));
@@ -105,7 +109,7 @@ impl Output {
     }
 
     pub fn write_picture(&self, format: Format, picture: Picture) -> Result<(), Error> {
-        self.write(|file| encode::encode(format, picture, file))
+        self.write(|file| format.encode(picture, file))
     }
 
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {

@@ -24,20 +24,16 @@ impl Destinations {
         })
     }
 
-    /// No output may replace another, or one of the `sources`, which are canonical paths of `what`.
-    pub fn check(&self, region: Tile, film: Option<&Output>, (sources, what): (&[PathBuf], &str)) -> Result<()> {
-        let others = [(self.stats.as_ref(), "the statistics"), (film, "the film")];
-        let others = others.into_iter().filter_map(|(output, role)| Some((output?, role)));
-        let all: Vec<_> = self.images.iter().map(|(output, _)| (output, "an image")).chain(others).collect();
-        for &(output, role) in &all {
-            let (path, target) = (output.path().display(), output.target());
-            if let Some((_, other)) = all.iter().find(|&&(other, as_what)| other.target() == target && as_what != role)
-            {
-                bail!("{path} cannot be both {role} and {other}");
-            }
-            let is_source = role != "the film" && sources.iter().any(|source| source == target);
-            ensure!(!is_source, "{path} is one of {what}; name another output");
-        }
+    pub fn check(&self, region: Tile, film: Option<&Output>, sources: (&[PathBuf], &str)) -> Result<()> {
+        let own = || {
+            self.images
+                .iter()
+                .map(|(output, _)| (output, "an image"))
+                .chain(self.stats.iter().map(|output| (output, "the statistics")))
+        };
+        // A merged film may replace one that went into it.
+        check_apart(own().chain(film.map(|film| (film, "the film"))), (&[], ""))?;
+        check_apart(own(), sources)?;
         Ok(self
             .images
             .iter()
@@ -73,6 +69,22 @@ impl Destinations {
         };
         self.images.iter().filter(|(output, _)| wanted(output)).map(write).filter_map(Result::err).collect()
     }
+}
+
+/// No output may replace one with another role, or one of the `sources`, which are the canonical paths of `what`.
+pub fn check_apart<'a>(
+    outputs: impl Iterator<Item = (&'a Output, &'a str)>,
+    (sources, what): (&[PathBuf], &str),
+) -> Result<()> {
+    let all: Vec<_> = outputs.filter(|(output, _)| output.is_replaceable()).collect();
+    for &(output, role) in &all {
+        let (path, target) = (output.path().display(), output.target());
+        if let Some((_, other)) = all.iter().find(|&&(other, as_what)| other.target() == target && as_what != role) {
+            bail!("{path} cannot be both {role} and {other}");
+        }
+        ensure!(!sources.iter().any(|source| source == target), "{path} is one of {what}; name another output");
+    }
+    Ok(())
 }
 
 /// All of them as one error, if there are any.

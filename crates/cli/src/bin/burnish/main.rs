@@ -7,6 +7,7 @@ mod keeper;
 mod merge;
 mod progress;
 mod render;
+mod scaling;
 mod signals;
 mod slurm;
 mod values;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         Command::Slurm(arguments) => {
             done(slurm::run(&arguments, matches.subcommand().map_or(&matches, |(_, own)| own)))
         }
+        Command::Scaling(arguments) => done(scaling::run(&arguments)),
         Command::Info(arguments) => done(info::run(&arguments)),
         Command::Scenes { export: Some(folder), .. } => {
             done(export(&folder).with_context(|| folder.display().to_string()))

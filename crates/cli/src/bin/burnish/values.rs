@@ -21,6 +21,11 @@ pub fn image() -> impl TypedValueParser<Value = (PathBuf, Format)> {
     PathBufValueParser::new().try_map(|path| Format::of(&path).map(|format| (path, format)))
 }
 
+pub fn svg() -> impl TypedValueParser<Value = PathBuf> {
+    let is_svg = |path: &PathBuf| path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg"));
+    PathBufValueParser::new().try_map(move |path| Some(path).filter(is_svg).ok_or("a plot is written as .svg"))
+}
+
 pub fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::names()).map(|name| T::from_name(&name).expect("the name is one of them"))
 }
