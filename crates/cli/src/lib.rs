@@ -24,6 +24,6 @@ pub use merge::{Merged, merge};
 pub use plan::Plan;
 pub use projection::{Projection, project};
 pub use reel::{Reel, extended_film};
-pub use render::{Effort, Options, Outcome, RenderError, fill, render};
+pub use render::{Effort, Options, Outcome, RenderError, fill, granted_cores, render};
 pub use source::{LoadError, load};
 pub use vault::Vault;

@@ -1,6 +1,7 @@
 //! Runs the jobs of a render on rayon's threads, and merges their sums.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -73,6 +74,13 @@ pub enum RenderError {
     Simd(#[from] SimdUnavailable),
 }
 
+/// The cores that CPU affinity and cgroup quotas leave to this process.
+pub fn granted_cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    // Both heed the two, but only the standard library sees a quota on a parent group.
+    *CORES.get_or_init(|| num_cpus::get().min(std::thread::available_parallelism().map_or(usize::MAX, usize::from)))
+}
+
 /// Renders the world's samples on every thread of rayon's current pool.
 pub fn render(world: &World, options: &Options) -> Result<Outcome, RenderError> {
     let film = world.film()?;
@@ -82,11 +90,14 @@ pub fn render(world: &World, options: &Options) -> Result<Outcome, RenderError> 
 
 /// Adds to a film of this world whichever of the `wanted` samples it lacks.
 pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> Result<Effort, SimdUnavailable> {
-    let plan = Plan::new((film.width(), film.height()), wanted, options.tile, rayon::current_num_threads());
+    options.simd.check()?;
+    // Threads beyond the cores only take turns, and smaller jobs for their sake would be slower.
+    let plan = Plan::new((film.width(), film.height()), wanted, options.tile, rayon::current_num_threads().min(granted_cores()));
     let next = AtomicU64::new(0);
     let take_job = || if (options.should_stop)() { None } else { plan.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {
-        let (mut renderer, mut effort) = (Renderer::new(world, options.simd)?, Effort::default());
+        let mut renderer = LazyCell::new(|| Renderer::new(world, options.simd).expect("the level was checked"));
+        let mut effort = Effort::default();
         let asked_to_stop = OnceCell::new();
         let give_up = || (options.should_stop)() && asked_to_stop.get_or_init(Instant::now).elapsed() > GRACE;
         for (tile, range) in std::iter::from_fn(take_job).flat_map(|(tile, range)| film.missing(tile, range)) {
@@ -100,9 +111,9 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
             (options.progress)(samples);
             while rayon::yield_now() == Some(rayon::Yield::Executed) {}
         }
-        Ok((effort, Instant::now()))
+        (effort, Instant::now())
     };
-    let threads = rayon::broadcast(work).into_iter().collect::<Result<Vec<_>, SimdUnavailable>>()?;
+    let threads = rayon::broadcast(work);
     let (last, mut total) = (threads.iter().map(|&(_, end)| end).max(), Effort::default());
     for (effort, end) in threads {
         total += Effort { idle: last.unwrap_or(end) - end, ..effort };

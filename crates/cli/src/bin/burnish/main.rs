@@ -65,9 +65,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
 
 /// Starts the threads that load, build and render, and returns how many there are.
 fn start_threads(asked: Option<u16>) -> Result<usize> {
-    // Both heed affinity and cgroup quotas, but only the standard library sees a quota on a parent group.
-    let granted = || num_cpus::get().min(std::thread::available_parallelism().map_or(usize::MAX, usize::from));
-    let threads = asked.map_or_else(granted, usize::from);
+    let threads = asked.map_or_else(burnish_cli::granted_cores, usize::from);
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .build_global()
