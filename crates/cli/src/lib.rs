@@ -25,5 +25,5 @@ pub use plan::Plan;
 pub use projection::{Projection, project};
 pub use reel::{Reel, extended_film};
 pub use render::{Effort, Options, Outcome, RenderError, fill, granted_cores, render};
-pub use source::{LoadError, load};
+pub use source::{LoadError, load, load_with};
 pub use vault::Vault;

@@ -92,7 +92,12 @@ pub fn render(world: &World, options: &Options) -> Result<Outcome, RenderError> 
 pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> Result<Effort, SimdUnavailable> {
     options.simd.check()?;
     // Threads beyond the cores only take turns, and smaller jobs for their sake would be slower.
-    let plan = Plan::new((film.width(), film.height()), wanted, options.tile, rayon::current_num_threads().min(granted_cores()));
+    let plan = Plan::new(
+        (film.width(), film.height()),
+        wanted,
+        options.tile,
+        rayon::current_num_threads().min(granted_cores()),
+    );
     let next = AtomicU64::new(0);
     let take_job = || if (options.should_stop)() { None } else { plan.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {

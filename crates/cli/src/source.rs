@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use burnish_formats::{Files, Loaded, suggestion};
+use burnish_formats::{Files, Loaded, Wishes, suggestion};
 use burnish_scenes::{Example, FILES};
 
 #[derive(Debug, thiserror::Error)]
@@ -15,9 +15,14 @@ pub enum LoadError {
 
 /// An `environment` map replaces the scene's own.
 pub fn load(scene: &Path, environment: Option<&Path>) -> Result<Loaded, LoadError> {
+    load_with(scene, Wishes { environment, ..Wishes::default() })
+}
+
+/// Like [`load`], with a say in how other programs' scenes are read.
+pub fn load_with(scene: &Path, wishes: Wishes) -> Result<Loaded, LoadError> {
     // A scene file has an extension, so a bare name is never one, even if a folder has that name.
     if scene.extension().is_some() || scene.components().count() > 1 {
-        return Ok(burnish_formats::load(Files::Disk, scene, environment)?);
+        return Ok(burnish_formats::load_with(Files::Disk, scene, wishes)?);
     }
     let name = scene.to_string_lossy();
     let Some(example) = Example::named(&name) else {
@@ -28,5 +33,5 @@ pub fn load(scene: &Path, environment: Option<&Path>) -> Result<Loaded, LoadErro
         };
         return Err(LoadError::Unknown { name: name.into(), hint });
     };
-    Ok(burnish_formats::load(Files::Memory(FILES), example.path.as_ref(), environment)?)
+    Ok(burnish_formats::load_with(Files::Memory(FILES), example.path.as_ref(), wishes)?)
 }

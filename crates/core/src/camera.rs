@@ -21,15 +21,17 @@ pub struct Lens {
     pub origin: glam::Vec3,
     /// Right, up and forward.
     axes: [[f32; 3]; 3],
-    /// The centre of the first pixel, from the centre of the picture.
+    /// The centre of the first pixel, from the centre of the frame.
     first_pixel: [f32; 2],
+    /// Of the frame from the axis, in pixels.
+    shift: [f32; 2],
     /// How many pixels apart the columns and the rows are.
     spacing: [f32; 2],
     /// The size of a pixel: at a distance of 1, in render space, or in turns.
     pixel_size: [f32; 2],
     radius: f32,
     focus: f32,
-    filter: PixelFilter,
+    pub filter: PixelFilter,
 }
 
 impl Lens {
@@ -40,16 +42,18 @@ impl Lens {
             Projection::Orthographic { height: span } => [span * space.scale / height; 2],
             Projection::Panorama => [1.0 / width, 0.5 / height],
         };
+        let [right, up, forward] = axes(camera.at - camera.from, camera.up);
         Self {
             projection: camera.projection,
             origin: space.point(objects.map_or(camera.from, |objects| nearest_origin(camera, objects))).as_vec3(),
-            axes: axes(camera.at - camera.from, camera.up).map(|axis| axis.as_vec3().into()),
+            axes: [if camera.mirror { -right } else { right }, up, forward].map(|axis| axis.as_vec3().into()),
+            shift: [camera.shift[0], -camera.shift[1]].map(|share| (share * height) as f32),
             first_pixel: [width, height].map(|size| (0.5 - size / 2.0) as f32),
             spacing: [1.0; 2],
             pixel_size: pixel_size.map(|size| size as f32),
             radius: (camera.aperture / 2.0 * space.scale) as f32,
             focus: (camera.focus.unwrap_or(camera.from.distance(camera.at)) * space.scale) as f32,
-            filter: PixelFilter::new(settings.filter),
+            filter: PixelFilter::new(settings.filter, settings.filter_radius),
         }
     }
 
@@ -57,7 +61,7 @@ impl Lens {
     pub fn sparse(&self, side: u32) -> Self {
         let spacing = self.first_pixel.map(|first| (1.0 - 2.0 * first) / side as f32);
         let first_pixel = spacing.map(|step| step * (0.5 - side as f32 / 2.0));
-        Self { spacing, first_pixel, filter: PixelFilter::new(Filter::Box), ..*self }
+        Self { spacing, first_pixel, filter: PixelFilter::new(Filter::Box, None), ..*self }
     }
 
     #[inline(always)]
@@ -70,8 +74,10 @@ impl Lens {
     pub fn ray<S: Simd>(&self, column: Float<S>, row: Float<S>, point: [Float<S>; 4]) -> Ray<S> {
         let simd = column.simd;
         let (zero, one) = (float(simd, 0.0), float(simd, 1.0));
-        let x = (column.fma(self.spacing[0], self.first_pixel[0]) + self.filter.sample(point[0])) * self.pixel_size[0];
-        let y = (row.fma(self.spacing[1], self.first_pixel[1]) + self.filter.sample(point[1])) * -self.pixel_size[1];
+        let x = (column.fma(self.spacing[0], self.first_pixel[0] + self.shift[0]) + self.filter.sample(point[0]))
+            * self.pixel_size[0];
+        let y = (row.fma(self.spacing[1], self.first_pixel[1] + self.shift[1]) + self.filter.sample(point[1]))
+            * -self.pixel_size[1];
         let (mut start, mut direction) = match self.projection {
             Projection::Perspective { .. } => (Vec3::zero(simd), Vec3::new(x, y, one)),
             Projection::Orthographic { .. } => (Vec3::new(x, y, zero), Vec3::new(zero, zero, one)),

@@ -23,7 +23,7 @@ pub enum BuildError {
     TooFar(String),
     #[error("the scene has more than {MOST_PRIMITIVES} triangles and objects, not counting instances")]
     TooManyPrimitives,
-    #[error("the scene has more than the two million materials that fit")]
+    #[error("the scene has more materials than fit: two million, or 0.7 million principled ones")]
     TooManyMaterials,
 }
 
@@ -84,6 +84,7 @@ impl World {
             return Err(BuildError::TooManyPrimitives);
         }
         let mut materials = Materials::new(space);
+        materials.camera_medium = materials.add_medium(scene.medium.as_ref());
         let geometry = Geometry::new(scene, space, &mut materials);
         if materials.is_too_large() {
             return Err(BuildError::TooManyMaterials);
@@ -141,9 +142,11 @@ impl World {
     /// bits above the brightest source, but never so far as to coarsen the light that fills the scene.
     fn fitting_step_exponent(&self) -> i32 {
         let local = self.local.level(self.lens.origin).map(|level| (level, level));
+        let unsampled = self.materials.emission_range.filter(|_| local.is_none());
         let extent = self.summary.bounds.map_or(0.0, |bounds| bounds.magnitude().max_element() as f32);
         let shading = (self.settings.shade != Shade::Path).then_some((1.0, 1.0 + extent));
-        let levels: Vec<_> = self.distant.levels().chain(local).chain(shading).filter(|&(lit, _)| lit > 0.0).collect();
+        let levels: Vec<_> =
+            self.distant.levels().chain(local).chain(unsampled).chain(shading).filter(|&(lit, _)| lit > 0.0).collect();
         let Some(lit) = levels.iter().map(|&(lit, _)| lit).reduce(f32::max) else { return 0 };
         let sources = levels.into_iter().chain(self.materials.emission_range);
         let (dimmest, brightest) =

@@ -1,7 +1,7 @@
 //! The files that one scene draws on. Images are read once, however many things use them.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -21,6 +21,8 @@ struct State {
     /// Sorted, since threads add to them in any order.
     notes: BTreeSet<String>,
     sources: BTreeSet<PathBuf>,
+    /// By what it is and what would stand in for it, the places that have it.
+    unfaithful: BTreeMap<(String, String), BTreeSet<String>>,
 }
 
 impl Assets {
@@ -62,9 +64,34 @@ impl Assets {
         self.state().notes.insert(format!("{}: {note}", path.display()));
     }
 
-    /// The notes, and the files that were read.
-    pub fn finish(self) -> (Vec<String>, Vec<PathBuf>) {
-        let State { notes, sources, .. } = std::mem::take(&mut *self.state());
-        (notes.into_iter().collect(), sources.into_iter().collect())
+    /// Records something that Burnish cannot render faithfully. The reader goes on with the stand-in, so that one
+    /// message can list them all. `place` is a file and a line or a name, such as `hall.pbrt:12`.
+    pub fn unfaithful(&self, place: impl std::fmt::Display, what: impl std::fmt::Display, stand_in: &str) {
+        self.state().unfaithful.entry((what.to_string(), stand_in.into())).or_default().insert(place.to_string());
+    }
+
+    /// The notes, and the files that were read. Unless `approximate`, it fails if a stand-in was needed for `scene`.
+    pub fn finish(self, scene: &Path, approximate: bool) -> Result<(Vec<String>, Vec<PathBuf>), Error> {
+        const PLACES_SHOWN: usize = 3;
+        let State { notes, sources, unfaithful, .. } = std::mem::take(&mut *self.state());
+        let describe = |((what, stand_in), places): ((String, String), BTreeSet<String>)| {
+            let mut places = Vec::from_iter(places);
+            // Shorter first puts line 9 before line 10.
+            places.sort_by_key(String::len);
+            let more = (places.len() > PLACES_SHOWN).then(|| format!("and {} more", places.len() - PLACES_SHOWN));
+            let places: Vec<String> = places.into_iter().take(PLACES_SHOWN).chain(more).collect();
+            format!("{what} ({}); stand-in: {stand_in}", places.join(", "))
+        };
+        let stand_ins: Vec<String> = unfaithful.into_iter().map(describe).collect();
+        if !approximate && !stand_ins.is_empty() {
+            let list = stand_ins.join("\n  - ");
+            return Err(Error::new(
+                scene,
+                format!(
+                    "Burnish cannot render these faithfully:\n  - {list}\n--approximate renders the scene with those stand-ins"
+                ),
+            ));
+        }
+        Ok((stand_ins.into_iter().chain(notes).collect(), sources.into_iter().collect()))
     }
 }

@@ -4,10 +4,13 @@ mod assets;
 mod error;
 mod files;
 pub mod film;
+mod gltf;
 mod images;
+mod import;
 mod mesh;
 mod model;
 mod output;
+mod pbrt;
 mod scene_file;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +19,8 @@ use assets::Assets;
 use burnish_core::scene::{Environment, Scene};
 pub use error::{Error, suggestion};
 pub use files::Files;
+use import::Import;
+pub use import::Wishes;
 pub use output::{Format, Output, Picture};
 
 /// A scene, and what there is to tell about reading it.
@@ -37,18 +42,34 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
 ///
 /// Files load in parallel, on rayon's current pool.
 pub fn load(files: Files, path: &Path, environment: Option<&Path>) -> Result<Loaded, Error> {
+    load_with(files, path, Wishes { environment, ..Wishes::default() })
+}
+
+/// Like [`load`], with a say in how other programs' scenes are read.
+pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Error> {
     let (assets, on_disk) = (Assets::new(files), Assets::new(Files::Disk));
     let read_scene = || match files::extension(path).as_str() {
-        "toml" => scene_file::read(&assets, path, environment.is_none()),
+        "toml" => scene_file::read(&assets, path, wishes),
+        _ if import::is_known(path) => {
+            Import::new(&assets, wishes, wishes.environment.is_some(), &Default::default()).read(path)
+        }
+        _ if wishes.camera.is_some() && mesh::is_known(path) => {
+            Err(Error::new(path, "only glTF files have cameras to choose from"))
+        }
         _ if mesh::is_known(path) => model::scene(&assets, path),
-        _ => Err(Error::new(path, format!("a scene must be a .toml file, or a mesh: {}", mesh::known_extensions()))),
+        _ => Err(Error::new(
+            path,
+            format!("a scene must be a .toml or .pbrt file, or a model: {}", mesh::known_extensions()),
+        )),
     };
-    let (scene, map) = rayon::join(read_scene, || environment.map(|file| on_disk.image(file)).transpose());
+    let (scene, map) = rayon::join(read_scene, || wishes.environment.map(|file| on_disk.image(file)).transpose());
     let mut scene = scene?;
     if let Some(image) = map? {
         scene.environment = Environment::Image { image, strength: 1.0, rotate: 0.0 };
     }
-    let (notes, mut sources) = assets.finish();
-    sources.extend(on_disk.finish().1);
+    (scene.settings.width, scene.settings.height) =
+        wishes.size.unwrap_or((scene.settings.width, scene.settings.height));
+    let (notes, mut sources) = assets.finish(path, wishes.approximate)?;
+    sources.extend(on_disk.finish(path, true)?.1);
     Ok(Loaded { scene, notes, sources })
 }

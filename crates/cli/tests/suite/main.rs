@@ -7,6 +7,7 @@ mod command;
 mod environments;
 mod film_refusals;
 mod films;
+mod gltf;
 #[cfg(unix)]
 mod interruptions;
 mod lights;
@@ -14,6 +15,7 @@ mod mesh_files;
 mod meshes;
 mod outputs;
 mod same_bytes;
+mod pbrt;
 mod scaling;
 mod scene_errors;
 #[cfg(unix)]

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::Bvh;
 use super::flight::Flight;
 use super::line::{STRETCH, meet_boxes, prepare};
-use crate::geometry::{Geometry, NOTHING};
+use crate::geometry::{Geometry, IN_MEDIUM, NOTHING};
 use crate::shape::Ray;
 use crate::shape::quad::Slabs;
 use crate::shape::sphere::Sphere;
@@ -25,6 +25,11 @@ impl<S: Simd> Hit<S> {
     #[inline(always)]
     pub fn found(self) -> Mask<S> {
         self.primitive.simd_ne(NOTHING)
+    }
+
+    #[inline(always)]
+    pub fn is_on_surface(self) -> Mask<S> {
+        self.primitive.simd_lt(IN_MEDIUM)
     }
 }
 

@@ -132,12 +132,29 @@ impl Geometry {
                 [position.x, position.y, position.z, normal.x, normal.y, normal.z, u, v]
             },
         ));
-        if !mesh.colors.is_empty() || !self.colors.is_empty() {
-            self.colors.resize(first_vertex, [1.0; 4]);
-            self.colors.extend(mesh.colors.iter().map(|&[r, g, b]| [r, g, b, 1.0]));
-            self.colors.resize(self.vertices.len(), [1.0; 4]);
-        }
-        let mirrored = transform.matrix3.determinant() < 0.0;
+        let (mirrored, vertices) = (transform.matrix3.determinant() < 0.0, first_vertex..self.vertices.len());
+        extend_table(
+            &mut self.colors,
+            vertices.clone(),
+            !(mesh.colors.is_empty() && mesh.alphas.is_empty()),
+            [1.0; 4],
+            |vertex| {
+                let [r, g, b] = mesh.colors.get(vertex).copied().unwrap_or([1.0; 3]);
+                [r, g, b, mesh.alphas.get(vertex).copied().unwrap_or(1.0)]
+            },
+        );
+        extend_table(
+            &mut self.more_uvs,
+            vertices.clone(),
+            mesh.more_uvs.iter().any(|set| !set.is_empty()),
+            [0.0; 4],
+            |vertex| bytemuck::cast(mesh.more_uvs.each_ref().map(|set| set.get(vertex).copied().unwrap_or_default())),
+        );
+        extend_table(&mut self.tangents, vertices, !mesh.tangents.is_empty(), [0.0; 4], |vertex| {
+            let [x, y, z, sign] = mesh.tangents[vertex];
+            let tangent = (transform.matrix3 * Vec3::new(x, y, z).as_dvec3()).normalize_or_zero().as_vec3();
+            tangent.extend(if mirrored { -sign } else { sign }).into()
+        });
         let wound = mesh.triangles.iter().map(|&[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] });
         self.triangles.extend(wound.map(|corners| corners.map(|vertex| vertex + first_vertex as u32)));
 
@@ -164,6 +181,22 @@ impl Geometry {
         self.to_object.push(row(inverse, [0.0; 2]));
         self.to_world.push(row(matrix, [error, inverse.determinant().abs()]));
         self.overrides.push(material);
+    }
+}
+
+/// A table that only some meshes need is empty until the first of them, and has the `usual` row for all others.
+fn extend_table(
+    table: &mut Vec<[f32; 4]>,
+    vertices: Range<usize>,
+    has_own: bool,
+    usual: [f32; 4],
+    own: impl Fn(usize) -> [f32; 4],
+) {
+    if has_own {
+        table.resize(vertices.start, usual);
+        table.extend((0..vertices.len()).map(own));
+    } else if !table.is_empty() {
+        table.resize(vertices.end, usual);
     }
 }
 

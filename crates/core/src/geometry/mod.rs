@@ -20,6 +20,8 @@ use crate::simd::*;
 
 /// In place of a primitive or a material.
 pub const NOTHING: u32 = u32::MAX;
+/// In place of the primitive, where a medium has scattered a ray.
+pub const IN_MEDIUM: u32 = NOTHING - 1;
 
 #[derive(Default)]
 pub struct Geometry {
@@ -27,8 +29,10 @@ pub struct Geometry {
     spheres: Vec<Row>,
     triangles: Vec<[u32; 3]>,
     vertices: Vec<Vertex>,
-    /// Empty, or one for each vertex.
+    /// Each is empty, or has one for each vertex.
     colors: Vec<[f32; 4]>,
+    more_uvs: Vec<[f32; 4]>,
+    tangents: Vec<[f32; 4]>,
     has_normals: bool,
     /// The material of each primitive, and then that of the sky.
     materials: Vec<u32>,
@@ -143,7 +147,7 @@ impl Geometry {
         (self.quads.len() + self.spheres.len() + 2 * self.instances.len()) * size_of::<Row>()
             + size_of_val(&self.triangles[..])
             + size_of_val(&self.vertices[..])
-            + size_of_val(&self.colors[..])
+            + (self.colors.len() + self.more_uvs.len() + self.tangents.len()) * size_of::<[f32; 4]>()
             + size_of_val(&self.materials[..])
     }
 }

@@ -4,7 +4,7 @@ use super::Geometry;
 use crate::bvh::Hit;
 use crate::shape::quad::Quad;
 use crate::shape::sphere::Sphere;
-use crate::shape::triangle::{Triangle, blend};
+use crate::shape::triangle::{Triangle, Weights};
 use crate::shape::{Aim, Chart, Contact, Ray};
 use crate::simd::*;
 
@@ -30,6 +30,33 @@ pub struct Surface<S: Simd> {
 pub struct Paint<S: Simd> {
     pub chart: Chart<S>,
     pub color: Vec3<S>,
+    pub alpha: Float<S>,
+    /// Two more pairs of u and v.
+    pub more_uvs: [Float<S>; 4],
+    /// The ways of a normal map's red and green, of any length.
+    pub tangents: [Vec3<S>; 2],
+}
+
+impl<S: Simd> Paint<S> {
+    #[inline(always)]
+    pub fn blank(simd: S) -> Self {
+        let (zero, still, white) = (float(simd, 0.0), Vec3::zero(simd), Vec3::one(simd));
+        let chart = Chart { u: zero, v: zero, along_u: still, along_v: still };
+        Self { chart, color: white, alpha: white.x, more_uvs: [zero; 4], tangents: [still; 2] }
+    }
+}
+
+/// The rows of a triangle's corners, blended.
+#[inline(always)]
+fn blend_rows<S: Simd>(table: &[[f32; 4]], corners: [Uint<S>; 3], weights: Weights<S>) -> [Float<S>; 4] {
+    let mut sums = [float(weights[0].simd, 0.0); 4];
+    for corner in [2, 1, 0] {
+        let row: [_; 4] = gather_rows(table, corners[corner]);
+        for column in 0..4 {
+            sums[column] = row[column].fma(weights[corner], sums[column]);
+        }
+    }
+    sums
 }
 
 impl<S: Simd> Surface<S> {
@@ -132,7 +159,7 @@ impl Geometry {
                     paint.chart = Chart::select(kinds.spheres, Sphere::chart(&row, contact.normal), paint.chart);
                 }
             }
-            let (mut normal, mut bulge) = (contact.normal, Vec3::zero(simd));
+            let (mut normal, mut bulge, mut tangent) = (contact.normal, Vec3::zero(simd), None);
             if kinds.triangles.any_true() {
                 let corners = self.corners(hit.primitive);
                 let triangle = self.triangle(corners);
@@ -150,15 +177,28 @@ impl Geometry {
                 if let Some(paint) = paint {
                     paint.chart = Chart::select(kinds.triangles, triangle.chart(weights), paint.chart);
                     if !self.colors.is_empty() {
-                        let mut colors = [paint.color; 3];
-                        for (color, vertex) in colors.iter_mut().zip(corners) {
-                            *color = Vec3::from_columns(&gather_rows::<S, 4>(&self.colors, vertex));
-                        }
-                        paint.color = Vec3::select(kinds.triangles, blend(colors, weights).saturate(), paint.color);
+                        let row = blend_rows(&self.colors, corners, weights);
+                        paint.color = Vec3::select(kinds.triangles, Vec3::from_columns(&row).saturate(), paint.color);
+                        paint.alpha = row[3].saturate().only_or(kinds.triangles, 1.0);
+                    }
+                    if !self.more_uvs.is_empty() {
+                        paint.more_uvs = blend_rows(&self.more_uvs, corners, weights);
+                    }
+                    if !self.tangents.is_empty() {
+                        let row = blend_rows(&self.tangents, corners, weights);
+                        tangent = Some((Vec3::from_columns(&row), row[3]));
                     }
                 }
             }
             let front = direction.dot(contact.normal).simd_lt(0.0);
+            if let Some(Paint { chart, tangents, .. }) = paint {
+                *tangents = [chart.along_u, chart.along_v];
+                if let Some((tangent, sign)) = tangent {
+                    let (given, across) = (kinds.triangles & sign.simd_ne(0.0), normal.cross(tangent) * sign);
+                    *tangents =
+                        [Vec3::select(given, tangent, chart.along_u), Vec3::select(given, across, chart.along_v)];
+                }
+            }
             if let Some(Placement { matrix, inverse, translation, error, .. }) = placement {
                 let (position, across) =
                     (matrix.to_outer(contact.position) + translation, inverse.to_local(contact.normal));
@@ -167,7 +207,8 @@ impl Geometry {
                 contact =
                     Contact { position, normal: across * scale, clearance: contact.clearance.fma(scale, rounding) };
                 (normal, bulge) = (inverse.to_local(normal).normalize(), matrix.to_outer(bulge));
-                if let Some(Paint { chart, .. }) = paint {
+                if let Some(Paint { chart, tangents, .. }) = paint {
+                    *tangents = [matrix.to_outer(tangents[0]), matrix.to_outer(tangents[1])];
                     (chart.along_u, chart.along_v) = (matrix.to_outer(chart.along_u), matrix.to_outer(chart.along_v));
                 }
             }
@@ -181,6 +222,25 @@ impl Geometry {
                 bulge,
             }
         })
+    }
+
+    /// Whether each ray has hit a triangle from behind.
+    #[inline(always)]
+    pub fn hits_back<S: Simd>(&self, direction: Vec3<S>, hit: Hit<S>, active: Mask<S>) -> Mask<S> {
+        let triangles = self.kinds(hit.primitive, active).triangles;
+        if !triangles.any_true() {
+            return triangles;
+        }
+        let mut corners = [direction; 3];
+        for (corner, vertex) in corners.iter_mut().zip(self.corners(hit.primitive)) {
+            *corner = Vec3::from_columns(&gather_rows::<S, 4>(&self.vertices, vertex));
+        }
+        let inside = if let Some(placement) = self.placements(hit.instance) {
+            placement.inverse.to_outer(direction)
+        } else {
+            direction
+        };
+        triangles & (corners[1] - corners[0]).precise_cross(corners[2] - corners[0]).dot(inside).simd_gt(0.0)
     }
 
     /// A direction from `from` to each primitive, and which of them are points.

@@ -8,7 +8,7 @@ use super::cluster::Source;
 use crate::bvh::Hit;
 use crate::color::brightness;
 use crate::geometry::{Geometry, Primitive};
-use crate::material::{EMITS, Materials, Site, TWO_SIDED};
+use crate::material::{EMITS, Materials, Site, TWO_SIDED, UNSAMPLED};
 use crate::sampling::{Decision, Sampler};
 use crate::shape::{Ray, quad, sphere, triangle};
 use crate::simd::*;
@@ -27,7 +27,10 @@ pub fn sources(
     let (mut sources, mut textured) = (Vec::new(), Vec::new());
     for id in primitives {
         let handle = replacement.unwrap_or(geometry.own_material(id));
-        if let Some(mut source) = (handle & EMITS != 0).then(|| outline(geometry, materials, id, handle)).flatten() {
+        if let Some(mut source) = (handle & EMITS != 0 && !materials.one_has(handle, UNSAMPLED))
+            .then(|| outline(geometry, materials, id, handle))
+            .flatten()
+        {
             let (factor, texture) = materials.emission(handle);
             if texture > 0 {
                 textured.push((sources.len(), source));

@@ -13,7 +13,7 @@ use super::tree::{NO_SEAT, NODE, Receivers, Seat, Tree};
 use crate::bvh::Hit;
 use crate::color::brightness;
 use crate::geometry::{Geometry, NOTHING};
-use crate::material::{EMITS, Materials, Site, TWO_SIDED, VEILED, has};
+use crate::material::{EMITS, Materials, Site, TWO_SIDED, UNSAMPLED, VEILED, has};
 use crate::sampling::{hash, unit_interval};
 use crate::shape::Ray;
 use crate::simd::*;
@@ -78,7 +78,7 @@ impl Local {
         let mut shared = HashMap::new();
         for (index, instance) in (0..).zip(&geometry.instances).skip(1) {
             let replacement = geometry.material_override(index as usize);
-            if replacement.is_some_and(|handle| handle & EMITS == 0) {
+            if replacement.is_some_and(|handle| handle & EMITS == 0 || materials.one_has(handle, UNSAMPLED)) {
                 continue;
             }
             // Instances that differ only in the factor of their emission can share a tree.

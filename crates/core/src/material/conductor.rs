@@ -29,6 +29,11 @@ impl<S: Simd, const EXACT: bool> Conductor<S, EXACT> {
     }
 
     #[inline(always)]
+    pub fn head_on(&self) -> Vec3<S> {
+        self.fresnel(float(self.k.simd, 1.0))
+    }
+
+    #[inline(always)]
     fn weight(&self, reflection: Reflection<S>) -> Vec3<S> {
         self.fresnel(reflection.cos) * self.restoring * reflection.unmasked
     }
@@ -42,7 +47,7 @@ impl<S: Simd, const EXACT: bool> Bsdf<S> for Conductor<S, EXACT> {
         let ggx = Ggx::new(frame.to_local(site.outgoing), roughness);
         let k = if EXACT { site.color(2) } else { color_or_eta };
         let metal = Self { frame, ggx, color_or_eta, k, restoring: k };
-        Self { restoring: Gloss::new(&ggx, roughness).restoring(metal.fresnel(float(site.simd(), 1.0))), ..metal }
+        Self { restoring: Gloss::new(&ggx, roughness).restoring(metal.head_on()), ..metal }
     }
 
     #[inline(always)]

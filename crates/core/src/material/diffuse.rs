@@ -66,7 +66,7 @@ impl Lobe for FromCube {
 }
 
 pub struct Diffuse<S: Simd, L> {
-    color: Vec3<S>,
+    pub color: Vec3<S>,
     normal: Vec3<S>,
     lobe: std::marker::PhantomData<L>,
 }

@@ -9,6 +9,7 @@ use super::albedo::{self, Gloss};
 use super::fresnel::schlick;
 use super::ggx::{Ggx, LEAST_ALPHA, Reflection};
 use super::glass::{Medium, Rough};
+use super::iridescence::ThinFilm;
 use super::sheen::Sheen;
 use super::{Bsdf, Response, Scatter, Site};
 use crate::sampling::warp;
@@ -34,6 +35,11 @@ enum Parameter {
     SheenRoughness,
     Anisotropy,
     AnisotropyRotation,
+    HasCoatNormal,
+    CoatNormal,
+    Iridescence,
+    IridescenceIor,
+    IridescenceThickness,
 }
 
 /// In the order of [`Parameter`].
@@ -53,6 +59,11 @@ pub fn inputs(material: &scene::Principled) -> Vec<Input> {
         &material.sheen_roughness,
         &material.anisotropy,
         &material.anisotropy_rotation,
+        &f32::from(material.clearcoat_normal.is_some()).into(),
+        &material.clearcoat_normal.clone().unwrap_or(1.0.into()),
+        &material.iridescence,
+        &material.iridescence_ior,
+        &material.iridescence_thickness,
     ];
     inputs.into_iter().cloned().collect()
 }
@@ -112,6 +123,7 @@ pub struct Principled<S: Simd> {
     thin: Shine<S>,
     solid: Option<(Rough<S>, Float<S>)>,
     coat: Shine<S>,
+    coat_frame: Basis<S>,
     /// What passes straight through a smooth, thin wall. It is no lobe: rays are traced on through it.
     pub clear: Vec3<S>,
 }
@@ -131,9 +143,37 @@ fn brushed_frame<S: Simd>(site: &Site<S>, anisotropy: Float<S>) -> Basis<S> {
     }
     let turns = site.scalar(Parameter::AnisotropyRotation as u32) * (1.0 / 360.0);
     let (sin, cos) = sin_cos_turns(turns - turns.trunc());
-    let along = Basis::along(plain.z, site.tangent());
-    let x = along.x.fma(cos, along.y.flip_unless(site.surface.front) * sin);
+    let along = site.tangent_frame(plain.z);
+    let x = along.x.fma(cos, along.y * sin);
     Basis { x: Vec3::select(brushed, x, plain.x), y: Vec3::select(brushed, plain.z.cross(x), plain.y), z: plain.z }
+}
+
+#[inline(always)]
+fn own_coat_frame<S: Simd>(site: &Site<S>, base: Basis<S>) -> Basis<S> {
+    let apart = site.share(Parameter::HasCoatNormal).simd_gt(0.0) & site.active;
+    if !apart.any_true() {
+        return base;
+    }
+    let own =
+        outlined!(site.simd(), Basis::around(site.mirroring_outside(site.normal_by(Parameter::CoatNormal as u32))));
+    Basis {
+        x: Vec3::select(apart, own.x, base.x),
+        y: Vec3::select(apart, own.y, base.y),
+        z: Vec3::select(apart, own.z, base.z),
+    }
+}
+
+/// Under a thin film, a reflection's Fresnel term is that for the angle of the view, whatever the microfacet.
+/// `dielectric` and `metal` hold the plain reflectances head-on and at the horizon, which this changes.
+#[inline(always)]
+fn add_film<S: Simd>(site: &Site<S>, cos: Float<S>, dielectric: &mut [Vec3<S>; 2], metal: &mut [Vec3<S>; 2]) {
+    let thickness = site.scalar(Parameter::IridescenceThickness as u32);
+    let share = site.share(Parameter::Iridescence).only(thickness.simd_gt(0.0));
+    let film = ThinFilm::new(cos, site.scalar(Parameter::IridescenceIor as u32), thickness);
+    for ends in [dielectric, metal] {
+        let over = film.over(ends[0]);
+        *ends = [ends[0].lerp(over, share), ends[1].lerp(over, share)];
+    }
 }
 
 #[inline(always)]
@@ -160,6 +200,10 @@ impl<S: Simd> Principled<S> {
                     let response = glass.evaluate(direction);
                     Response { value: response.value * *share, ..response }
                 }
+                (COAT, _) => {
+                    let Response { value, density } = self.coat.evaluate(self.coat_frame.to_local(direction));
+                    Response { value: value.only(local.z.simd_gt(0.0)), density: density.only(local.z.simd_gt(0.0)) }
+                }
                 _ => self.shine(lobe).evaluate(if lobe == THIN { beneath(local) } else { local }),
             };
             sum.value += part.value.only(self.present[lobe]);
@@ -170,11 +214,7 @@ impl<S: Simd> Principled<S> {
 
     #[inline(always)]
     fn shine(&self, lobe: usize) -> &Shine<S> {
-        match lobe {
-            GLOSS => &self.gloss,
-            THIN => &self.thin,
-            _ => &self.coat,
-        }
+        if lobe == GLOSS { &self.gloss } else { &self.thin }
     }
 
     /// Only a sharp lobe's weight is meant to be used; for the others it tells whether the sample is valid.
@@ -187,6 +227,16 @@ impl<S: Simd> Principled<S> {
             (SOLID, Some((glass, share))) => {
                 let scatter = glass.sample([u, v, choice]);
                 return Scatter { weight: scatter.weight * *share, ..scatter };
+            }
+            (COAT, _) => {
+                let scatter = self.coat.sample(u, v);
+                let direction = self.coat_frame.to_outer(scatter.direction).normalize();
+                // What goes below the base's horizon would be taken to pass through the surface.
+                return Scatter {
+                    direction,
+                    weight: scatter.weight.only(direction.dot(self.frame.z).simd_gt(0.0)),
+                    ..scatter
+                };
             }
             _ => self.shine(lobe).sample(u, v),
         };
@@ -206,11 +256,12 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
         let ggx = Ggx::anisotropic(frame.to_local(site.outgoing), roughness, anisotropy);
         let outgoing = ggx.outgoing;
 
-        let (mut coat, mut coat_albedo) = (Shine { ggx, f0: black, f90: black }, zero);
+        let (mut coat, mut coat_albedo, mut coat_frame) = (Shine { ggx, f0: black, f90: black }, zero, frame);
         let clearcoat = site.share(P::Clearcoat);
         if (clearcoat.simd_gt(0.0) & active).any_true() {
             let (roughness, f0) = (site.share(P::ClearcoatRoughness), Vec3::splat(simd, [COAT_F0; 3]));
-            let ggx = Ggx::new(outgoing, roughness);
+            coat_frame = own_coat_frame(site, frame);
+            let ggx = Ggx::new(coat_frame.to_local(site.outgoing), roughness);
             let gloss = Gloss::new(&ggx, roughness);
             let f90 = gloss.restoring(f0) * clearcoat;
             (coat, coat_albedo) = (Shine { ggx, f0: f0 * f90, f90 }, gloss.reflected(f0 * f90, f90).x);
@@ -230,16 +281,30 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
         let (color, ior) = (site.color(P::Color as u32).saturate(), site.scalar(P::Ior as u32));
         let (transmission, is_thin) = (site.share(P::Transmission), site.share(P::Thin).simd_gt(0.0));
         let metal = site.share(P::Metallic) * remaining;
-        let solid_share = (remaining - metal) * transmission.only(!is_thin);
+        let mut solid_share = (remaining - metal) * transmission.only(!is_thin);
         let dielectric = remaining - metal - solid_share;
         let gloss = Gloss::anisotropic(&ggx, roughness, anisotropy, active);
         let specular = site.share(P::Specular);
         let f0 = (site.color(P::SpecularColor as u32) * ((ior - 1.0) / (ior + 1.0)).squared()).saturate() * specular;
-        let restoring = gloss.restoring(f0);
-        let (f0, f90) = (f0 * restoring, restoring * specular);
+        let (plain, white) = ([f0, Vec3::grey(specular)], Vec3::one(simd));
+        let (mut ends, mut metal_ends, mut on_solid) = (plain, [color, white], black);
+        if (site.share(P::Iridescence).simd_gt(0.0) & active).any_true() {
+            outlined!(simd, add_film(site, outgoing.z, &mut ends, &mut metal_ends));
+            // Solid glass has a Fresnel term of its own, so its outside gets only what the film adds to that.
+            let added = (gloss.reflected(ends[0], ends[1]) - gloss.reflected(plain[0], plain[1]))
+                .saturate()
+                .only(site.surface.front);
+            (on_solid, solid_share) = (added * (solid_share / gloss.total()), solid_share * (1.0 - added.largest()));
+        }
+        let restoring = gloss.restoring(ends[0]);
+        let (f0, f90) = (ends[0] * restoring, ends[1] * restoring);
         let base = color * (dielectric * (1.0 - gloss.reflected(f0, f90).largest()).at_least(0.0));
-        let metal_f90 = gloss.restoring(color) * metal;
-        let shine = Shine { ggx, f0: f0.fma(dielectric, color * metal_f90), f90: f90.fma(dielectric, metal_f90) };
+        let metal = gloss.restoring(metal_ends[0]) * metal;
+        let shine = Shine {
+            ggx,
+            f0: f0.fma(dielectric, metal_ends[0] * metal + on_solid),
+            f90: f90.fma(dielectric, metal_ends[1] * metal + on_solid),
+        };
 
         let through = base * transmission.only(is_thin);
         let (diffuse, scattered) = (base - through, through.only(ggx.rough));
@@ -268,6 +333,7 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
             thin,
             solid,
             coat,
+            coat_frame,
             clear: through.only(!ggx.rough),
         }
     }

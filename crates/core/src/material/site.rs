@@ -1,9 +1,11 @@
 //! A material at a point of a surface: its parameters, its emission and its shading normal.
 
 use super::principled::Principled;
+use super::sheet::Pane;
 use super::*;
 use crate::bvh::Hit;
 use crate::geometry::{Geometry, Paint, Surface};
+use crate::sampling::{hash, unit_interval};
 use crate::shape::{Chart, Ray};
 use crate::texture::Lookup;
 
@@ -16,6 +18,8 @@ pub struct Site<'a, S: Simd> {
     materials: &'a Materials,
     pub handle: Uint<S>,
     pub surface: Surface<S>,
+    /// The shading normal without the normal map and the bump map.
+    untilted: Vec3<S>,
     paint: Option<Paint<S>>,
     /// Back along the ray.
     pub outgoing: Vec3<S>,
@@ -42,20 +46,35 @@ impl<'a, S: Simd> Site<'a, S> {
         active: Mask<S>,
     ) -> Self {
         let simd = handle.simd;
-        let mut paint = None;
-        if (has(handle, PAINTED) & active).any_true() {
-            let (zero, still) = (float(simd, 0.0), Vec3::zero(simd));
-            paint = Some(Paint {
-                chart: Chart { u: zero, v: zero, along_u: still, along_v: still },
-                color: Vec3::one(simd),
-            });
-        }
+        let mut paint = if (has(handle, PAINTED) & active).any_true() { Some(Paint::blank(simd)) } else { None };
         let surface = geometry.surface(ray, hit, active, &mut paint);
-        let mut site = Self { materials, handle, surface, paint, outgoing: -ray.direction, active };
+        let mut site =
+            Self { materials, handle, surface, untilted: surface.normal, paint, outgoing: -ray.direction, active };
         if (has(handle, TILTED) & active).any_true() {
             site.tilt();
         }
         site
+    }
+
+    /// Where rays are scattered by the media with these handles.
+    #[inline(always)]
+    pub fn in_medium(
+        materials: &'a Materials,
+        ray: Ray<S>,
+        distance: Float<S>,
+        handle: Uint<S>,
+        active: Mask<S>,
+    ) -> Self {
+        let (outgoing, none) = (-ray.direction, Vec3::zero(handle.simd));
+        let surface = Surface {
+            position: ray.at(distance),
+            facing: outgoing,
+            front: active,
+            clearance: none.x,
+            normal: outgoing,
+            bulge: none,
+        };
+        Self { materials, handle, surface, untilted: outgoing, paint: None, outgoing, active }
     }
 
     #[inline(always)]
@@ -74,10 +93,37 @@ impl<'a, S: Simd> Site<'a, S> {
         scalar(self.color(parameter))
     }
 
-    /// The way in which u grows, or zero.
+    /// A frame around `normal` whose x and y lean the ways of a normal map's red and green. It may be left-handed.
     #[inline(always)]
-    pub(super) fn tangent(&self) -> Vec3<S> {
-        if let Some(paint) = &self.paint { paint.chart.along_u } else { Vec3::zero(self.simd()) }
+    pub(super) fn tangent_frame(&self, normal: Vec3<S>) -> Basis<S> {
+        let [red, green] = if let Some(paint) = &self.paint { paint.tangents } else { [Vec3::zero(self.simd()); 2] };
+        let frame = Basis::along(normal, red);
+        Basis { y: frame.y.flip_unless(frame.y.dot(green).simd_ge(0.0)), ..frame }
+    }
+
+    /// The shading normal under another normal map than the material's own, which is one of its kind's parameters.
+    #[inline(always)]
+    pub(super) fn normal_by(&self, parameter: u32) -> Vec3<S> {
+        let Some(paint) = &self.paint else { return self.untilted };
+        let frame = self.tangent_frame(self.untilted.flip_unless(self.surface.front));
+        self.on_this_side(frame.to_outer(self.mapped_normal(paint, OWN + parameter)))
+    }
+
+    /// In the tangent frame, of any length.
+    #[inline(always)]
+    fn mapped_normal(&self, paint: &Paint<S>, slot: u32) -> Vec3<S> {
+        let (strength, map) = self.materials.gather(self.handle, slot);
+        let mapped = self.look_up(map, self.place(paint)).fma(float(self.simd(), 2.0), -Vec3::one(self.simd()));
+        let has_map = map.simd_gt(0.0);
+        let height = mapped.z.at_least(LEAST_COSINE).only_or(has_map, 1.0);
+        Vec3::new((mapped.x * strength.x).only(has_map), (mapped.y * strength.x).only(has_map), height)
+    }
+
+    /// Turns a normal of the front side into a unit one above the side that is seen.
+    #[inline(always)]
+    fn on_this_side(&self, normal: Vec3<S>) -> Vec3<S> {
+        let (facing, normal) = (self.surface.facing, normal.normalize_any().flip_unless(self.surface.front));
+        facing.fma((LEAST_COSINE - normal.dot(facing)).at_least(0.0), normal).normalize()
     }
 
     #[inline(always)]
@@ -92,7 +138,8 @@ impl<'a, S: Simd> Site<'a, S> {
     #[inline(always)]
     fn place(&self, paint: &Paint<S>) -> Lookup<S> {
         let Surface { position, clearance, .. } = self.surface;
-        Lookup { position, clearance, u: paint.chart.u, v: paint.chart.v, vertex_color: paint.color }
+        let Paint { chart: Chart { u, v, .. }, color, alpha, more_uvs, .. } = *paint;
+        Lookup { position, clearance, u, v, vertex_color: color, vertex_alpha: alpha, more_uvs }
     }
 
     /// White where there is no texture.
@@ -122,12 +169,18 @@ impl<'a, S: Simd> Site<'a, S> {
     pub fn veil(&mut self) -> Veil<S> {
         let opacity = self.opacity();
         let mut clear = Vec3::zero(self.simd());
-        let walls =
-            (self.handle & KIND_MASK).simd_eq(Kind::Principled as u32) & has(self.handle, TRANSMITS) & self.active;
+        let walls = is(self.handle, Kind::Principled) & has(self.handle, TRANSMITS) & self.active;
+        let panes = is(self.handle, Kind::ThinGlass) & self.active;
+        if (walls | panes).any_true() {
+            self.keep_reflection_outside();
+        }
+        if panes.any_true() {
+            self.active = panes;
+            clear = Vec3::grey(1.0 - outlined!(self.simd(), Pane::load(self).reflectance)).only(panes);
+        }
         if walls.any_true() {
             self.active = walls;
-            self.keep_reflection_outside();
-            clear = outlined!(self.simd(), Principled::load(self).clear).only(walls);
+            clear = Vec3::select(walls, outlined!(self.simd(), Principled::load(self).clear), clear);
         }
         let transmittance = clear.fma(opacity, Vec3::grey(1.0 - opacity));
         Veil { transmittance, opacity, chance: clear.largest().at_most(MOST_CLEAR).fma(opacity, 1.0 - opacity) }
@@ -137,14 +190,18 @@ impl<'a, S: Simd> Site<'a, S> {
     /// would be black otherwise (Keller et al. 2017, "The Iray Light Transport Simulation and Rendering System", A.3).
     #[inline(always)]
     pub fn keep_reflection_outside(&mut self) {
-        let Surface { facing, normal, .. } = self.surface;
-        let mirrored = self.outgoing.reflect_about(normal);
+        self.surface.normal = self.mirroring_outside(self.surface.normal);
+    }
+
+    #[inline(always)]
+    pub(super) fn mirroring_outside(&self, normal: Vec3<S>) -> Vec3<S> {
+        let (facing, mirrored) = (self.surface.facing, self.outgoing.reflect_about(normal));
         let lack = (self.outgoing.dot(facing) * 0.5).at_most(LEAST_COSINE) - mirrored.dot(facing);
         let too_low = lack.simd_gt(1e-6);
-        if too_low.any_true() {
-            let halfway = (facing.fma(lack, mirrored).normalize() + self.outgoing).normalize();
-            self.surface.normal = Vec3::select(too_low, halfway, normal);
+        if !too_low.any_true() {
+            return normal;
         }
+        Vec3::select(too_low, (facing.fma(lack, mirrored).normalize() + self.outgoing).normalize(), normal)
     }
 
     /// Applies the normal map and the bump map, which describe the front side.
@@ -152,16 +209,9 @@ impl<'a, S: Simd> Site<'a, S> {
     fn tilt(&mut self) {
         outlined!(self.simd(), {
             let Some(paint) = self.paint else { return };
-            let Surface { facing, front, .. } = self.surface;
-            let mut frame = Basis::along(self.surface.normal.flip_unless(front), paint.chart.along_u);
-            frame.y = frame.y.flip_unless(frame.y.dot(paint.chart.along_v).simd_ge(0.0));
-
-            let (strength, map) = self.materials.gather(self.handle, NORMAL);
-            let mapped = self.look_up(map, self.place(&paint)).fma(float(self.simd(), 2.0), -Vec3::one(self.simd()));
-            let has_map = map.simd_gt(0.0);
-            let height = mapped.z.at_least(LEAST_COSINE).only_or(has_map, 1.0);
-            let mut local =
-                Vec3::new((mapped.x * strength.x).only(has_map), (mapped.y * strength.x).only(has_map), height);
+            let frame = self.tangent_frame(self.surface.normal.flip_unless(self.surface.front));
+            let mut local = self.mapped_normal(&paint, NORMAL);
+            let height = local.z;
 
             let (scale, bumps) = self.materials.gather(self.handle, BUMP);
             let bumpy = bumps.simd_gt(0.0) & self.active;
@@ -170,8 +220,7 @@ impl<'a, S: Simd> Site<'a, S> {
                 local.x -= (self.slope(&paint, bumps, frame.x) * scale * height).only(bumpy);
                 local.y -= (self.slope(&paint, bumps, frame.y) * scale * height).only(bumpy);
             }
-            let tilted = frame.to_outer(local).normalize_any().flip_unless(front);
-            let tilted = facing.fma((LEAST_COSINE - tilted.dot(facing)).at_least(0.0), tilted).normalize();
+            let tilted = self.on_this_side(frame.to_outer(local));
             self.surface.normal = Vec3::select(has(self.handle, TILTED), tilted, self.surface.normal);
         })
     }
@@ -194,6 +243,36 @@ impl<'a, S: Simd> Site<'a, S> {
         }
         rise
     }
+}
+
+/// The material at each hit, with each mix settled. The same hit of the same ray always gives the same one.
+#[inline(always)]
+pub fn unmixed<S: Simd>(
+    geometry: &Geometry,
+    materials: &Materials,
+    ray: Ray<S>,
+    hit: Hit<S>,
+    active: Mask<S>,
+) -> Uint<S> {
+    let mut handle = geometry.material(hit.primitive, hit.instance);
+    if !materials.has_mixes() {
+        return handle;
+    }
+    outlined!(handle.simd, {
+        let (Ray { origin, direction }, mut bits) = (ray, hit.primitive);
+        for number in [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, hit.distance] {
+            bits = hash(bits ^ number.to_bits());
+        }
+        loop {
+            let mixes = is(handle, Kind::Mix) & active;
+            if !mixes.any_true() {
+                return handle;
+            }
+            bits = hash(bits + 1);
+            let amount = Site::new(geometry, materials, ray, hit, handle, mixes).scalar(0);
+            handle = mixes.select(materials.part_of_mix(handle, unit_interval(bits).simd_lt(amount)), handle);
+        }
+    })
 }
 
 /// The mean of the channels, and exactly the value of a grey.

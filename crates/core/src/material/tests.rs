@@ -7,9 +7,10 @@ use glam::DVec3;
 use super::*;
 use crate::World;
 use crate::bvh::Hit;
+use crate::color::Rgb;
 use crate::sampling::chi_square::assert_samples_follow;
 use crate::sampling::{Decision, Sampler};
-use crate::scene::{Object, Principled, Scene, Shape};
+use crate::scene::{Material, Object, Principled, Scene, Shape};
 use crate::shape::Ray;
 
 /// A BSDF whose type is hidden, with what passes straight through it.

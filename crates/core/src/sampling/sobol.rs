@@ -36,6 +36,7 @@ pub enum Decision {
     DistantLight,
     Roulette,
     Veil,
+    Flight,
 }
 
 const DECISIONS: u32 = 8;

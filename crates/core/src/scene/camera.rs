@@ -29,6 +29,10 @@ pub struct Camera {
     pub aperture: f64,
     /// The distance that is sharp; by default, that of `at`.
     pub focus: Option<f64>,
+    /// Swaps left and right, as a left-handed scene needs.
+    pub mirror: bool,
+    /// Moves the frame right and up without turning the camera, by these shares of the picture's height.
+    pub shift: [f64; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +54,8 @@ impl Default for Camera {
             up: DVec3::Y,
             aperture: 0.0,
             focus: None,
+            mirror: false,
+            shift: [0.0; 2],
         }
     }
 }

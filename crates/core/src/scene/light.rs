@@ -68,4 +68,6 @@ pub struct Spot {
     pub direction: DVec3,
     pub inner: f64,
     pub outer: f64,
+    /// With t going from 0 to 1 by the cosine, it fades as 3t² - 2t³ like pbrt's, and not as t².
+    pub smoothstep: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Named, Texture};
+use super::{Boundary, Named, Texture};
 use crate::color::Rgb;
 
 /// A parameter of a material: a factor, times a texture if there is one. A scalar is the mean of the channels.
@@ -16,6 +16,18 @@ impl Input {
     /// Whether it is exactly `value` everywhere.
     pub fn is(&self, value: f32) -> bool {
         self.factor == Rgb::splat(value) && (self.texture.is_none() || value == 0.0)
+    }
+
+    /// The product, with no more textures than it needs.
+    pub fn times(self, other: Self) -> Self {
+        let factor = self.factor * other.factor;
+        match [self.texture, other.texture] {
+            both @ [Some(_), Some(_)] => {
+                let [second, amount] = both.map(|texture| Self { factor: Rgb::ONE, texture });
+                Self { factor, ..Texture::Mix { first: 0.0.into(), second, amount }.into() }
+            }
+            [own, other] => Self { factor, texture: own.or(other) },
+        }
     }
 }
 
@@ -53,6 +65,12 @@ pub struct Material {
     pub bump: Input,
     /// Whether that is measured in the length that one unit of (u, v) covers, and not in scene units.
     pub bump_in_uv: bool,
+    /// Whether the camera sees through the back side. All other rays meet both sides.
+    pub culls_back: bool,
+    /// Whether its emission is left for scattered rays to find. That is as right, and suits a large, dim surface.
+    pub unsampled: bool,
+    /// Without one, a ray stays in the medium that it came in.
+    pub media: Option<Boundary>,
 }
 
 impl Material {
@@ -60,15 +78,24 @@ impl Material {
         Self { emission: emission.into(), ..Finish::Light.into() }
     }
 
+    /// No surface at all, only the place where one medium ends and another begins.
+    pub fn interface(media: Option<Boundary>) -> Self {
+        Self { opacity: 0.0.into(), media, ..Finish::Light.into() }
+    }
+
     pub fn diffuse(color: impl Into<Input>) -> Self {
         Finish::Diffuse { color: color.into(), lobe: Lobe::Lambert }.into()
     }
 
+    /// Emission, opacity, the normal map and the bump map.
+    pub(crate) fn common_inputs(&self) -> [Input; 4] {
+        let normal = Input { factor: Rgb::splat(self.normal_strength), texture: self.normal.clone() };
+        [self.emission.clone(), self.opacity.clone(), normal, self.bump.clone()]
+    }
+
     /// Emission, opacity, the normal map and the bump map, and then the parameters of the finish.
     pub fn inputs(&self) -> Vec<Input> {
-        let normal = Input { factor: Rgb::splat(self.normal_strength), texture: self.normal.clone() };
-        let common = [self.emission.clone(), self.opacity.clone(), normal, self.bump.clone()];
-        common.into_iter().chain(crate::material::describe(&self.finish).1).collect()
+        self.common_inputs().into_iter().chain(crate::material::describe(&self.finish).1).collect()
     }
 
     pub fn emits(&self) -> bool {
@@ -87,6 +114,9 @@ impl From<Finish> for Material {
             normal_strength: 1.0,
             bump: 0.0.into(),
             bump_in_uv: false,
+            culls_back: false,
+            unsampled: false,
+            media: None,
         }
     }
 }
@@ -124,8 +154,50 @@ pub enum Finish {
         roughness: Input,
     },
     Principled(Box<Principled>),
+    Coated(Box<Coated>),
+    /// A smooth pane whose two faces both reflect. The rest of the light crosses it unbent.
+    ThinGlass {
+        ior: Input,
+    },
+    /// Diffuse on both sides.
+    Translucent {
+        reflectance: Input,
+        transmittance: Input,
+    },
+    /// Each hit is on `second` with the chance `amount`, and otherwise on `first`. Of the two, only the finish, the
+    /// normal map and the bump map count, and their opacity multiplies that of the whole.
+    Mix {
+        first: Arc<Material>,
+        second: Arc<Material>,
+        amount: Input,
+    },
     /// Reflects nothing.
     Light,
+}
+
+impl Finish {
+    /// Readers refuse a mix that comes down to more materials, each counted as often as it is used.
+    pub const MAX_MIXED: usize = 64;
+}
+
+/// A dielectric layer over a base, with all the bounces between the two.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coated {
+    pub base: CoatedBase,
+    pub ior: Input,
+    pub roughness: Input,
+    /// Light that crosses the layer head-on is dimmed by e to the minus this.
+    pub thickness: Input,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CoatedBase {
+    Diffuse(Input),
+    /// `reflectance` is that against the coat, and `roughness` is as it looks from outside.
+    Conductor {
+        reflectance: Reflectance,
+        roughness: Input,
+    },
 }
 
 /// A diffuse surface scatters along n + p. This is where p is drawn from.
@@ -171,6 +243,14 @@ pub struct Principled {
     pub anisotropy: Input,
     /// In degrees, counter-clockwise from the direction of u.
     pub anisotropy_rotation: Input,
+    /// A normal map for the coat alone, times its strength; a plain factor leaves the coat smooth. Without one, the
+    /// coat follows the base's normal and bump maps.
+    pub clearcoat_normal: Option<Input>,
+    /// The share that has a thin film over it.
+    pub iridescence: Input,
+    pub iridescence_ior: Input,
+    /// In nanometres.
+    pub iridescence_thickness: Input,
 }
 
 impl Default for Principled {
@@ -190,6 +270,10 @@ impl Default for Principled {
             sheen_roughness: 0.0.into(),
             anisotropy: 0.0.into(),
             anisotropy_rotation: 0.0.into(),
+            clearcoat_normal: None,
+            iridescence: 0.0.into(),
+            iridescence_ior: 1.3.into(),
+            iridescence_thickness: 400.0.into(),
         }
     }
 }

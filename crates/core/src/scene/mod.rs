@@ -5,16 +5,18 @@
 mod camera;
 mod light;
 mod material;
+mod medium;
 mod object;
 mod settings;
 mod texture;
 
 pub use camera::{Camera, Projection, Viewpoint};
 pub use light::{Environment, Lamp, Light, Spot, Sun};
-pub use material::{Finish, Input, Lobe, Material, Principled, Reflectance};
+pub use material::{Coated, CoatedBase, Finish, Input, Lobe, Material, Principled, Reflectance};
+pub use medium::{Boundary, Medium};
 pub use object::{Mesh, Object, Shape};
 pub use settings::{Filter, Settings, Shade, View};
-pub use texture::{Channel, Encoding, Image, ImageTexture, Pixels, Texture, Wrap};
+pub use texture::{Channel, Curve, Encoding, Image, ImageTexture, Mapping, Pixels, Texture, Wrap};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene {
@@ -23,6 +25,8 @@ pub struct Scene {
     pub environment: Environment,
     pub objects: Vec<Object>,
     pub lights: Vec<Light>,
+    /// What the camera is in.
+    pub medium: Option<std::sync::Arc<Medium>>,
 }
 
 /// A choice that scene files and the command line make by name.

@@ -57,6 +57,13 @@ pub struct Mesh {
     pub uvs: Vec<[f32; 2]>,
     /// Empty, or a linear colour for each position; see [`Texture::VertexColors`](super::Texture::VertexColors).
     pub colors: Vec<[f32; 3]>,
+    /// Empty, or one for each position; see [`Texture::VertexAlpha`](super::Texture::VertexAlpha).
+    pub alphas: Vec<f32>,
+    /// Each like `uvs`; see [`Mapping::MoreUvs`](super::Mapping::MoreUvs).
+    pub more_uvs: [Vec<[f32; 2]>; 2],
+    /// Empty, or for each position the way of a normal map's red, and a sign. Green is along sign · normal × tangent.
+    /// Where the sign is 0, and without tangents, both follow `uvs`.
+    pub tangents: Vec<[f32; 4]>,
     pub triangles: Vec<[u32; 3]>,
     /// Empty if the file names none.
     pub materials: Vec<Arc<Material>>,

@@ -14,6 +14,8 @@ pub struct Settings {
     pub max_bounces: u32,
     pub seed: u64,
     pub filter: Filter,
+    /// In pixels. It stretches the filter from its [own radius](Filter::radius).
+    pub filter_radius: Option<f32>,
     pub shade: Shade,
     pub view: View,
     /// In stops. Like `view`, it applies to display formats only.
@@ -24,6 +26,7 @@ impl Settings {
     pub const MAX_SIDE: u32 = 1 << 20;
     pub const MAX_SAMPLES: u64 = 1 << 32;
     pub const MAX_BOUNCES: u32 = 1_000_000;
+    pub const MAX_FILTER_RADIUS: f32 = 64.0;
     /// Either way.
     pub const MAX_EXPOSURE: f32 = 100.0;
 
@@ -43,6 +46,7 @@ impl Default for Settings {
             max_bounces: 1024,
             seed: 0,
             filter: Filter::BlackmanHarris,
+            filter_radius: None,
             shade: Shade::Path,
             view: View::Srgb,
             exposure: 0.0,
@@ -56,6 +60,22 @@ pub enum Filter {
     Box,
     Triangle,
     Gaussian,
+    /// With B = C = 1/3. This and the next sharpen, with weights below zero.
+    Mitchell,
+    /// sinc(x) · sinc(x / 3).
+    Lanczos,
+}
+
+impl Filter {
+    pub fn radius(self) -> f32 {
+        match self {
+            Self::Box => 0.5,
+            Self::Triangle => 1.0,
+            Self::BlackmanHarris | Self::Gaussian => 1.5,
+            Self::Mitchell => 2.0,
+            Self::Lanczos => 4.0,
+        }
+    }
 }
 
 impl Named for Filter {
@@ -64,6 +84,8 @@ impl Named for Filter {
         ("box", Self::Box),
         ("triangle", Self::Triangle),
         ("gaussian", Self::Gaussian),
+        ("mitchell", Self::Mitchell),
+        ("lanczos", Self::Lanczos),
     ];
 }
 

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::Affine2;
+use glam::{Affine2, DAffine3};
 
-use super::Named;
+use super::{Input, Named};
 use crate::color::Rgb;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,67 @@ pub enum Texture {
     },
     /// The colours of a mesh's vertices, or white.
     VertexColors,
+    /// The alphas of a mesh's vertices, or 1.
+    VertexAlpha,
+    /// 0 where the whole parts of the transformed u and v add up to an even number, and 1 elsewhere.
+    Squares(Affine2),
+    /// The same for x, y and z, transformed from world space.
+    Cubes(DAffine3),
+    /// first + (second - first) · amount, in each channel.
+    Mix {
+        first: Input,
+        second: Input,
+        amount: Input,
+    },
+    Curved(Input, Curve),
+    /// Looked up at other (u, v) than the surface's.
+    Mapped(Input, Mapping),
+}
+
+impl Texture {
+    /// Readers refuse a texture that is made of more, since each lookup visits them all.
+    pub const MAX_PARTS: usize = 256;
+
+    /// What it is made of.
+    pub fn inputs(&self) -> Vec<&Input> {
+        match self {
+            Self::Mix { first, second, amount } => vec![first, second, amount],
+            Self::Curved(input, _) | Self::Mapped(input, _) => vec![input],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Itself and all that it is made of, each as often as it is used.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let part = waiting.pop()?;
+            waiting.extend(part.inputs().into_iter().filter_map(|input| input.texture.as_deref()));
+            Some(part)
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Curve {
+    /// 1 from this value on, and 0 below it.
+    Step(f32),
+    Power(f32),
+    /// The angle in degrees of (2 · red - 1, 2 · green - 1), plus this.
+    Angle(f32),
+}
+
+/// Where (u, v) comes from. The transforms go from world space to the (x, y, z) that is meant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mapping {
+    /// One of [`Mesh::more_uvs`](super::Mesh::more_uvs): 0 or 1.
+    MoreUvs(usize),
+    /// (x, y).
+    Planar(DAffine3),
+    /// The angle from +Z over π, and that about Z from +X over 2π.
+    Spherical(DAffine3),
+    /// The angle about Z from -X over 2π, and z.
+    Cylindrical(DAffine3),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -43,7 +43,7 @@ const OVERHANG: f32 = 1.0 / 16.0;
 pub type Weights<S> = [Float<S>; 3];
 
 #[inline(always)]
-pub fn blend<S: Simd>(values: [Vec3<S>; 3], weights: Weights<S>) -> Vec3<S> {
+fn blend<S: Simd>(values: [Vec3<S>; 3], weights: Weights<S>) -> Vec3<S> {
     values[0].fma(weights[0], values[1].fma(weights[1], values[2] * weights[2]))
 }
 

@@ -49,7 +49,7 @@ pub fn atan2<S: Simd>(y: Float<S>, x: Float<S>) -> Float<S> {
 
 /// For normal, positive `x`.
 #[inline(always)]
-fn log2<S: Simd>(x: Float<S>) -> Float<S> {
+pub fn log2<S: Simd>(x: Float<S>) -> Float<S> {
     let bits: Int<S> = x.bitcast();
     let exponent = (bits - (SQRT_2 / 2.0).to_bits().cast_signed()) >> 23;
     let mantissa: Float<S> = (bits - (exponent << 23)).bitcast();
@@ -65,6 +65,12 @@ fn exp2<S: Simd>(x: Float<S>) -> Float<S> {
     let whole = x.round_ties_even();
     let rest = polynomial((x - whole) * LN_2, [1.0, 1.0, 0.5, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0]);
     rest * ((to_uint(whole) + 127) << 23).bitcast::<Float<S>>()
+}
+
+/// Like [`exp2`], never quite 0.
+#[inline(always)]
+pub fn exp<S: Simd>(x: Float<S>) -> Float<S> {
+    exp2(x * LOG2_E)
 }
 
 /// For `base` ≥ 0.

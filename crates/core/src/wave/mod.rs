@@ -12,14 +12,14 @@ use std::ops::Range;
 
 use generate::Generator;
 use shade::Shaded;
-use sight::{Purpose, Sight};
+use sight::{Cargo, Purpose, Sight};
 use tally::Tally;
 
 use crate::World;
 use crate::bvh::Hit;
 use crate::film::{Tile, TileSums};
 use crate::light::FAR;
-use crate::material::{KIND_MASK, Kind};
+use crate::material::{Kind, is, unmixed};
 use crate::sampling::Sampler;
 use crate::scene::Settings;
 use crate::shape::Ray;
@@ -45,11 +45,13 @@ lanes! {
         receiver_normal: Vec3<S>,
         /// The index of refraction here over that at the camera.
         index_ratio: Float<S>,
+        /// The handle of the medium that the ray is in.
+        medium: Uint<S>,
     }
 }
 
 lanes! {
-    /// A path that has hit a surface.
+    /// A path that has hit a surface, or been scattered by a medium.
     struct Arrival<S> {
         path: Path<S>,
         hit: Hit<S>,
@@ -103,7 +105,7 @@ struct Wave<'a, S: Simd> {
     blocks_shaded: usize,
     /// For near lights and for distant ones.
     shadows: [Option<Sight<'a, S>>; 2],
-    tally: Tally<S>,
+    tally: Tally<'a, S>,
 }
 
 impl<S: Simd> Render for Wave<'_, S> {
@@ -145,7 +147,7 @@ impl<'a, S: Simd> Wave<'a, S> {
             shaded: vec![Shaded::new(path, active); WAVE / LANES],
             blocks_shaded: 0,
             shadows: sampled.map(|sampled| sampled.then(|| Sight::new(simd, world, Purpose::Shadow))),
-            tally: Tally::new(simd, world.step_exponent),
+            tally: Tally::new(simd, world.step_exponent, &world.lens.filter),
         }
     }
 
@@ -153,7 +155,8 @@ impl<'a, S: Simd> Wave<'a, S> {
     fn trace(&mut self) {
         for start in self.paths.starts() {
             let (path, active) = self.paths.block(start);
-            self.sight.submit(start, path.ray, float(self.simd, FAR), (path.sampler, path.depth), active);
+            let cargo = Cargo { light: path.throughput, sampler: path.sampler, depth: path.depth, medium: path.medium };
+            self.sight.submit(start, path.ray, float(self.simd, FAR), cargo, active);
         }
         self.sight.finish();
         self.tally.count_rays(self.paths.len() as u32);
@@ -162,11 +165,11 @@ impl<'a, S: Simd> Wave<'a, S> {
     /// Ends the paths that have left the scene, and queues the others by material.
     #[inline(always)]
     fn group(&mut self) {
-        let World { geometry, distant, .. } = self.world;
+        let World { geometry, materials, distant, .. } = self.world;
         for start in self.paths.starts() {
             let (mut path, active) = self.paths.block(start);
             let hit = self.sight.hits(start);
-            path.throughput = self.sight.weigh(start, path.throughput);
+            path.throughput = self.sight.arriving(start, path.throughput);
             let escaped = active & !hit.found();
             if escaped.any_true() {
                 let mut radiance = path.radiance;
@@ -176,10 +179,13 @@ impl<'a, S: Simd> Wave<'a, S> {
                 self.tally.push(&Path { radiance, ..path }, escaped);
             }
             if (active & hit.found()).any_true() {
-                let material = geometry.material(hit.primitive, hit.instance);
+                let mut material = unmixed(geometry, materials, path.ray, hit, active & hit.is_on_surface());
+                if let Some(medium) = self.sight.media(start) {
+                    (material, path.medium) = ((hit.found() & !hit.is_on_surface()).select(medium, material), medium);
+                }
                 for index in 0..self.arrivals.len() {
                     let (kind, queue) = &mut self.arrivals[index];
-                    let matching = active & (material & KIND_MASK).simd_eq(*kind as u32);
+                    let matching = active & is(material, *kind);
                     if matching.any_true() {
                         queue.push(Arrival { path, hit, material }, matching);
                         if queue.len() >= BATCH {
@@ -218,7 +224,7 @@ impl<'a, S: Simd> Wave<'a, S> {
             let (start, mut path) = (block * LANES, shaded.path);
             for (shadows, (light, asked)) in self.shadows.iter().zip(&shaded.lights) {
                 if let Some(shadows) = shadows {
-                    path.radiance += shadows.weigh(start, *light).only(*asked & !shadows.hits(start).found());
+                    path.radiance += shadows.arriving(start, *light).only(*asked & !shadows.hits(start).found());
                     self.tally.count_rays(asked.to_bitmask().count_ones());
                 }
             }

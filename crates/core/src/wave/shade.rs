@@ -1,12 +1,12 @@
 //! What happens to a block of paths at surfaces of one kind: emission, light sampling, scattering and roulette.
 
 use super::Path;
-use super::sight::Sight;
+use super::sight::{Cargo, Sight};
 use crate::World;
 use crate::bvh::Hit;
 use crate::geometry::Surface;
 use crate::light::{LightSample, share};
-use crate::material::{Bsdf, EMITS, Kind, Response, Site, TRANSMITS, VEILED, WithBsdf, has};
+use crate::material::{BOUNDS_MEDIA, Bsdf, EMITS, Kind, Response, Site, TRANSMITS, VEILED, WithBsdf, has};
 use crate::sampling::{Decision, Sampler, warp};
 use crate::scene::Shade;
 use crate::shape::Ray;
@@ -46,7 +46,10 @@ pub fn shade<S: Simd>(
 ) {
     let World { geometry, materials, settings, local, distant, .. } = world;
     let (simd, path, active) = (material.simd, &mut block.path, block.ends);
-    let mut site = Site::new(geometry, materials, path.ray, hit, material, active);
+    let mut site = match kind {
+        Kind::Medium => Site::in_medium(materials, path.ray, hit.distance, material, active),
+        _ => Site::new(geometry, materials, path.ray, hit, material, active),
+    };
     if settings.shade != Shade::Path {
         path.radiance = outlined!(simd, false_color(world, &site, path.sampler));
         return;
@@ -85,7 +88,7 @@ pub fn shade<S: Simd>(
         samples[1] = Some(&far);
     }
 
-    let (sampler, depth) = (path.sampler, path.depth);
+    let Path { sampler, depth, medium, .. } = *path;
     kind.apply(
         &site,
         Scattering { block, surface: &site.surface, samples, scatters, roulette_below: world.roulette_below },
@@ -93,9 +96,21 @@ pub fn shade<S: Simd>(
     for class in 0..2 {
         if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class]) {
             let (ray, reach) = shadow_ray(&site, sample);
-            shadows.submit(slot, ray, reach, (sampler, depth), block.lights[class].1);
+            let ((light, asked), medium) = (block.lights[class], medium_along(world, &site, ray, medium));
+            shadows.submit(slot, ray, reach, Cargo { light, sampler, depth, medium }, asked);
         }
     }
+    block.path.medium = medium_along(world, &site, block.path.ray, medium);
+}
+
+/// The medium of a ray that leaves the site, for a path that came in `before`.
+#[inline(always)]
+fn medium_along<S: Simd>(world: &World, site: &Site<S>, ray: Ray<S>, before: Uint<S>) -> Uint<S> {
+    if !world.materials.any_has(BOUNDS_MEDIA) {
+        return before;
+    }
+    let crosses = ray.direction.dot(site.surface.facing).simd_lt(0.0);
+    outlined!(before.simd, world.materials.medium_after(site.handle, site.surface.front ^ crosses, before))
 }
 
 /// A ray that starts elsewhere than where the light was sampled from must still end at the same point.

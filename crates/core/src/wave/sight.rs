@@ -1,40 +1,56 @@
-//! Traces rays through *veils*: surfaces that light may cross unbent, by opacity or as a thin, smooth wall.
+//! Traces rays through media, and through *veils*: surfaces that light may cross unbent, by opacity or as a thin, smooth
+//! wall. To the camera, a back side that is culled is a veil too.
 //!
 //! A ray that passes one is traced again, for the hits after it. Its origin stays the same, so the crossing is no
 //! bounce, and the weights of multiple importance sampling still hold.
 
 use crate::World;
 use crate::bvh::{Hit, Hits, Query, Tracer};
-use crate::material::{Site, VEILED, has};
+use crate::geometry::IN_MEDIUM;
+use crate::material::{CULLS_BACK, SKY, Site, VEILED, Volume, has, unmixed};
 use crate::sampling::{Decision, Sampler, hash};
+use crate::scene::Shade;
 use crate::shape::Ray;
 use crate::simd::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// Stops at a veil by chance.
+    /// Stops at a veil or in a medium by chance.
     Path,
-    /// Passes every veil, and is dimmed by it.
+    /// Passes both, and is dimmed by them.
     Shadow,
+}
+
+lanes! {
+    /// What goes along with a ray.
+    pub struct Cargo<S> {
+        /// A path's throughput, or what a shadow ray would add.
+        pub light: Vec3<S>,
+        pub sampler: Sampler<S>,
+        pub depth: Uint<S>,
+        pub medium: Uint<S>,
+    }
 }
 
 lanes! {
     struct Probe<S> {
         query: Query<S>,
-        weight: Vec3<S>,
-        sampler: Sampler<S>,
-        /// Tells this crossing from all others on the path.
-        step: Uint<S>,
+        cargo: Cargo<S>,
         slot: Uint<S>,
     }
 }
 
-struct Veils<S: Simd> {
+/// What only scenes with veils or media need.
+struct Passage<S: Simd> {
     probes: Queue<S, Probe<S>>,
     /// The tracer's own hits wait here while it traces the probes again.
     spare_hits: Box<Hits>,
-    /// For each slot, red, green and blue.
-    weights: [Column; 3],
+    /// For each slot, the light and the medium with which its ray has ended.
+    light: [Column; 3],
+    medium: Column,
+    has_media: bool,
+    /// Without these, only the camera's rays are probes, for their culling.
+    has_obstacles: bool,
 }
 
 pub struct Sight<'a, S: Simd> {
@@ -42,45 +58,54 @@ pub struct Sight<'a, S: Simd> {
     world: &'a World,
     purpose: Purpose,
     tracer: Tracer<'a, S>,
-    veils: Option<Box<Veils<S>>>,
+    passage: Option<Box<Passage<S>>>,
 }
 
 impl<'a, S: Simd> Sight<'a, S> {
     pub fn new(simd: S, world: &'a World, purpose: Purpose) -> Self {
-        let veils = (world.materials.flags & VEILED != 0).then(|| {
-            let weights = [Column::ZERO; 3];
-            Box::new(Veils { probes: Queue::new(simd), spare_hits: Hits::new(), weights })
+        let (materials, has_media) =
+            (&world.materials, world.materials.has_media() && world.settings.shade == Shade::Path);
+        let has_obstacles = has_media || materials.flags & VEILED != 0;
+        let passage = (has_obstacles || purpose == Purpose::Path && materials.any_has(CULLS_BACK)).then(|| {
+            let (light, medium) = ([Column::ZERO; 3], Column::ZERO);
+            Box::new(Passage {
+                probes: Queue::new(simd),
+                spare_hits: Hits::new(),
+                light,
+                medium,
+                has_media,
+                has_obstacles,
+            })
         });
-        let tracer = Tracer::new(simd, &world.bvh, &world.geometry, purpose == Purpose::Shadow && veils.is_none());
-        Self { simd, world, purpose, tracer, veils }
+        let any_hit = purpose == Purpose::Shadow && materials.flags & VEILED == 0;
+        Self { simd, world, purpose, tracer: Tracer::new(simd, &world.bvh, &world.geometry, any_hit), passage }
     }
 
     /// Asks for the hits of the slots from `start`.
     #[inline(always)]
-    pub fn submit(
-        &mut self,
-        start: usize,
-        ray: Ray<S>,
-        reach: Float<S>,
-        (sampler, depth): (Sampler<S>, Uint<S>),
-        active: Mask<S>,
-    ) {
+    pub fn submit(&mut self, start: usize, ray: Ray<S>, reach: Float<S>, cargo: Cargo<S>, active: Mask<S>) {
         let query = Query::new(ray, reach);
         self.tracer.submit(start, query, active);
-        if let Some(veils) = &mut self.veils {
-            let slot = lane_numbers(self.simd) + start as u32;
-            veils.probes.push(Probe { query, weight: Vec3::one(self.simd), sampler, step: hash(depth), slot }, active);
-            for column in &mut veils.weights {
-                column.store(start, uint(self.simd, 1f32.to_bits()));
+        if let Some(passage) = &mut self.passage {
+            let probing = if passage.has_obstacles { active } else { active & cargo.depth.simd_eq(0) };
+            if probing.any_true() {
+                passage.probes.push(Probe { query, cargo, slot: lane_numbers(self.simd) + start as u32 }, probing);
             }
+            for (column, channel) in passage.light.iter_mut().zip([cargo.light.x, cargo.light.y, cargo.light.z]) {
+                column.store(start, channel.to_bits());
+            }
+            passage.medium.store(start, cargo.medium);
         }
     }
 
     #[inline(always)]
     pub fn finish(&mut self) {
         self.tracer.finish();
-        while self.veils.as_ref().is_some_and(|veils| !veils.probes.is_empty()) {
-            self.cross_veils();
+        let mut crossings = 0;
+        while self.passage.as_ref().is_some_and(|passage| !passage.probes.is_empty()) {
+            outlined!(self.simd, self.advance(crossings));
+            outlined!(self.simd, self.trace_on());
+            crossings += 1;
         }
     }
 
@@ -89,70 +114,113 @@ impl<'a, S: Simd> Sight<'a, S> {
         self.tracer.hits.block(self.simd, start)
     }
 
-    /// Applies what the veils did to the rays of the slots from `start`.
+    /// What is left of the light that was `sent` with the rays of the slots from `start`.
     #[inline(always)]
-    pub fn weigh(&self, start: usize, light: Vec3<S>) -> Vec3<S> {
-        let Some(veils) = &self.veils else { return light };
-        let ([r, g, b], simd) = (&veils.weights, self.simd);
-        light * Vec3::new(r.load(simd, start).bitcast(), g.load(simd, start).bitcast(), b.load(simd, start).bitcast())
+    pub fn arriving(&self, start: usize, sent: Vec3<S>) -> Vec3<S> {
+        let Some(passage) = &self.passage else { return sent };
+        let ([r, g, b], simd) = (&passage.light, self.simd);
+        Vec3::new(r.load(simd, start).bitcast(), g.load(simd, start).bitcast(), b.load(simd, start).bitcast())
     }
 
-    /// Takes each probe that has met a veil to its next hit, or settles it there.
+    /// The media in which those rays have ended, if the scene has any.
     #[inline(always)]
-    fn cross_veils(&mut self) {
-        outlined!(self.simd, {
-            let World { geometry, materials, .. } = self.world;
-            let Some(veils) = &mut self.veils else { return };
-            let count = veils.probes.rewind();
-            for start in (0..count).step_by(LANES) {
-                let (probe, active) =
-                    (veils.probes.load(start), lane_numbers(self.simd).simd_lt((count - start) as u32));
-                let hit = self.tracer.hits.gather(probe.slot);
-                let material = geometry.material(hit.primitive, hit.instance);
-                let veiled = has(material, VEILED) & active;
-                if !veiled.any_true() {
-                    continue;
-                }
-                let veil = Site::new(geometry, materials, probe.query.ray, hit, material, veiled).veil();
-                let (passes, factor) = if self.purpose == Purpose::Shadow {
-                    ((probe.weight * veil.transmittance).largest().simd_gt(TINY), veil.transmittance)
+    pub fn media(&self, start: usize) -> Option<Uint<S>> {
+        let passage = self.passage.as_ref()?;
+        if passage.has_media { Some(passage.medium.load(self.simd, start)) } else { None }
+    }
+
+    /// Takes each probe up to its hit, and keeps those that pass it. All have made as many `crossings`.
+    #[inline(always)]
+    fn advance(&mut self, crossings: u32) {
+        let (World { geometry, materials, .. }, simd) = (self.world, self.simd);
+        let Some(passage) = &mut self.passage else { return };
+        let count = passage.probes.rewind();
+        for start in (0..count).step_by(LANES) {
+            let (Probe { query, mut cargo, slot }, active) =
+                (passage.probes.load(start), lane_numbers(simd).simd_lt((count - start) as u32));
+            // This tells one crossing from all others on the path.
+            let (hit, step) = (self.tracer.hits.gather(slot), hash(cargo.depth) + crossings);
+            let (mut at_surface, mut changed) = (active & hit.is_on_surface(), Mask::splat(simd, false));
+            let immersed = active & cargo.medium.simd_ne(SKY);
+            if passage.has_media && immersed.any_true() {
+                let (volume, length) = (Volume::load(materials, cargo.medium), hit.distance - query.after_distance);
+                let weight = if self.purpose == Purpose::Shadow {
+                    volume.transmittance(length)
                 } else {
-                    let [u] = probe.sampler.draw(Decision::Veil, probe.step);
-                    let (passes, stopping) = (u.simd_lt(veil.chance), veil.opacity / (1.0 - veil.chance));
-                    (passes, Vec3::select(passes, veil.transmittance / veil.chance, Vec3::grey(stopping)))
-                };
-                let weight = probe.weight * factor;
-                for lane in set_bits(veiled.to_bitmask()) {
-                    for (column, value) in veils.weights.iter_mut().zip(weight.lane(lane)) {
-                        column.0[probe.slot[lane] as usize] = value.to_bits();
+                    let flight = volume.fly(length, cargo.light, cargo.sampler.draw(Decision::Flight, step));
+                    let distance = query.after_distance + flight.distance;
+                    for lane in set_bits((flight.scatters & immersed).to_bitmask()) {
+                        self.tracer.hits.set(slot[lane] as usize, distance[lane], IN_MEDIUM, 0);
                     }
+                    at_surface &= !(flight.scatters & immersed);
+                    flight.weight
+                };
+                (cargo.light, changed) = (Vec3::select(immersed, cargo.light * weight, cargo.light), immersed);
+            }
+
+            let material = unmixed(geometry, materials, query.ray, hit, at_surface);
+            let (mut passes, mut front) = (Mask::splat(simd, false), Mask::splat(simd, false));
+            if self.purpose == Purpose::Path {
+                let culling = at_surface & cargo.depth.simd_eq(0) & materials.have(material, CULLS_BACK);
+                passes = geometry.hits_back(query.ray.direction, hit, culling);
+            }
+            let veiled = has(material, VEILED) & at_surface & !passes;
+            if veiled.any_true() {
+                let mut site = Site::new(geometry, materials, query.ray, hit, material, veiled);
+                let veil = site.veil();
+                let (crosses, factor) = if self.purpose == Purpose::Shadow {
+                    ((cargo.light * veil.transmittance).largest().simd_gt(0.0), veil.transmittance)
+                } else {
+                    let [u] = cargo.sampler.draw(Decision::Veil, step);
+                    let (crosses, stopping) = (u.simd_lt(veil.chance), veil.opacity / (1.0 - veil.chance));
+                    (crosses, Vec3::select(crosses, veil.transmittance / veil.chance, Vec3::grey(stopping)))
+                };
+                cargo.light = Vec3::select(veiled, cargo.light * factor, cargo.light);
+                (passes, changed, front) = (passes | (crosses & veiled), changed | veiled, site.surface.front & veiled);
+            }
+            if passage.has_media {
+                cargo.medium = passes.select(materials.medium_after(material, !front, cargo.medium), cargo.medium);
+            }
+
+            for lane in set_bits((changed | passes).to_bitmask()) {
+                for (column, value) in passage.light.iter_mut().zip(cargo.light.lane(lane)) {
+                    column.0[slot[lane] as usize] = value.to_bits();
                 }
+                passage.medium.0[slot[lane] as usize] = cargo.medium[lane];
+            }
+            if passes.any_true() {
                 let query = Query {
                     after_distance: hit.distance,
                     after_primitive: hit.primitive,
                     after_instance: hit.instance,
-                    ..probe.query
+                    ..query
                 };
-                veils.probes.push(Probe { query, weight, step: probe.step + 1, ..probe }, passes & veiled);
+                passage.probes.push(Probe { query, cargo, slot }, passes);
             }
-            std::mem::swap(&mut self.tracer.hits, &mut veils.spare_hits);
-            for start in veils.probes.starts() {
-                let (probe, active) = veils.probes.block(start);
-                self.tracer.submit(start, probe.query, active);
+        }
+    }
+
+    /// Finds each probe's next hit.
+    #[inline(always)]
+    fn trace_on(&mut self) {
+        let Some(passage) = &mut self.passage else { return };
+        std::mem::swap(&mut self.tracer.hits, &mut passage.spare_hits);
+        for start in passage.probes.starts() {
+            let (probe, active) = passage.probes.block(start);
+            self.tracer.submit(start, probe.query, active);
+        }
+        self.tracer.finish();
+        std::mem::swap(&mut self.tracer.hits, &mut passage.spare_hits);
+        for start in passage.probes.starts() {
+            let ((probe, active), hit) = (passage.probes.block(start), passage.spare_hits.block(self.simd, start));
+            for lane in set_bits(active.to_bitmask()) {
+                self.tracer.hits.set(
+                    probe.slot[lane] as usize,
+                    hit.distance[lane],
+                    hit.primitive[lane],
+                    hit.instance[lane],
+                );
             }
-            self.tracer.finish();
-            std::mem::swap(&mut self.tracer.hits, &mut veils.spare_hits);
-            for start in veils.probes.starts() {
-                let ((probe, active), hit) = (veils.probes.block(start), veils.spare_hits.block(self.simd, start));
-                for lane in set_bits(active.to_bitmask()) {
-                    self.tracer.hits.set(
-                        probe.slot[lane] as usize,
-                        hit.distance[lane],
-                        hit.primitive[lane],
-                        hit.instance[lane],
-                    );
-                }
-            }
-        });
+        }
     }
 }

@@ -6,6 +6,7 @@ use fearless_simd::i64x8;
 
 use super::Path;
 use crate::film::{Dropped, SampleId, Tile, TileSums};
+use crate::sampling::{Decision, PixelFilter};
 use crate::simd::*;
 
 /// 2³² samples of this many steps fit a sum.
@@ -21,16 +22,17 @@ lanes! {
     }
 }
 
-pub struct Tally<S: Simd> {
+pub struct Tally<'a, S: Simd> {
+    filter: &'a PixelFilter,
     finished: Queue<S, Finished<S>>,
     steps_per_unit: f32,
     sums: TileSums,
 }
 
-impl<S: Simd> Tally<S> {
-    pub fn new(simd: S, step_exponent: i32) -> Self {
+impl<'a, S: Simd> Tally<'a, S> {
+    pub fn new(simd: S, step_exponent: i32, filter: &'a PixelFilter) -> Self {
         let sums = empty(Tile { x: 0, y: 0, width: 0, height: 0 }, 0..0);
-        Self { finished: Queue::new(simd), steps_per_unit: libm::scalbnf(1.0, -step_exponent), sums }
+        Self { filter, finished: Queue::new(simd), steps_per_unit: libm::scalbnf(1.0, -step_exponent), sums }
     }
 
     pub fn start(&mut self, tile: Tile, samples: Range<u64>) {
@@ -47,7 +49,14 @@ impl<S: Simd> Tally<S> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, &Path { radiance, pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
+    pub fn push(&mut self, &Path { mut radiance, pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
+        if self.filter.has_signs() {
+            radiance = radiance
+                * outlined!(pixel.simd, {
+                    let [u, v] = sampler.draw(Decision::Camera, uint(pixel.simd, 0));
+                    self.filter.weight(u) * self.filter.weight(v)
+                });
+        }
         self.finished.push(Finished { radiance, pixel, index: sampler.index }, ends);
     }
 
@@ -104,7 +113,8 @@ mod tests {
     #[test]
     fn samples_that_do_not_fit_are_dropped_and_named() {
         let simd = test_simd();
-        let mut tally = Tally::new(simd, -2);
+        let filter = PixelFilter::new(crate::scene::Filter::Box, None);
+        let mut tally = Tally::new(simd, -2, &filter);
         tally.start(Tile { x: 8, y: 16, width: 2, height: 1 }, 0..16);
         let mut values = [-0.5; LANES];
         (values[1], values[3], values[5], values[7]) = (libm::scalbnf(1.0, 80), f32::NAN, f32::INFINITY, 1e30);

@@ -12,8 +12,10 @@ use burnish_core::scene::*;
 use glam::{Affine2, DAffine3, DVec3, Vec3};
 
 pub fn of_scene(scene: &Scene) -> blake3::Hash {
-    let Scene { settings: _, viewpoint, environment, objects, lights } = scene;
-    Digest::default().hash(|digest| _ = digest.add(viewpoint).add(environment).add(objects).add(lights))
+    let Scene { settings: _, viewpoint, environment, objects, lights, medium } = scene;
+    Digest::default().hash(|digest| {
+        _ = digest.add(viewpoint).add(environment).add(objects).add(lights).unusual("medium", medium, &None)
+    })
 }
 
 #[derive(Default)]
@@ -49,6 +51,10 @@ impl Digest {
         part.feed(self);
         self
     }
+
+    fn unusual<T: Part + PartialEq>(&mut self, name: &str, part: &T, usual: &T) -> &mut Self {
+        if part == usual { self } else { self.name(name).add(part) }
+    }
 }
 
 trait Part {
@@ -67,10 +73,14 @@ macro_rules! parts {
     };
 }
 
-/// Implements [`Part`] for each struct by all of its fields.
+/// Implements [`Part`] for each struct by all of its fields. Those after the semicolon come with their defaults.
 macro_rules! fields {
-    ($($type:ident { $($field:ident),+ })*) => {
-        parts! { $($type => |$type { $($field),+ }, digest| digest$(.add($field))+;)* }
+    ($($type:ident { $($field:ident),+ $(; $($later:ident = $usual:expr),+)? })*) => {
+        parts! {
+            $($type => |$type { $($field),+ $($(, $later)+)? }, digest| {
+                digest$(.add($field))+$($(.unusual(stringify!($later), $later, &$usual))+)?
+            };)*
+        }
     };
 }
 
@@ -98,16 +108,24 @@ impl<T: Part> Part for Arc<T> {
 }
 
 fields! {
-    Camera { projection, from, at, up, aperture, focus }
+    Camera { projection, from, at, up, aperture, focus; mirror = false, shift = [0.0; 2] }
     Sun { direction, irradiance, angle }
     Lamp { position, intensity, radius, spot }
-    Spot { direction, inner, outer }
+    Spot { direction, inner, outer; smoothstep = false }
     Object { shape, transform, material }
     Input { factor, texture }
-    Material { finish, emission, two_sided, opacity, normal, normal_strength, bump, bump_in_uv }
+    Material {
+        finish, emission, two_sided, opacity, normal, normal_strength, bump, bump_in_uv;
+        culls_back = false, unsampled = false, media = None
+    }
+    Boundary { inside, outside }
+    Medium { absorption, scattering, anisotropy }
+    Coated { base, ior, roughness, thickness }
     Principled {
         color, metallic, roughness, ior, specular, specular_color, transmission, thin, clearcoat, clearcoat_roughness,
-        sheen, sheen_roughness, anisotropy, anisotropy_rotation
+        sheen, sheen_roughness, anisotropy, anisotropy_rotation;
+        clearcoat_normal = None, iridescence = 0.0.into(), iridescence_ior = 1.3.into(),
+        iridescence_thickness = 400.0.into()
     }
     ImageTexture { image, encoding, channel, wrap, transform, nearest }
 }
@@ -118,6 +136,7 @@ parts! {
     Vec3, DVec3 => |vector, digest| digest.add(&vector.x).add(&vector.y).add(&vector.z);
     Affine2, DAffine3 => |transform, digest| digest.numbers(&transform.to_cols_array());
     Lobe, Encoding, Channel => |choice, digest| digest.name(choice.name());
+    [f32; 2], [f32; 4], [f64; 2] => |numbers, digest| digest.bytes(bytemuck::cast_slice(numbers));
     [Wrap; 2] => |[u, v], digest| digest.name(u.name()).name(v.name());
     Viewpoint => |viewpoint, digest| match viewpoint {
         Viewpoint::Camera(camera) => digest.name("camera").add(camera),
@@ -148,9 +167,15 @@ parts! {
             digest.name("mesh").add(&number).add(mesh).add(smooth)
         }
     };
-    Mesh => |Mesh { origin, positions, normals, uvs, colors, triangles, materials, triangle_materials }, digest| {
+    Mesh => |mesh, digest| {
+        let Mesh {
+            origin, positions, normals, uvs, colors, alphas, more_uvs: [second_uvs, third_uvs], tangents, triangles,
+            materials, triangle_materials,
+        } = mesh;
         digest.add(origin).numbers(positions).numbers(normals).numbers(uvs).numbers(colors).numbers(triangles);
-        digest.add(materials).numbers(triangle_materials)
+        digest.add(materials).numbers(triangle_materials).unusual("alphas", alphas, &vec![]);
+        digest.unusual("second_uvs", second_uvs, &vec![]).unusual("third_uvs", third_uvs, &vec![]);
+        digest.unusual("tangents", tangents, &vec![])
     };
     Finish => |finish, digest| match finish {
         Finish::Diffuse { color, lobe } => digest.name("diffuse").add(color).add(lobe),
@@ -159,7 +184,17 @@ parts! {
         Finish::Glass { color, ior, roughness } => digest.name("glass").add(color).add(ior).add(roughness),
         Finish::Conductor { reflectance, roughness } => digest.name("conductor").add(reflectance).add(roughness),
         Finish::Principled(principled) => digest.name("principled").add(&**principled),
+        Finish::Coated(coated) => digest.name("coated").add(&**coated),
+        Finish::ThinGlass { ior } => digest.name("thin_glass").add(ior),
+        Finish::Translucent { reflectance, transmittance } => {
+            digest.name("translucent").add(reflectance).add(transmittance)
+        }
+        Finish::Mix { first, second, amount } => digest.name("mix").add(first).add(second).add(amount),
         Finish::Light => digest.name("light"),
+    };
+    CoatedBase => |base, digest| match base {
+        CoatedBase::Diffuse(color) => digest.name("diffuse").add(color),
+        CoatedBase::Conductor { reflectance, roughness } => digest.name("conductor").add(reflectance).add(roughness),
     };
     Reflectance => |reflectance, digest| match reflectance {
         Reflectance::Color(color) => digest.name("color").add(color),
@@ -170,6 +205,23 @@ parts! {
         Texture::Checker { even, odd, size } => digest.name("checker").add(even).add(odd).add(size),
         Texture::Noise { low, high, size, octaves } => digest.name("noise").add(low).add(high).add(size).add(octaves),
         Texture::VertexColors => digest.name("vertex_colors"),
+        Texture::VertexAlpha => digest.name("vertex_alpha"),
+        Texture::Squares(transform) => digest.name("squares").add(transform),
+        Texture::Cubes(transform) => digest.name("cubes").add(transform),
+        Texture::Mix { first, second, amount } => digest.name("mix").add(first).add(second).add(amount),
+        Texture::Curved(input, curve) => digest.name("curved").add(input).add(curve),
+        Texture::Mapped(input, mapping) => digest.name("mapped").add(input).add(mapping),
+    };
+    Curve => |curve, digest| match curve {
+        Curve::Step(edge) => digest.name("step").add(edge),
+        Curve::Power(exponent) => digest.name("power").add(exponent),
+        Curve::Angle(offset) => digest.name("angle").add(offset),
+    };
+    Mapping => |mapping, digest| match mapping {
+        &Mapping::MoreUvs(set) => digest.name("more_uvs").add(&(set as u32)),
+        Mapping::Planar(transform) => digest.name("planar").add(transform),
+        Mapping::Spherical(transform) => digest.name("spherical").add(transform),
+        Mapping::Cylindrical(transform) => digest.name("cylindrical").add(transform),
     };
     Image => |Image { width, height, channels, pixels }, digest| {
         digest.add(width).add(height).add(&(*channels as u32));

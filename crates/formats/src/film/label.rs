@@ -23,18 +23,41 @@ pub struct Subject {
     pub max_bounces: u32,
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub filter: Filter,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub filter_radius: Option<f32>,
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub shade: Shade,
 }
 
 impl Subject {
     pub fn of(scene: &Scene) -> Self {
-        let Settings { width, height, crop: _, max_bounces, seed, filter, shade, samples: _, view: _, exposure: _ } =
-            scene.settings;
+        let Settings {
+            width,
+            height,
+            crop: _,
+            max_bounces,
+            seed,
+            filter,
+            filter_radius,
+            shade,
+            samples: _,
+            view: _,
+            exposure: _,
+        } = scene.settings;
         let region = scene.settings.region();
         let crop =
             Some([region.x, region.y, region.width, region.height]).filter(|&crop| crop != [0, 0, width, height]);
-        Self { scene: fingerprint::of_scene(scene).to_string(), seed, width, height, crop, max_bounces, filter, shade }
+        Self {
+            scene: fingerprint::of_scene(scene).to_string(),
+            seed,
+            width,
+            height,
+            crop,
+            max_bounces,
+            filter,
+            filter_radius,
+            shade,
+        }
     }
 
     /// The pixels that the film has.
@@ -56,7 +79,11 @@ impl Subject {
             ("size", format!("{}x{}", self.width, self.height)),
             ("crop", self.crop.map_or("none".into(), |crop| crop.map(|number| number.to_string()).join(","))),
             ("bounce limit", self.max_bounces.to_string()),
-            ("filter", self.filter.name().into()),
+            (
+                "filter",
+                self.filter_radius
+                    .map_or(self.filter.name().into(), |radius| format!("{} of radius {radius}", self.filter.name())),
+            ),
             ("shade", self.shade.name().into()),
         ]
     }

@@ -65,7 +65,20 @@ impl Builder {
             .iter_mut()
             .for_each(|x| *x = if *x > 0.0 { srgb_to_linear(x.min(1.0)) } else { 0.0 });
         let Self { normals, uvs, colors, materials, .. } = self;
-        Ok((Mesh { origin, positions, normals, uvs, colors, triangles, materials, triangle_materials }, skipped))
+        Ok((
+            Mesh {
+                origin,
+                positions,
+                normals,
+                uvs,
+                colors,
+                triangles,
+                materials,
+                triangle_materials,
+                ..Mesh::default()
+            },
+            skipped,
+        ))
     }
 
     fn skipped(&self) -> Option<String> {

@@ -41,7 +41,7 @@ pub fn is_known(path: &Path) -> bool {
 }
 
 pub fn known_extensions() -> String {
-    READERS.map(|(extension, _)| format!(".{extension}")).join(", ")
+    READERS.map(|(extension, _)| format!(".{extension}")).join(", ") + ", .gltf, .glb"
 }
 
 pub fn read(assets: &Assets, path: &Path, with_materials: bool) -> Result<Mesh, Error> {

@@ -52,6 +52,6 @@ pub fn light(table: &Table) -> Result<Light> {
         position: table.require("position")?.vector()?,
         intensity: color(table, "intensity", Rgb::ONE)?,
         radius: table.number("radius", 0.0, NOT_NEGATIVE)?,
-        spot: (kind == "spot").then_some(Spot { direction, inner, outer }),
+        spot: (kind == "spot").then_some(Spot { direction, inner, outer, smoothstep: false }),
     }))
 }

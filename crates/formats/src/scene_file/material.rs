@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use burnish_core::scene::{Finish, Input, Lobe, Material, Principled, Reflectance};
+use burnish_core::scene::{Boundary, Coated, CoatedBase, Finish, Input, Lobe, Material, Principled, Reflectance};
 
-use super::Context;
 use super::texture::{self, Role};
 use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, SHARE, Table, Value};
+use super::{Context, medium};
 use crate::error::suggestion;
 
-const COMMON: &[&str] = &["emission", "two_sided", "opacity", "normal", "normal_strength", "bump"];
+const COMMON: &[&str] =
+    &["emission", "two_sided", "opacity", "normal", "normal_strength", "bump", "medium", "outer_medium"];
 
 const KINDS: &[(&str, &[&str])] = &[
     ("diffuse", &["color", "lobe"]),
@@ -36,13 +37,20 @@ const KINDS: &[(&str, &[&str])] = &[
             "sheen_roughness",
             "anisotropy",
             "anisotropy_rotation",
+            "iridescence",
+            "iridescence_ior",
+            "iridescence_thickness",
         ],
     ),
+    ("coated", &["color", "ior", "roughness", "thickness"]),
+    ("thin_glass", &["ior"]),
+    ("translucent", &["color", "transmittance"]),
     ("light", &[]),
+    ("interface", &[]),
 ];
 
 /// The materials that have names.
-pub struct Palette<'a>(BTreeMap<&'a str, Arc<Material>>);
+pub struct Palette<'a>(pub BTreeMap<&'a str, Arc<Material>>);
 
 impl<'a> Palette<'a> {
     pub fn read(materials: Option<Value<'a>>, context: Context) -> Result<Self> {
@@ -75,15 +83,22 @@ fn read(value: Value, context: Context) -> Result<Arc<Material>> {
     {
         return Err(plain.fault("must be a texture, such as { type = \"image\", file = \"map.png\" }"));
     }
+    let sides =
+        (table.or("medium", None, medium::read)?, table.or("outer_medium", context.air.cloned(), medium::read)?);
+    // What light can enter is clear inside, unless it says otherwise.
+    let is_solid = kind == "glass" || kind == "interface" || !table.or("thin", true, Value::flag)?;
+    let has_sides = table.get("medium").or(table.get("outer_medium")).is_some() || is_solid && context.air.is_some();
+    let media = has_sides.then_some(Boundary { inside: sides.0, outside: sides.1 });
     Ok(Arc::new(Material {
         finish: keys.finish(kind)?,
         emission: keys.input("emission", f32::from(kind == "light"), Role::Color, NOT_NEGATIVE)?,
         two_sided: table.or("two_sided", false, Value::flag)?,
-        opacity: keys.input("opacity", 1.0, Role::Opacity, SHARE)?,
+        opacity: keys.input("opacity", f32::from(kind != "interface"), Role::Opacity, SHARE)?,
         normal,
         normal_strength: table.number("normal_strength", 1.0, ANY)? as f32,
         bump,
-        bump_in_uv: false,
+        media,
+        ..Material::default()
     }))
 }
 
@@ -125,6 +140,17 @@ impl<'a> Keys<'a> {
                 Finish::Conductor { reflectance: self.reflectance()?, roughness: self.share("roughness", 0.3)? }
             }
             "principled" => Finish::Principled(Box::new(self.principled()?)),
+            "coated" => Finish::Coated(Box::new(Coated {
+                base: CoatedBase::Diffuse(self.color("color", 0.5)?),
+                ior: self.input("ior", 1.5, Role::Scalar, 1.0..=100.0)?,
+                roughness: self.share("roughness", 0.0)?,
+                thickness: self.input("thickness", 0.0, Role::Scalar, NOT_NEGATIVE)?,
+            })),
+            "thin_glass" => Finish::ThinGlass { ior: self.input("ior", 1.5, Role::Scalar, POSITIVE)? },
+            "translucent" => Finish::Translucent {
+                reflectance: self.color("color", 0.25)?,
+                transmittance: self.color("transmittance", 0.25)?,
+            },
             _ => Finish::Light,
         })
     }
@@ -157,6 +183,15 @@ impl<'a> Keys<'a> {
             sheen_roughness: self.share("sheen_roughness", usual.sheen_roughness)?,
             anisotropy: self.share("anisotropy", usual.anisotropy)?,
             anisotropy_rotation: self.input("anisotropy_rotation", usual.anisotropy_rotation, Role::Scalar, ANY)?,
+            clearcoat_normal: None,
+            iridescence: self.share("iridescence", usual.iridescence)?,
+            iridescence_ior: self.input("iridescence_ior", usual.iridescence_ior, Role::Scalar, 1.0..=100.0)?,
+            iridescence_thickness: self.input(
+                "iridescence_thickness",
+                usual.iridescence_thickness,
+                Role::Scalar,
+                NOT_NEGATIVE,
+            )?,
         })
     }
 }

@@ -1,17 +1,18 @@
 //! The `[[objects]]` list.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use burnish_core::scene::{Mesh, Object, Shape, Texture};
+use burnish_core::scene::{Input, Object, Shape, Texture};
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use rayon::prelude::*;
 
 use super::Context;
 use super::material::Palette;
 use super::value::{ANY, POSITIVE, Result, Table, Value};
-use crate::{Error, mesh};
+use crate::import::{self, Import};
+use crate::{Error, Wishes, files, gltf, mesh};
 
 const COMMON: &[&str] = &["material", "scale", "rotate", "translate", "matrix"];
 
@@ -22,10 +23,24 @@ const KINDS: &[(&str, &[&str])] = &[
     ("mesh", &["file", "smooth"]),
 ];
 
-/// Each mesh, or why it cannot be read, by every name that the scene gives its file.
-pub struct Meshes<'a>(HashMap<&'a str, std::result::Result<Arc<Mesh>, Error>>);
+/// A glTF file may have many, and other files have one mesh.
+type Model = Arc<[Object]>;
 
-impl<'a> Meshes<'a> {
+/// Each file's objects, or why it cannot be read, by every name that the scene gives it.
+pub struct Models<'a>(HashMap<&'a str, std::result::Result<Model, Error>>);
+
+fn read_model(context: Context, path: &Path, with_materials: bool) -> std::result::Result<Model, Error> {
+    if matches!(files::extension(path).as_str(), "gltf" | "glb") {
+        let (wishes, replacements) = (Wishes { camera: None, ..context.wishes }, Default::default());
+        return Ok(
+            gltf::objects(&Import::new(context.assets, wishes, true, &replacements), path, with_materials)?.into()
+        );
+    }
+    let shape = Shape::Mesh { mesh: Arc::new(mesh::read(context.assets, path, with_materials)?), smooth: None };
+    Ok([Object { shape, transform: DAffine3::IDENTITY, material: None }].into())
+}
+
+impl<'a> Models<'a> {
     /// Reads each file once, in parallel. Faults in the tables are left for [`read`] to report, in order.
     pub fn load(objects: &[Table<'a>], context: Context) -> Self {
         let mut names: HashMap<&str, (Value, bool)> = HashMap::new();
@@ -43,13 +58,13 @@ impl<'a> Meshes<'a> {
             }
         }
         let meshes = files.into_par_iter().flat_map_iter(|(_, (path, with_materials, names))| {
-            let mesh = mesh::read(context.assets, &path, with_materials).map(Arc::new);
+            let mesh = read_model(context, &path, with_materials);
             names.into_iter().map(move |name| (name, mesh.clone()))
         });
         Self(meshes.collect())
     }
 
-    fn get(&self, file: Value, context: Context) -> Result<Arc<Mesh>> {
+    fn get(&self, file: Value, context: Context) -> Result<Model> {
         match self.0.get(file.text()?) {
             Some(mesh) => mesh.clone().map_err(|cause| file.failure(cause)),
             None => context.file(file).and(Err(file.fault("cannot be found"))),
@@ -57,9 +72,51 @@ impl<'a> Meshes<'a> {
     }
 }
 
-pub fn read(table: &Table, palette: &Palette, meshes: &Meshes, context: Context) -> Result<Object> {
+/// Adds to `objects`.
+pub fn read(
+    table: &Table,
+    palette: &Palette,
+    models: &Models,
+    context: Context,
+    objects: &mut Vec<Object>,
+) -> Result<()> {
+    let shape = shape(table)?;
+    let material = table.get("material").map(|value| palette.material(value, context)).transpose()?;
+    let transform = transform(table)?;
+    if let Some(shape) = shape {
+        objects.push(Object { shape, transform, material });
+        return Ok(());
+    }
+    let (file, smooth) = (table.require("file")?, table.get("smooth").map(Value::flag).transpose()?);
+    let model = models.get(file, context)?;
+    if objects.len() + model.len() > import::MOST_OBJECTS {
+        return Err(file.fault(format!("takes the scene past the limit of {} objects", import::MOST_OBJECTS)));
+    }
+    let shows_image = |input: &Input| matches!(input.texture.as_deref(), Some(Texture::Image(_)));
+    if material.as_ref().is_some_and(|material| material.inputs().iter().any(shows_image))
+        && model.iter().any(|part| matches!(&part.shape, Shape::Mesh { mesh, .. } if mesh.uvs.is_empty()))
+    {
+        context
+            .assets
+            .note(&context.file(file)?, "it has no texture coordinates, so an image on it shows as one flat colour");
+    }
+    for mut part in model.iter().cloned() {
+        if let Shape::Mesh { smooth: own, .. } = &mut part.shape {
+            *own = smooth.or(*own);
+        }
+        objects.push(Object {
+            transform: transform * part.transform,
+            material: material.clone().or(part.material),
+            ..part
+        });
+    }
+    Ok(())
+}
+
+/// `None` for a mesh.
+fn shape(table: &Table) -> Result<Option<Shape>> {
     let vector = |key| table.require(key)?.vector();
-    let shape = match table.kind("object", None, KINDS, COMMON)? {
+    Ok(Some(match table.kind("object", None, KINDS, COMMON)? {
         "sphere" => Shape::Sphere {
             center: table.or("center", DVec3::ZERO, Value::vector)?,
             radius: radius(table.require("radius")?)?,
@@ -82,22 +139,8 @@ pub fn read(table: &Table, palette: &Palette, meshes: &Meshes, context: Context)
             }
             Shape::Box { min, max }
         }
-        _ => Shape::Mesh {
-            smooth: table.get("smooth").map(Value::flag).transpose()?,
-            mesh: meshes.get(table.require("file")?, context)?,
-        },
-    };
-    let material = table.get("material").map(|value| palette.material(value, context)).transpose()?;
-    if let (Shape::Mesh { mesh, .. }, Some(material)) = (&shape, &material)
-        && mesh.uvs.is_empty()
-        && material.inputs().iter().any(|input| matches!(input.texture.as_deref(), Some(Texture::Image(_))))
-    {
-        context.assets.note(
-            &context.file(table.require("file")?)?,
-            "it has no texture coordinates, so an image on it shows as one flat colour",
-        );
-    }
-    Ok(Object { shape, transform: transform(table)?, material })
+        _ => return Ok(None),
+    }))
 }
 
 fn radius(value: Value) -> Result<f64> {

@@ -11,7 +11,7 @@ use burnish_core::SimdLevel;
 use burnish_core::film::{Film, Tile};
 use burnish_core::scene::{Filter, Scene, Settings, Shade, View};
 use burnish_formats::film::{Label, Split};
-use burnish_formats::{Format, Loaded};
+use burnish_formats::{Format, Loaded, Wishes};
 use burnish_scenes::Example;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, value_parser};
@@ -60,16 +60,28 @@ impl Command {
 
 #[derive(Args)]
 pub struct Source {
-    /// A .toml scene, an .obj, .ply or .stl model, or the name of a built-in scene
+    /// A .toml or .pbrt scene, a .gltf, .glb, .obj, .ply or .stl model, or the name of a built-in scene
     pub scene: PathBuf,
     /// Light the scene with this equirectangular image, in place of its own environment
     #[arg(long, value_name = "FILE")]
     pub env: Option<PathBuf>,
+    /// Look through this camera of a glTF file, counted from 0 [default: the first in its scene]
+    #[arg(long, value_name = "NAME|INDEX")]
+    camera: Option<String>,
+    /// What one candela or lux of a glTF file's lights is worth [default: chosen so that they expose the model well]
+    #[arg(long, value_name = "FACTOR", value_parser = values::factor)]
+    light_scale: Option<f64>,
+    /// Render with stand-ins for what Burnish cannot render faithfully, and list them
+    #[arg(long)]
+    approximate: bool,
 }
 
 impl Source {
-    pub fn load(&self) -> Result<Loaded> {
-        Ok(burnish_cli::load(&self.scene, self.env.as_deref())?)
+    pub fn load(&self, size: Option<(u32, u32)>) -> Result<Loaded> {
+        let Self { light_scale, approximate, .. } = *self;
+        let wishes =
+            Wishes { environment: self.env.as_deref(), camera: self.camera.as_deref(), size, light_scale, approximate };
+        Ok(burnish_cli::load_with(&self.scene, wishes)?)
     }
 }
 
@@ -125,7 +137,7 @@ pub struct Overrides {
 
 impl Overrides {
     pub fn load(&self, source: &Source) -> Result<Loaded> {
-        let mut loaded = source.load()?;
+        let mut loaded = source.load(self.size)?;
         loaded.scene.settings =
             self.apply(&loaded.scene.settings).with_context(|| source.scene.display().to_string())?;
         Ok(loaded)
@@ -141,6 +153,7 @@ impl Overrides {
             max_bounces: self.max_bounces.unwrap_or(scene.max_bounces),
             seed: self.seed.unwrap_or(scene.seed),
             filter: self.filter.unwrap_or(scene.filter),
+            filter_radius: scene.filter_radius.filter(|_| self.filter.is_none()),
             shade: self.shade.unwrap_or(scene.shade),
             ..*scene
         };

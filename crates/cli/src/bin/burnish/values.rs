@@ -68,6 +68,10 @@ pub fn noise(text: &str) -> Result<f64, &'static str> {
     noise.ok_or("expected a number above 0, such as 0.01 for an error of 1%")
 }
 
+pub fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|factor| (1e-30..=1e30).contains(factor)).ok_or("expected a number from 1e-30 to 1e30")
+}
+
 pub fn duration(text: &str) -> Result<Duration, &'static str> {
     // To the parser, `10M` is ten months.
     let time = humantime::parse_duration(&text.to_lowercase()).ok().filter(|time| !time.is_zero());

@@ -13,7 +13,7 @@ use crate::render::GLASS_NOTE;
 use crate::words::count;
 
 pub fn rows(source: &Source) -> Result<Rows> {
-    let Loaded { scene, notes, .. } = source.load()?;
+    let Loaded { scene, notes, .. } = source.load(None)?;
     let world = World::new(&scene).with_context(|| source.scene.display().to_string())?;
     let (summary, settings) = (world.summary(), world.settings());
     let Summary { objects, spheres, quads, boxes, meshes, distinct_triangles, triangles, instances, images, .. } =
@@ -76,7 +76,9 @@ fn camera(camera: &Camera, viewpoint: &Viewpoint) -> String {
         Projection::Orthographic { height } => format!("orthographic, height = {height}"),
         Projection::Panorama => "panorama".into(),
     };
+    let projection = if camera.mirror { projection + ", mirror = true" } else { projection };
     let origin = if matches!(viewpoint, Viewpoint::Framing { .. }) { " (framed automatically)" } else { "" };
     let [from, at] = points(camera.from, camera.at);
-    format!("{projection}, from = {from}, at = {at}{origin}")
+    let up = if camera.up == DVec3::Y { String::new() } else { format!(", up = {:.6}", camera.up) };
+    format!("{projection}, from = {from}, at = {at}{up}{origin}")
 }

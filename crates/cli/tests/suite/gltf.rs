@@ -1,0 +1,1 @@
+//! glTF files, made here, whose pictures are known.

@@ -1,0 +1,1 @@
+//! pbrt scenes whose pictures are known.

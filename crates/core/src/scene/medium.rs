@@ -1,0 +1,22 @@
+//! What fills the space between surfaces.
+
+use std::sync::Arc;
+
+use crate::color::Rgb;
+
+/// The same throughout. Both coefficients are per scene unit, and not negative.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Medium {
+    pub absorption: Rgb,
+    pub scattering: Rgb,
+    /// Henyey and Greenstein's mean cosine, between -1 and 1: above 0, light tends to go on.
+    pub anisotropy: f32,
+}
+
+/// The media on the two sides of a surface; `None` is clear. A ray that leaves the surface is in that of its side.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Boundary {
+    /// Behind the surface.
+    pub inside: Option<Arc<Medium>>,
+    pub outside: Option<Arc<Medium>>,
+}

@@ -1,0 +1,75 @@
+//! What the readers of other programs' scenes are given.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use burnish_core::scene::{Material, Scene};
+
+use crate::assets::Assets;
+use crate::{Error, files, gltf, pbrt};
+
+/// Instances of instances can multiply without bound, so each reader counts them before it makes them.
+pub const MOST_OBJECTS: usize = 1 << 25;
+
+type Reader = fn(&Import, &Path) -> Result<Scene, Error>;
+
+const READERS: [(&str, Reader); 3] = [("gltf", gltf::scene), ("glb", gltf::scene), ("pbrt", pbrt::scene)];
+
+/// What a user asks for beyond a scene's own text.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wishes<'a> {
+    /// An equirectangular image on disk that replaces the scene's environment.
+    pub environment: Option<&'a Path>,
+    /// The name or the index of a glTF camera.
+    pub camera: Option<&'a str>,
+    /// The picture's size, on which an imported camera's field of view and crop depend.
+    pub size: Option<(u32, u32)>,
+    /// What one candela or lux of a glTF light is worth.
+    pub light_scale: Option<f64>,
+    /// Whether stand-ins are taken for what cannot be rendered faithfully.
+    pub approximate: bool,
+}
+
+pub struct Import<'a> {
+    pub assets: &'a Assets,
+    pub wishes: Wishes<'a>,
+    /// Whether the file's environment is about to be replaced, and so need not be read.
+    pub replaces_environment: bool,
+    replacements: &'a BTreeMap<&'a str, Arc<Material>>,
+    names: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Import<'a> {
+    pub fn new(
+        assets: &'a Assets,
+        wishes: Wishes<'a>,
+        replaces_environment: bool,
+        replacements: &'a BTreeMap<&'a str, Arc<Material>>,
+    ) -> Self {
+        Self { assets, wishes, replaces_environment, replacements, names: Mutex::default() }
+    }
+
+    /// Readers ask this of every material with a name, before they read it or anything that it names.
+    pub fn replacement(&self, name: &str) -> Option<Arc<Material>> {
+        self.names.lock().expect("nothing panics while it holds the lock").insert(name.into());
+        self.replacements.get(name).cloned()
+    }
+
+    /// All that were asked about.
+    pub fn into_material_names(self) -> BTreeSet<String> {
+        self.names.into_inner().expect("nothing panics while it holds the lock")
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Scene, Error> {
+        reader(path).ok_or_else(|| Error::new(path, "only .gltf, .glb and .pbrt scenes can be imported"))?(self, path)
+    }
+}
+
+fn reader(path: &Path) -> Option<Reader> {
+    READERS.iter().find(|(extension, _)| *extension == files::extension(path)).map(|&(_, reader)| reader)
+}
+
+pub fn is_known(path: &Path) -> bool {
+    reader(path).is_some()
+}
