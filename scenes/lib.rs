@@ -22,6 +22,7 @@ pub const FILES: &[(&str, &[u8])] = files![
     "sky.toml",
     "instances.toml",
     "many-lights.toml",
+    "fog.toml",
     "assets/holes.png",
     "assets/knot.ply",
     "assets/sky.hdr",

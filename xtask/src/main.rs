@@ -58,7 +58,7 @@ fn main() -> Result<()> {
             cargo(
                 "run --release --bin burnish -- render cover --size 960x540 --samples 2048 -o docs/images/cover.jpg",
             )?;
-            ["model", "textures", "principled", "sky", "instances", "many-lights"].iter().try_for_each(|name| {
+            ["model", "textures", "principled", "sky", "instances", "many-lights", "fog"].iter().try_for_each(|name| {
                 cargo(&format!(
                     "run --release -- render {name} --size 640x360 --samples 2048 -o docs/images/{name}.jpg"
                 ))

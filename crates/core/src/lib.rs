@@ -50,4 +50,4 @@ pub use wave::Renderer;
 pub use world::{BuildError, Summary, World};
 
 /// Changes whenever the value of any sample does. Sums from different estimators must not be mixed.
-pub const ESTIMATOR: u32 = 1;
+pub const ESTIMATOR: u32 = 2;

@@ -8,7 +8,7 @@ use crate::camera::{Lens, framing};
 use crate::film::{Film, FilmTooLarge};
 use crate::geometry::{Bounds, Geometry, Space, object_bounds};
 use crate::light::{Distant, Local};
-use crate::material::Materials;
+use crate::material::{BOUNDS_MEDIA, Materials};
 use crate::roulette;
 use crate::scene::{Camera, Light, Scene, Settings, Shade, Shape, Viewpoint};
 
@@ -49,6 +49,8 @@ pub struct Summary {
     pub camera: Camera,
     /// Whether there are both smooth, solid glass and a light without size, which cannot be found through it.
     pub glass_hides_a_light: bool,
+    /// Whether there is distant light, but the camera is in a medium that no surface ends.
+    pub medium_hides_the_sky: bool,
     /// The bytes that each part takes.
     pub memory: [(&'static str, usize); 5],
 }
@@ -96,6 +98,8 @@ impl World {
         let (images, image_bytes) = materials.textures.images();
         (summary.images, summary.instances, summary.local_lights) = (images, geometry.instances.len() - 1, local.count);
         summary.glass_hides_a_light = materials.has_smooth_solid && (has_point || distant.has_sharp_sun());
+        summary.medium_hides_the_sky =
+            scene.medium.is_some() && !distant.is_black() && !materials.any_has(BOUNDS_MEDIA);
         summary.memory = [
             ("geometry", geometry.bytes()),
             ("BVH", bvh.bytes()),
@@ -184,6 +188,7 @@ fn count(scene: &Scene, bounds: &[Bounds], camera: Camera) -> Summary {
         bounds: bounds.iter().copied().reduce(Bounds::union),
         camera,
         glass_hides_a_light: false,
+        medium_hides_the_sky: false,
         memory: Default::default(),
     };
     let mut seen = HashSet::new();

@@ -99,3 +99,37 @@ fn an_orthographic_camera_sees_the_same_from_any_distance() {
         1e-3,
     );
 }
+
+#[test]
+fn a_mirror_swaps_the_sides_and_a_shift_moves_the_frame() {
+    let corner = objects(&[screen("type = \"light\"")
+        .replace("[-1, -1, 0], u = [2, 0, 0], v = [0, 2", "[0, 0, 0], u = [1, 0, 0], v = [0, 1")]);
+    for (keys, lit) in [
+        ("mirror = false", 1),
+        ("mirror = true", 0),
+        ("shift = [0.5, 0.5]", 2),
+        ("shift = [-0.5, 0], mirror = true", 1),
+    ] {
+        let picture = render(&[NIGHT, &FLAT_VIEW.replace(" }", &format!(", {keys} }}")), &corner].concat(), 2, 4);
+        assert!(
+            picture.pixels.iter().enumerate().all(|(index, pixel)| pixel.x == f64::from(index == lit)),
+            "{keys}: {picture:?}"
+        );
+    }
+}
+
+#[test]
+fn a_sharpening_filter_overshoots_beside_an_edge() {
+    let half = objects(&[screen("type = \"light\"")
+        .replace("[-1, -1, 0], u = [2, 0, 0], v = [0, 2", "[0, -9, 0], u = [9, 0, 0], v = [0, 18")]);
+    // The integrals of Mitchell's cubic beyond half a pixel, and beyond one and a half. Stretched, they are farther out.
+    for (radius, want) in [(2.0, [-0.007_812_5, 0.120_659_7]), (6.0, [0.120_659_7, 0.354_713])] {
+        let settings = format!(
+            "render = {{ width = 4, height = 4, samples = 65536, filter = \"mitchell\", filter_radius = {radius} }}\n"
+        );
+        let picture = Picture::as_set(&Folder::new().scene(&[NIGHT, FLAT_VIEW, &settings, &half].concat()));
+        for (x, want) in [want[0], want[1], 1.0 - want[1], 1.0 - want[0]].into_iter().enumerate() {
+            assert_color(picture.at(x, 1), [want; 3], 0.001);
+        }
+    }
+}

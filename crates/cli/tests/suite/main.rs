@@ -10,12 +10,14 @@ mod films;
 mod gltf;
 #[cfg(unix)]
 mod interruptions;
+mod layers;
 mod lights;
+mod media;
 mod mesh_files;
 mod meshes;
 mod outputs;
-mod same_bytes;
 mod pbrt;
+mod same_bytes;
 mod scaling;
 mod scene_errors;
 #[cfg(unix)]

@@ -68,11 +68,11 @@ impl<S: Simd> Gloss<S> {
     }
 }
 
-/// What rough glass reflects and transmits, together.
+/// What rough glass reflects and transmits together, and what it reflects.
 #[inline(always)]
-pub fn glass<S: Simd>(cos: Float<S>, roughness: Float<S>, eta: Float<S>) -> Float<S> {
+pub fn glass<S: Simd>(cos: Float<S>, roughness: Float<S>, eta: Float<S>) -> [Float<S>; 2] {
     let contrast = (eta - 1.0) / (eta + 1.0);
-    Glass::look_up([cos, roughness, (contrast.abs() / MOST_CONTRAST).sqrt().copysign(contrast).fma(0.5, 0.5)])[0]
+    Glass::look_up([cos, roughness, (contrast.abs() / MOST_CONTRAST).sqrt().copysign(contrast).fma(0.5, 0.5)])
 }
 
 #[inline(always)]
@@ -143,7 +143,7 @@ impl Table<3> for Glass {
         let split = Interface::new(ggx.outgoing, ggx.sample_normal(u, v), (1.0 + contrast) / (1.0 - contrast));
         let reflected = ggx.unmasked(split.reflected).only(split.reflected.z.simd_gt(0.0));
         let refracted = ggx.unmasked(split.refracted).only(split.refracted.z.simd_lt(0.0));
-        [refracted.lerp(reflected, split.reflectance), zero]
+        [refracted.lerp(reflected, split.reflectance), reflected * split.reflectance]
     }
 }
 

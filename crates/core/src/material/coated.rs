@@ -1,11 +1,10 @@
 //! A dielectric coat over a diffuse or a metal base. Light bounces between the two, which deepens the base's colour
 //! (Weidlich and Wilkie 2007, "Arbitrarily Layered Micro-Facet Surfaces"; the series is summed in closed form).
 
-use super::albedo::Gloss;
 use super::conductor::Conductor;
 use super::diffuse::Lambert;
 use super::ggx::{Ggx, Reflection};
-use super::{Bsdf, Response, Scatter, Site, fresnel};
+use super::{Bsdf, Response, Scatter, Site, albedo, fresnel};
 use crate::sampling::warp;
 use crate::simd::math::exp;
 use crate::simd::*;
@@ -85,10 +84,10 @@ impl<S: Simd, B: Base<S>> Bsdf<S> for Coated<S, B> {
         let (ggx, thickness) =
             (Ggx::new(frame.to_local(site.outgoing), roughness), site.scalar(FIRST + 2).at_least(0.0));
         let (exact, cos_inside) = fresnel::dielectric(ggx.outgoing.z, eta);
-        // The table is for Schlick's approximation, and is corrected as a smooth coat would need.
-        let f0 = ((eta - 1.0) / (eta + 1.0)).squared();
-        let correction = exact / f0.lerp(one.x, fresnel::schlick(ggx.outgoing.z)).at_least(TINY);
-        let reflected = (Gloss::new(&ggx, roughness).reflected(Vec3::grey(f0), one).x * correction).saturate();
+        let mut reflected = exact;
+        if (ggx.rough & site.active).any_true() {
+            reflected = ggx.rough.select(albedo::glass(ggx.outgoing.z, roughness, eta)[1], exact);
+        }
 
         let way_in = 1.0 / cos_inside.at_least(1e-3);
         let (trapped, way_out, round_trip) = match B::SPREADS {

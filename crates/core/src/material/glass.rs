@@ -101,7 +101,7 @@ impl<S: Simd> Rough<S> {
         // Between equal indices there is no surface to be rough.
         let roughness = roughness.saturate().only((medium.eta - 1.0).abs().simd_gt(1e-3));
         let ggx = Ggx::new(frame.to_local(outgoing), roughness);
-        let diffused = (1.0 - albedo::glass(ggx.outgoing.z, roughness, medium.eta)).at_least(1e-6).only(ggx.rough);
+        let diffused = (1.0 - albedo::glass(ggx.outgoing.z, roughness, medium.eta)[0]).at_least(1e-6).only(ggx.rough);
         Self { frame, ggx, medium, diffused, mean_reflectance: fresnel::mean_dielectric(medium.eta) }
     }
 

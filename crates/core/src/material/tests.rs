@@ -10,7 +10,7 @@ use crate::bvh::Hit;
 use crate::color::Rgb;
 use crate::sampling::chi_square::assert_samples_follow;
 use crate::sampling::{Decision, Sampler};
-use crate::scene::{Material, Object, Principled, Scene, Shape};
+use crate::scene::{Material, Medium, Object, Principled, Scene, Shape};
 use crate::shape::Ray;
 
 /// A BSDF whose type is hidden, with what passes straight through it.
@@ -67,6 +67,21 @@ fn conductor(roughness: f32) -> Finish {
     Finish::Conductor { reflectance: Reflectance::Color(1.0.into()), roughness: roughness.into() }
 }
 
+fn coated(base: CoatedBase, ior: f32, roughness: f32) -> Finish {
+    Finish::Coated(Box::new(Coated { base, ior: ior.into(), roughness: roughness.into(), thickness: 0.0.into() }))
+}
+
+/// White sheets, and coats over white.
+fn layered(roughness: f32) -> [Finish; 4] {
+    let metal = CoatedBase::Conductor { reflectance: Reflectance::Color(1.0.into()), roughness: 0.6.into() };
+    [
+        coated(CoatedBase::Diffuse(1.0.into()), 1.5, roughness),
+        coated(CoatedBase::Diffuse(1.0.into()), 1.0, roughness),
+        coated(metal, 1.8, roughness),
+        Finish::Translucent { reflectance: 0.3.into(), transmittance: 0.7.into() },
+    ]
+}
+
 fn fuzzy(fuzz: f32) -> Finish {
     Finish::Metal { color: 1.0.into(), fuzz: fuzz.into() }
 }
@@ -111,7 +126,7 @@ fn rough_finishes() -> Vec<Finish> {
         glass(1.5, 0.7),
         glass(0.6, 0.8),
     ];
-    diffuse.into_iter().chain(others).chain(principled(0.7)).collect()
+    diffuse.into_iter().chain(others).chain(principled(0.7)).chain(layered(0.5)).collect()
 }
 
 const TILTED: DVec3 = DVec3::new(0.8, 0.3, 0.4);
@@ -152,9 +167,13 @@ fn a_sample_has_the_weight_and_the_density_that_evaluating_it_gives() {
 fn white_materials_neither_gain_nor_lose_energy_from_any_side() {
     const BLOCKS: u32 = 256;
     for roughness in [0.0, 0.13, 0.37, 0.72, 1.0] {
-        for finish in
-            principled(roughness).iter().chain(&[conductor(roughness), glass(1.33, roughness), glass(2.4, roughness)])
-        {
+        let others = [
+            conductor(roughness),
+            glass(1.33, roughness),
+            glass(2.4, roughness),
+            Finish::ThinGlass { ior: 1.5.into() },
+        ];
+        for finish in principled(roughness).iter().chain(&others).chain(&layered(roughness)) {
             for view in [(1.0, 0.0), (0.63, 0.5), (0.17, 1.9), (-0.45, 1.2)] {
                 probe(test_simd(), finish, DVec3::Z, view, &|Probe { simd, sample, clear, .. }| {
                     let block = |block| {
@@ -186,7 +205,7 @@ fn extreme_numbers_and_angles_give_finite_samples() {
         glass(1.0, 0.5),
         scaled,
     ];
-    for finish in rough_finishes().iter().chain(&sharp).chain(&principled(0.0)) {
+    for finish in rough_finishes().iter().chain(&sharp).chain(&principled(0.0)).chain(&layered(0.0)) {
         for (normal, cos) in
             [(DVec3::Z, 1.0), (DVec3::NEG_Z, 1e-7), (DVec3::X, -1.0), (DVec3::NEG_Y, 0.0), (DVec3::ONE, 1.0)]
         {
@@ -204,6 +223,34 @@ fn extreme_numbers_and_angles_give_finite_samples() {
                 }
             });
         }
+    }
+}
+
+#[test]
+fn the_phase_function_is_sampled_by_its_density_and_has_its_mean_cosine() {
+    let simd = test_simd();
+    for anisotropy in [0.0, 0.6, -0.8] {
+        let medium = Some(Arc::new(Medium { anisotropy, ..Medium::default() }));
+        let World { materials, .. } = &World::new(&Scene { medium, ..Scene::default() }).unwrap();
+        let ray = Ray { origin: Vec3::zero(simd), direction: Vec3::splat(simd, [0.6, 0.0, 0.8]) };
+        let site = Site::in_medium(
+            materials,
+            ray,
+            float(simd, 1.0),
+            uint(simd, materials.camera_medium),
+            Mask::splat(simd, true),
+        );
+        let phase = medium::Phase::load(&site);
+        let directions = |point| (phase.sample(point).direction, site.active);
+        assert_samples_follow(&format!("g = {anisotropy}"), simd, directions, |direction| {
+            phase.evaluate(direction).density
+        });
+        let cosines = |block: u32| {
+            let point =
+                Sampler::new(uint(simd, 1), lane_numbers(simd) + block * 16).draw(Decision::Scatter, uint(simd, 0));
+            phase.sample(point).direction.dot(ray.direction).iter().sum::<f32>()
+        };
+        assert!(((0..64).map(cosines).sum::<f32>() / 1024.0 - anisotropy).abs() < 1e-3);
     }
 }
 

@@ -16,6 +16,9 @@ use crate::simd::*;
 /// mesh, or by the true ones in a bumpy ball. So paths inside change from one to the other after this many bounces.
 /// It is tested as a bit of the depth, so it must be a power of two.
 const LINGERING: u32 = 16;
+/// The camera's medium may have no end, and then a path that it does not absorb wanders off for good. So past this many
+/// bounces, its chance of being alive there falls as one over their number.
+const WANDERING: f32 = 8.0;
 
 #[derive(Clone, Copy)]
 pub struct Shaded<S: Simd> {
@@ -89,10 +92,13 @@ pub fn shade<S: Simd>(
     }
 
     let Path { sampler, depth, medium, .. } = *path;
-    kind.apply(
-        &site,
-        Scattering { block, surface: &site.surface, samples, scatters, roulette_below: world.roulette_below },
-    );
+    let mut roulette_below = float(simd, world.roulette_below);
+    if kind == Kind::Medium {
+        let rising = (to_float(depth) * (1.0 / WANDERING))
+            .only(medium.simd_eq(materials.camera_medium) & depth.simd_gt(WANDERING as u32));
+        roulette_below = rising.at_least(roulette_below);
+    }
+    kind.apply(&site, Scattering { block, surface: &site.surface, samples, scatters, roulette_below });
     for class in 0..2 {
         if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class]) {
             let (ray, reach) = shadow_ray(&site, sample);
@@ -132,7 +138,7 @@ struct Scattering<'a, S: Simd> {
     surface: &'a Surface<S>,
     samples: [Option<&'a LightSample<S>>; 2],
     scatters: Mask<S>,
-    roulette_below: f32,
+    roulette_below: Float<S>,
 }
 
 impl<S: Simd> WithBsdf<S> for Scattering<'_, S> {
@@ -160,7 +166,7 @@ impl<S: Simd> WithBsdf<S> for Scattering<'_, S> {
 /// Paths whose throughput is `below` a level are ended or raised to it. Returns those that go on.
 /// The chance has no cap under 1, which would give a bright room unbounded variance.
 #[inline(always)]
-fn roulette<S: Simd>(path: &mut Path<S>, below: f32, active: Mask<S>) -> Mask<S> {
+fn roulette<S: Simd>(path: &mut Path<S>, below: Float<S>, active: Mask<S>) -> Mask<S> {
     // The dimming on entering glass is undone on leaving it, so it does not count.
     let chance = (path.throughput.largest() * path.index_ratio.squared() * (1.0 / below)).at_most(1.0);
     if !(chance.simd_lt(1.0) & active).any_true() {

@@ -19,9 +19,6 @@ use crate::progress::Progress;
 use crate::signals::Signals;
 use crate::{start_threads, tell, timed, words};
 
-pub const GLASS_NOTE: &str = "light from a point or a sun without size cannot be found through smooth, solid glass; \
-                              give the light a `radius` or an `angle`";
-
 pub fn run(arguments: &Render) -> Result<ExitCode> {
     let (start, signals) = (Instant::now(), Signals::catch()?);
     let destinations = Destinations::prepare(&arguments.images(), arguments.stats.as_deref())?;
@@ -101,9 +98,7 @@ fn prepare(arguments: &Render) -> Result<Prepared> {
     let world = world.with_context(|| arguments.source.scene.display().to_string())?;
     drop(scene);
     release_freed_memory();
-    if world.summary().glass_hides_a_light {
-        arguments.note(GLASS_NOTE);
-    }
+    words::hidden_lights(world.summary()).for_each(|text| arguments.note(text));
     if let Some((index, shards)) = arguments.shard {
         let base = arguments.extend.as_deref();
         let from =

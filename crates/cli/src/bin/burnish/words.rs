@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use burnish_cli::Ending;
+use burnish_core::Summary;
 use burnish_core::film::Coverage;
 
 /// Such as "12.3 M".
@@ -55,6 +56,15 @@ pub fn coverage(coverage: &Coverage) -> String {
     } else {
         format!("{everywhere}, and in places up to {}", coverage.somewhere.count())
     }
+}
+
+/// Why some of a scene's light cannot reach the picture.
+pub fn hidden_lights(summary: &Summary) -> impl Iterator<Item = &'static str> {
+    let glass = "light from a point or a sun without size cannot be found through smooth, solid glass; \
+                 give the light a `radius` or an `angle`";
+    let fog = "the scene's medium has no end, so no light of the environment or a sun gets through it; \
+               end it with an `interface` whose `outer_medium` is {}";
+    [summary.glass_hides_a_light.then_some(glass), summary.medium_hides_the_sky.then_some(fog)].into_iter().flatten()
 }
 
 pub fn paths<'a>(paths: impl Iterator<Item = &'a Path>) -> String {

@@ -9,8 +9,7 @@ use indicatif::DecimalBytes;
 
 use super::Rows;
 use crate::arguments::Source;
-use crate::render::GLASS_NOTE;
-use crate::words::count;
+use crate::words::{count, hidden_lights};
 
 pub fn rows(source: &Source) -> Result<Rows> {
     let Loaded { scene, notes, .. } = source.load(None)?;
@@ -35,8 +34,7 @@ pub fn rows(source: &Source) -> Result<Rows> {
         .memory
         .iter()
         .map(|&(part, bytes)| ("", format!("{:>10}  {part}", DecimalBytes(bytes as u64).to_string())));
-    let notes =
-        notes.into_iter().chain(summary.glass_hides_a_light.then(|| GLASS_NOTE.into())).map(|note| ("note", note));
+    let notes = notes.into_iter().chain(hidden_lights(summary).map(String::from)).map(|note| ("note", note));
     Ok(rows.into_iter().chain(parts).chain(notes).collect())
 }
 
