@@ -30,7 +30,8 @@ pub fn lights(criterion: &mut Criterion) {
                 |index: u32| (DVec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5) * f64::from(index) + 0.5).fract();
             let positions =
                 (0..count).map(|index| DVec3::new(-11.0, 3.0, -11.0) + place(index) * DVec3::new(22.0, 2.0, 22.0));
-            let lamp = |position| Light::Lamp(Lamp { position, intensity: Rgb::ONE, radius: 0.01, spot: None });
+            let lamp =
+                |position| Light::Lamp(Lamp { position, intensity: Rgb::ONE, radius: 0.01, spot: None, range: None });
             let world = World::new(&Scene { lights: positions.clone().map(lamp).collect(), ..Scene::default() })
                 .expect("the scene is valid");
             let choose = move || sampled_irradiance(&world, SimdLevel::best(), DVec3::ZERO, POINTS);

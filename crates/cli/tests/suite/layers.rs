@@ -129,6 +129,25 @@ fn a_glow_that_is_not_sampled_lights_as_much_at_any_level() {
     }
 }
 
+#[test]
+fn a_phantom_lights_without_being_seen_and_a_lamp_fades_with_its_range() {
+    let mut scene = Folder::new()
+        .scene(&[NIGHT, FLOOR_VIEW, &objects(&[FLOOR, &ball([0.0, 2.0, 0.0], 1.0, "type = \"light\"")])].concat());
+    scene.objects[1].material = Some(Arc::new(Material { phantom: true, opacity: 0.0.into(), ..Material::light(1.0) }));
+    Picture::of(scene.clone(), 1, 256).assert_all(0.5 / 4.0, 0.001);
+    scene.objects.pop();
+    for (range, left) in [(4.0, 15.0 / 16.0), (1.9, 0.0)] {
+        scene.lights = vec![Light::Lamp(Lamp {
+            position: DVec3::Y * 2.0,
+            intensity: Vec3::ONE,
+            radius: 0.0,
+            spot: None,
+            range: Some(range),
+        })];
+        Picture::of(scene.clone(), 1, 4).assert_all(GREY / 4.0 * left, 1e-4);
+    }
+}
+
 fn squares(count: f32) -> Input {
     Texture::Squares(Affine2::from_scale(Vec2::splat(count))).into()
 }

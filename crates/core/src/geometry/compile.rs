@@ -98,7 +98,7 @@ impl Geometry {
             let outline = if radius > 0.0 { std::f64::consts::PI * radius * radius } else { 1.0 };
             let emission: Rgb = (lamp.intensity.as_dvec3() * (space.scale * space.scale / outline)).as_vec3();
             let row = sphere::row(space.point(lamp.position), radius, DMat3::IDENTITY);
-            spheres.push((row, materials.add_lamp(emission, lamp.spot)));
+            spheres.push((row, materials.add_lamp(emission, lamp)));
         }
         let count = (quads.len() + spheres.len()) as u32;
         self.direct.push(0..count);

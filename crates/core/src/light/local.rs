@@ -13,7 +13,7 @@ use super::tree::{NO_SEAT, NODE, Receivers, Seat, Tree};
 use crate::bvh::Hit;
 use crate::color::brightness;
 use crate::geometry::{Geometry, NOTHING};
-use crate::material::{EMITS, Materials, Site, TWO_SIDED, UNSAMPLED, VEILED, has};
+use crate::material::{EMITS, Materials, PHANTOM, Site, TWO_SIDED, UNSAMPLED, VEILED, has};
 use crate::sampling::{hash, unit_interval};
 use crate::shape::Ray;
 use crate::simd::*;
@@ -140,22 +140,24 @@ impl Local {
         let active = active & aim.density.simd_gt(0.0);
         let handle = geometry.material(target.primitive, target.instance);
         let (mut radiance, textured) = materials.plain_emission(handle, -aim.direction, aim.front);
+        let phantom = materials.have(handle, PHANTOM);
         let varied = (textured | has(handle, VEILED)) & active;
         if varied.any_true() {
             let (ray, hit) = (Ray { origin: from, direction: aim.direction }, Hit { distance: aim.distance, ..target });
             let glow = outlined!(simd, {
                 let site = Site::new(geometry, materials, ray, hit, handle, varied);
-                site.emission() * site.opacity()
+                site.emission() * site.opacity().only_or(!phantom, 1.0)
             });
             radiance = Vec3::select(varied, glow, radiance);
         }
         let density = aim.density * chance;
-        let weight = (radiance / density).only(active & density.simd_gt(TINY));
+        let weight =
+            (materials.within_range(handle, radiance, aim.distance) / density).only(active & density.simd_gt(TINY));
         LightSample {
             direction: aim.direction,
             reach: aim.reach,
             weight,
-            density: density.only_or(!points, f32::INFINITY),
+            density: density.only_or(!(points | phantom), f32::INFINITY),
         }
     }
 

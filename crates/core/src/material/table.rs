@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Kind, describe, medium, principled};
 use crate::color::{Rgb, brightness};
 use crate::geometry::Space;
-use crate::scene::{Boundary, Finish, Input, Material, Medium, Spot};
+use crate::scene::{Boundary, Finish, Input, Lamp, Material, Medium, Spot};
 use crate::simd::*;
 use crate::texture::Textures;
 
@@ -42,6 +42,9 @@ pub const BOUNDS_MEDIA: u32 = 1 << 1;
 pub const UNSAMPLED: u32 = 1 << 2;
 const SMOOTHSTEP: u32 = 1 << 3;
 const MIXES: u32 = 1 << 4;
+pub const PHANTOM: u32 = 1 << 5;
+/// A lamp whose one own row is the inverse of its range.
+const RANGED: u32 = 1 << 6;
 
 /// The rare flags of a material, and handles that go with them.
 #[derive(Clone, Copy, Default)]
@@ -117,13 +120,21 @@ impl Materials {
         if let Some(&handle) = self.known.get(&address) {
             return handle;
         }
-        let handle = self.push(material.map_or(&Material::default(), Arc::as_ref), None);
+        let handle = self.push(material.map_or(&Material::default(), Arc::as_ref));
         self.known.insert(address, handle);
         handle
     }
 
-    pub fn add_lamp(&mut self, emission: Rgb, spot: Option<Spot>) -> u32 {
-        self.push(&Material::light(emission), spot)
+    pub fn add_lamp(&mut self, emission: Rgb, &Lamp { spot, range, .. }: &Lamp) -> u32 {
+        let handle = self.push(&Material::light(emission));
+        let first = (handle >> PLACE_SHIFT) as usize * STRIDE;
+        if let Some(spot) = spot {
+            (self.rows[first + BEAM as usize], self.has_beams) = (beam(spot), true);
+        }
+        self.rows[first + OWN as usize][0] = range.map_or(0.0, |range| (1.0 / (range * self.space.scale)) as f32);
+        let flags = set_of(&[(SMOOTHSTEP, spot.is_some_and(|spot| spot.smoothstep)), (RANGED, range.is_some())]);
+        self.record(handle, Extra { flags, ..Extra::default() });
+        handle
     }
 
     pub fn add_medium(&mut self, medium: Option<&Arc<Medium>>) -> u32 {
@@ -152,32 +163,42 @@ impl Materials {
         (place as u32) << PLACE_SHIFT | kind as u32
     }
 
-    fn extra(&mut self, material: &Material, spot: Option<Spot>) -> Extra {
+    fn extra(&mut self, material: &Material) -> Extra {
         let Boundary { inside, outside } = material.media.clone().unwrap_or_default();
         let mut extra =
             Extra { media: [inside, outside].map(|medium| self.add_medium(medium.as_ref())), ..Extra::default() };
         if let Finish::Mix { first, second, .. } = &material.finish {
             // What is asked of a hit before the choice must have the same answer after it.
             extra.mixed = [first, second].map(|own| {
-                let Material { emission, two_sided, opacity, culls_back, unsampled, media, .. } = material.clone();
+                let Material { emission, two_sided, opacity, culls_back, unsampled, phantom, media, .. } =
+                    material.clone();
                 let opacity = opacity.times(own.opacity.clone());
-                self.push(
-                    &Material { emission, two_sided, opacity, culls_back, unsampled, media, ..Material::clone(own) },
-                    None,
-                )
+                self.push(&Material {
+                    emission,
+                    two_sided,
+                    opacity,
+                    culls_back,
+                    unsampled,
+                    phantom,
+                    media,
+                    ..Material::clone(own)
+                })
             });
         }
         extra.flags = set_of(&[
             (CULLS_BACK, material.culls_back),
             (BOUNDS_MEDIA, material.media.is_some()),
             (UNSAMPLED, material.unsampled),
-            (SMOOTHSTEP, spot.is_some_and(|spot| spot.smoothstep)),
+            (PHANTOM, material.phantom),
             (MIXES, matches!(material.finish, Finish::Mix { .. })),
         ]);
         extra
     }
 
     fn record(&mut self, handle: u32, extra: Extra) {
+        if extra.flags == 0 {
+            return;
+        }
         self.rare |= extra.flags;
         let tables = [&mut self.rare_flags].into_iter().chain(&mut self.media).chain(&mut self.mixed);
         let place = (handle >> PLACE_SHIFT) as usize;
@@ -188,18 +209,16 @@ impl Materials {
         }
     }
 
-    fn push(&mut self, material: &Material, spot: Option<Spot>) -> u32 {
+    fn push(&mut self, material: &Material) -> u32 {
         let principled = if let Finish::Principled(principled) = &material.finish { Some(&**principled) } else { None };
-        let (extra, (kind, own), first) = (self.extra(material, spot), describe(&material.finish), self.rows.len());
+        let (extra, (kind, own), first) = (self.extra(material), describe(&material.finish), self.rows.len());
         let [emission, opacity, normal, mut bump] = material.common_inputs();
         bump.factor =
             brightness(bump.factor) * if material.bump_in_uv { Rgb::Y } else { Rgb::X * self.space.scale as f32 };
         let handle = self.push_rows(kind, [emission, 0.0.into(), opacity, normal, bump].into_iter().chain(own));
         let textured = self.rows[first..].iter().any(|row| row[3] > 0.0);
-        self.rows[first + BEAM as usize] = spot.map_or([0.0, 0.0, 0.0, 1.0], beam);
-        if extra.flags != 0 {
-            self.record(handle, extra);
-        }
+        self.rows[first + BEAM as usize] = [0.0, 0.0, 0.0, 1.0];
+        self.record(handle, extra);
 
         let is_clear = kind == Kind::ThinGlass || principled.is_some_and(principled::may_be_clear);
         let transmits = matches!(kind, Kind::RoughGlass | Kind::Translucent)
@@ -218,7 +237,6 @@ impl Materials {
             self.emission_range =
                 self.emission_range.map_or((level, level), |(low, high)| (low.min(level), high.max(level))).into();
         }
-        self.has_beams |= spot.is_some();
         self.has_smooth_solid |= kind == Kind::SmoothGlass
             || principled.is_some_and(|own| !own.thin && !own.transmission.is(0.0) && own.roughness.is(0.0));
         handle | flags
@@ -304,6 +322,16 @@ impl Materials {
             radiance = radiance * (ramp.squared() * ramp.fma(-2.0, 3.0).only_or(self.have(handle, SMOOTHSTEP), 1.0));
         }
         (radiance.only(front | has(handle, TWO_SIDED)), texture.simd_gt(0.0))
+    }
+
+    /// What is left of a lamp's `radiance` at a distance, by its range.
+    #[inline(always)]
+    pub fn within_range<S: Simd>(&self, handle: Uint<S>, radiance: Vec3<S>, distance: Float<S>) -> Vec3<S> {
+        if !self.any_has(RANGED) {
+            return radiance;
+        }
+        let share = (self.gather(handle, OWN).0.x * distance).only(self.have(handle, RANGED));
+        radiance * share.squared().one_minus_squared().at_least(0.0)
     }
 
     pub fn bytes(&self) -> usize {

@@ -33,6 +33,8 @@ pub struct Camera {
     pub mirror: bool,
     /// Moves the frame right and up without turning the camera, by these shares of the picture's height.
     pub shift: [f64; 2],
+    /// A pixel's width over its height.
+    pub pixel_aspect: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +58,7 @@ impl Default for Camera {
             focus: None,
             mirror: false,
             shift: [0.0; 2],
+            pixel_aspect: 1.0,
         }
     }
 }

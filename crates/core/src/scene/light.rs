@@ -60,6 +60,8 @@ pub struct Lamp {
     /// Above 0, the lamp is a glowing sphere of the same intensity.
     pub radius: f64,
     pub spot: Option<Spot>,
+    /// Its light is scaled by 1 - (distance / range)⁴, and goes no farther, as in glTF.
+    pub range: Option<f64>,
 }
 
 /// A beam that fades between two half-angles, as in glTF's `KHR_lights_punctual`.

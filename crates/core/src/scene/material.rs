@@ -69,6 +69,8 @@ pub struct Material {
     pub culls_back: bool,
     /// Whether its emission is left for scattered rays to find. That is as right, and suits a large, dim surface.
     pub unsampled: bool,
+    /// Whether light sampling finds all of its emission, although no ray can hit it. Its `opacity` must be 0.
+    pub phantom: bool,
     /// Without one, a ray stays in the medium that it came in.
     pub media: Option<Boundary>,
 }
@@ -116,6 +118,7 @@ impl From<Finish> for Material {
             bump_in_uv: false,
             culls_back: false,
             unsampled: false,
+            phantom: false,
             media: None,
         }
     }

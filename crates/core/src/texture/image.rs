@@ -6,7 +6,7 @@ use fearless_simd::f32x4;
 
 use super::decode::{Decode, Reading, WithPixels};
 use crate::color::Rgb;
-use crate::scene::{Image, ImageTexture, Wrap};
+use crate::scene::{Channel, Encoding, Image, ImageTexture, Wrap};
 use crate::simd::*;
 
 pub struct Texels {
@@ -45,24 +45,35 @@ impl<S: Simd> WithPixels for Blend<'_, S> {
     }
 }
 
+impl Image {
+    /// The linear colour at a column and a row.
+    pub fn pixel(&self, x: u32, y: u32, encoding: Encoding) -> Rgb {
+        read_pixel(self, &Reading::new(self, Channel::Rgb, encoding), x, y)
+    }
+}
+
+#[inline]
+fn read_pixel(image: &Image, reading: &Reading, x: u32, y: u32) -> Rgb {
+    struct Read(usize);
+    impl WithPixels for Read {
+        type Output = Rgb;
+
+        #[inline(always)]
+        fn with(self, pixels: impl Decode) -> Rgb {
+            Rgb::from_slice(&pixels.decode(self.0))
+        }
+    }
+    reading.apply(image, Read(y as usize * image.width as usize + x as usize)).unwrap_or(Rgb::ONE)
+}
+
 impl Texels {
     pub fn new(texture: &ImageTexture) -> Self {
         let ImageTexture { ref image, encoding, channel, wrap, nearest, .. } = *texture;
         Self { image: image.clone(), reading: Reading::new(image, channel, encoding), wrap, nearest }
     }
 
-    /// The pixel at a column and a row.
     pub fn pixel(&self, x: u32, y: u32) -> Rgb {
-        struct Read(usize);
-        impl WithPixels for Read {
-            type Output = Rgb;
-
-            #[inline(always)]
-            fn with(self, pixels: impl Decode) -> Rgb {
-                Rgb::from_slice(&pixels.decode(self.0))
-            }
-        }
-        self.reading.apply(&self.image, Read(y as usize * self.image.width as usize + x as usize)).unwrap_or(Rgb::ONE)
+        read_pixel(&self.image, &self.reading, x, y)
     }
 
     /// The value at a place that runs from (0, 0) at the top left to (1, 1), in the lanes of `wanted`.

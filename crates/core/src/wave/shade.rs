@@ -64,7 +64,8 @@ pub fn shade<S: Simd>(
             let behind_veil = has(material, VEILED) & !site.surface.front;
             let shared = glowing & path.density.simd_gt(0.0);
             let light_density = local.density(geometry, path.ray, path.receiver_normal, hit, behind_veil, shared);
-            (path.throughput * site.emission() * share(path.density, light_density)).only(glowing)
+            let radiance = materials.within_range(material, site.emission(), hit.distance);
+            (path.throughput * radiance * share(path.density, light_density)).only(glowing)
         });
     }
 

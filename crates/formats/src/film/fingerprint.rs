@@ -108,15 +108,15 @@ impl<T: Part> Part for Arc<T> {
 }
 
 fields! {
-    Camera { projection, from, at, up, aperture, focus; mirror = false, shift = [0.0; 2] }
+    Camera { projection, from, at, up, aperture, focus; mirror = false, shift = [0.0; 2], pixel_aspect = 1.0 }
     Sun { direction, irradiance, angle }
-    Lamp { position, intensity, radius, spot }
+    Lamp { position, intensity, radius, spot; range = None }
     Spot { direction, inner, outer; smoothstep = false }
     Object { shape, transform, material }
     Input { factor, texture }
     Material {
         finish, emission, two_sided, opacity, normal, normal_strength, bump, bump_in_uv;
-        culls_back = false, unsampled = false, media = None
+        culls_back = false, unsampled = false, phantom = false, media = None
     }
     Boundary { inside, outside }
     Medium { absorption, scattering, anisotropy }

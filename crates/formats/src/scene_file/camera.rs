@@ -33,6 +33,7 @@ pub fn read(table: &Table) -> Result<Camera> {
         mirror: table.or("mirror", usual.mirror, Value::flag)?,
         shift: table
             .or("shift", usual.shift, |value| value.array("two numbers", |item| item.number(-1000.0..=1000.0)))?,
+        pixel_aspect: usual.pixel_aspect,
     })
 }
 

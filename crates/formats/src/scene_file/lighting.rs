@@ -53,5 +53,6 @@ pub fn light(table: &Table) -> Result<Light> {
         intensity: color(table, "intensity", Rgb::ONE)?,
         radius: table.number("radius", 0.0, NOT_NEGATIVE)?,
         spot: (kind == "spot").then_some(Spot { direction, inner, outer, smoothstep: false }),
+        range: None,
     }))
 }
