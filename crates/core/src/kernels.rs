@@ -44,7 +44,12 @@ pub fn trace(world: &World, level: SimdLevel, rays: &Rays, any_hit: bool) -> Vec
                     }
                     let ray =
                         Ray { origin: Vec3::from_columns(&columns), direction: Vec3::from_columns(&columns[3..]) };
-                    tracer.submit(index * LANES, Query::new(ray, float(simd, FAR)), Mask::splat(simd, true));
+                    tracer.submit(
+                        index * LANES,
+                        Query::new(ray, float(simd, FAR)),
+                        Mask::splat(simd, true),
+                        Mask::splat(simd, true),
+                    );
                 }
                 tracer.finish();
                 for index in 0..wave.len() {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::collapse::Plan;
 use super::split::{self, Binary, Inside, Item};
-use super::{Bvh, Kind, Leaf, Node, reference};
+use super::{Bvh, Kind, Leaf, Node, UNUSED, reference};
 use crate::aabb::Aabb;
 use crate::geometry::{Geometry, Primitive};
 use crate::shape::triangle;
@@ -76,7 +76,7 @@ impl Bvh {
         self.nodes.push(Node {
             centers: [[0.0; LANES]; 3],
             halves: [[f32::NEG_INFINITY; LANES]; 3],
-            children: [0; LANES],
+            children: [UNUSED; LANES],
         });
         for (lane, child) in plan.children().into_iter().enumerate() {
             let child_reference = match child.binary.inside {

@@ -179,6 +179,17 @@ impl Flight {
         f32::from_bits(self.limit.0[ray])
     }
 
+    #[inline(always)]
+    fn reach(&self, ray: usize) -> f32 {
+        f32::from_bits(self.reaches.0[self.job.0[ray] as usize])
+    }
+
+    /// The distances, but none before the ray's leaf.
+    #[inline(always)]
+    fn in_leaf<S: Simd>(&self, ray: usize, distances: Float<S>) -> Float<S> {
+        float(distances.simd, f32::from_bits(self.stacks.entry.0[ray])).at_least(distances)
+    }
+
     /// Each ray goes on to the instance's root in the same round.
     #[inline(always)]
     fn enter_instances<S: Simd>(&mut self, simd: S, bvh: &Bvh, to_object: &[Row]) {
@@ -225,7 +236,7 @@ impl Flight {
         }
         for ray in each(self.holding[Kind::Spheres as usize]) {
             crossing |= Rays::from(
-                self.line(ray).meet_spheres(simd, &bvh.spheres[self.index(ray)], self.limit(ray)).0.any_true(),
+                self.line(ray).meet_spheres(simd, &bvh.spheres[self.index(ray)], self.reach(ray)).0.any_true(),
             ) << ray;
         }
         crossing
@@ -240,8 +251,8 @@ impl Flight {
         }
         for ray in each(crossing & self.holding[Kind::Spheres as usize]) {
             let leaf = &bvh.spheres[self.index(ray)];
-            let (crossed, [enter, leave]) = self.line(ray).meet_spheres(simd, leaf, self.limit(ray));
-            let distances = self.ahead(ray, &leaf.primitives, enter).select(enter, leave);
+            let (crossed, [enter, leave]) = self.line(ray).meet_spheres(simd, leaf, self.reach(ray));
+            let distances = self.ahead(ray, &leaf.primitives, self.in_leaf(ray, enter)).select(enter, leave);
             self.record(ray, &leaf.primitives, distances, crossed, (hits, any_hit));
         }
         for ray in each(self.holding[Kind::Quads as usize]) {
@@ -271,7 +282,7 @@ impl Flight {
         crossed: Mask<S>,
         (hits, any_hit): (&mut Hits, bool),
     ) {
-        let slot = self.slots.0[self.job.0[ray] as usize] as usize;
+        let (slot, distances) = (self.slots.0[self.job.0[ray] as usize] as usize, self.in_leaf(ray, distances));
         let found = crossed & self.ahead(ray, primitives, distances);
         if any_hit {
             let blocked = (found & distances.simd_lt(self.limit(ray))).any_true();

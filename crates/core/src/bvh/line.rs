@@ -68,9 +68,53 @@ pub fn meet_boxes<S: Simd>(
 #[inline(always)]
 pub fn enter<S: Simd>(lines: &[Line], index: Uint<S>, to_object: &[Row], instance: Uint<S>) -> Ray<S> {
     let (line, row) = (gather_rows::<S, 8>(lines, index), gather_rows::<S, 16>(to_object, instance));
-    let inverse = Basis::from_padded_columns(&row);
-    let offset = Vec3::from_columns(&line[ORIGIN..]) - Vec3::from_columns(&row[12..]);
-    Ray { origin: inverse.to_outer(offset), direction: inverse.to_outer(Vec3::from_columns(&line[DIRECTION..])) }
+    ray_inside(
+        Ray { origin: Vec3::from_columns(&line[ORIGIN..]), direction: Vec3::from_columns(&line[DIRECTION..]) },
+        &row,
+    )
+}
+
+#[inline(always)]
+pub fn ray_inside<S: Simd>(ray: Ray<S>, to_object: &[Float<S>; 16]) -> Ray<S> {
+    let inverse = Basis::from_padded_columns(to_object);
+    Ray {
+        origin: inverse.to_outer(ray.origin - Vec3::from_columns(&to_object[12..])),
+        direction: inverse.to_outer(ray.direction),
+    }
+}
+
+/// Sixteen lines with the same turned axes, prepared to meet one triangle.
+pub struct Sheared<S: Simd> {
+    pub axes: [usize; 3],
+    origin: Vec3<S>,
+    shear: [Float<S>; 2],
+}
+
+impl<S: Simd> Sheared<S> {
+    /// `None` unless the lines of these lanes agree on the axes.
+    #[inline(always)]
+    pub fn common(lines: &[Float<S>; 16], lanes: Mask<S>) -> Option<Self> {
+        let turn = lines[TURN].to_bits()[lanes.to_bitmask().trailing_zeros() as usize % LANES];
+        if (lines[TURN].to_bits().simd_ne(turn) & lanes).any_true() {
+            return None;
+        }
+        let [x, y, z, _] = turn.to_ne_bytes();
+        let axes = [usize::from(x) % 3, usize::from(y) % 3, usize::from(z) % 3];
+        let origin = Vec3::new(lines[ORIGIN + axes[0]], lines[ORIGIN + axes[1]], lines[ORIGIN + axes[2]]);
+        Some(Self { axes, origin, shear: [lines[SHEAR], lines[SHEAR + 1]] })
+    }
+
+    /// Which lines pass through one triangle of a leaf, at any distance.
+    #[inline(always)]
+    pub fn crosses(&self, leaf: &Leaf<12>, lane: usize) -> Mask<S> {
+        let ([x, y, z], columns): (_, &[[_; 3]]) = (self.axes, leaf.columns.as_chunks().0);
+        let mut corners = [self.origin; 3];
+        for corner in 0..3 {
+            let turned = [columns[x][corner][lane], columns[y][corner][lane], columns[z][corner][lane]];
+            corners[corner] = Vec3::splat(self.origin.simd, turned) - self.origin;
+        }
+        triangle::is_crossed(corners, self.shear)
+    }
 }
 
 impl AsRef<[f32]> for Line {
@@ -94,12 +138,7 @@ impl Line {
     /// The distance at which the ray enters each child, and which it enters before `limit`.
     #[inline(always)]
     pub fn meet_node<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (Float<S>, Mask<S>) {
-        let mut boxes = [[float(simd, 0.0); 3]; 2];
-        for axis in 0..3 {
-            (boxes[0][axis], boxes[1][axis]) =
-                (Float::simd_from(simd, node.centers[axis]), Float::simd_from(simd, node.halves[axis]));
-        }
-        meet_boxes(&self.0.splat(simd), boxes, float(simd, limit))
+        meet_boxes(&self.0.splat(simd), node.boxes(simd), float(simd, limit))
     }
 
     /// Which triangles the line passes through, at any distance.
@@ -111,7 +150,8 @@ impl Line {
         let mut corners = [origin; 3];
         for corner in 0..3 {
             corners[corner] =
-                Vec3::from_columns(&load(simd, &[columns[x][corner], columns[y][corner], columns[z][corner]])) - origin;
+                Vec3::from_columns(&load_columns(simd, &[columns[x][corner], columns[y][corner], columns[z][corner]]))
+                    - origin;
         }
         triangle::is_crossed(corners, [float(simd, fields[SHEAR]), float(simd, fields[SHEAR + 1])])
     }
@@ -119,7 +159,7 @@ impl Line {
     /// The distance to each triangle's plane.
     #[inline(always)]
     pub fn meet_planes<S: Simd>(&self, simd: S, leaf: &Leaf<12>) -> Float<S> {
-        let [x, _, _, y, _, _, z, _, _, normal @ ..] = load(simd, &leaf.columns);
+        let [x, _, _, y, _, _, z, _, _, normal @ ..] = leaf.all(simd);
         triangle::distance(self.ray(simd), Vec3::new(x, y, z), Vec3::from_columns(&normal))
     }
 
@@ -131,7 +171,7 @@ impl Line {
         leaf: &Leaf<{ sphere::TESTED }>,
         limit: f32,
     ) -> (Mask<S>, [Float<S>; 2]) {
-        Sphere::from_columns(&load(simd, &leaf.columns)).intersect(
+        Sphere::from_columns(&leaf.all(simd)).intersect(
             self.ray(simd),
             float(simd, self.0.0[SCALE]),
             float(simd, limit * STRETCH),
@@ -141,15 +181,6 @@ impl Line {
     /// Which quads the line passes through, and the distances to them.
     #[inline(always)]
     pub fn meet_quads<S: Simd>(&self, simd: S, leaf: &Leaf<{ quad::TESTED }>) -> (Mask<S>, Float<S>) {
-        Slabs::from_columns(&load(simd, &leaf.columns)).intersect(self.ray(simd))
+        Slabs::from_columns(&leaf.all(simd)).intersect(self.ray(simd))
     }
-}
-
-#[inline(always)]
-fn load<S: Simd, const N: usize>(simd: S, columns: &[[f32; LANES]; N]) -> [Float<S>; N] {
-    let mut vectors = [float(simd, 0.0); N];
-    for column in 0..N {
-        vectors[column] = Float::simd_from(simd, columns[column]);
-    }
-    vectors
 }

@@ -2,8 +2,10 @@
 
 mod build;
 mod collapse;
+mod fat_line;
 mod flight;
 mod line;
+mod packet;
 mod split;
 mod stacks;
 #[cfg(test)]
@@ -14,7 +16,7 @@ pub use split::partition;
 pub use tracer::{Hit, Hits, Query, Tracer};
 
 use crate::shape::{quad, sphere};
-use crate::simd::{LANES, Row};
+use crate::simd::*;
 
 /// What a child of a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +32,9 @@ enum Kind {
 const KIND_BITS: u32 = 3;
 const KIND_MASK: u32 = (1 << KIND_BITS) - 1;
 
+/// Of no kind. Only a ray whose numbers have overflowed gets there, and it then goes nowhere.
+const UNUSED: u32 = KIND_MASK;
+
 fn reference(kind: Kind, index: usize) -> u32 {
     (index as u32) << KIND_BITS | kind as u32
 }
@@ -43,11 +48,38 @@ struct Node {
     children: [u32; LANES],
 }
 
+impl Node {
+    /// The centres and the halves of all children.
+    #[inline(always)]
+    fn boxes<S: Simd>(&self, simd: S) -> [[Float<S>; 3]; 2] {
+        [load_columns(simd, &self.centers), load_columns(simd, &self.halves)]
+    }
+
+    /// Those of one child, in all lanes.
+    #[inline(always)]
+    fn box_of<S: Simd>(&self, simd: S, child: usize) -> [[Float<S>; 3]; 2] {
+        [splat_lane(simd, &self.centers, child), splat_lane(simd, &self.halves, child)]
+    }
+}
+
 /// Primitives of one kind, by rising id. A leaf with fewer than sixteen repeats its last.
 #[repr(C, align(64))]
 struct Leaf<const COLUMNS: usize> {
     columns: [[f32; LANES]; COLUMNS],
     primitives: [u32; LANES],
+}
+
+impl<const COLUMNS: usize> Leaf<COLUMNS> {
+    #[inline(always)]
+    fn all<S: Simd>(&self, simd: S) -> [Float<S>; COLUMNS] {
+        load_columns(simd, &self.columns)
+    }
+
+    /// One primitive, in all lanes.
+    #[inline(always)]
+    fn one<S: Simd>(&self, simd: S, lane: usize) -> [Float<S>; COLUMNS] {
+        splat_lane(simd, &self.columns, lane)
+    }
 }
 
 /// The scene's trees: one for the world, and one for each shape that instances share.

@@ -15,6 +15,13 @@ const WINDOW: u32 = LANES as u32;
 /// Besides its first floor, a stack must keep room for what one round can push: another floor, and sixteen children.
 const RESERVED: u32 = 3 * WINDOW;
 
+/// The distance to a box, as a stack keeps it. No hit in a leaf counts as nearer than this, although rounding may say so
+/// at a grazing angle. Then no hit depends on the order in which the leaves are visited.
+#[inline(always)]
+pub fn rounded_entry<S: Simd>(distance: Float<S>) -> Float<S> {
+    (distance.to_bits() & !TAG_MASK).bitcast()
+}
+
 /// A number for each ray in flight.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -56,6 +63,8 @@ pub struct Stacks {
     top: PerRay,
     /// The entry that each ray took last.
     pub popped: PerRay,
+    /// The bits of its [`rounded_entry`].
+    pub entry: PerRay,
     keys: Vec<u32>,
     children: Vec<u32>,
     room: u32,
@@ -65,8 +74,9 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn new() -> Self {
-        let [base, floor, top, popped] = [PerRay::ZERO; 4];
-        let mut stacks = Self { base, floor, top, popped, keys: Vec::new(), children: Vec::new(), room: 0, mask: 0 };
+        let [base, floor, top, popped, entry] = [PerRay::ZERO; 5];
+        let mut stacks =
+            Self { base, floor, top, popped, entry, keys: Vec::new(), children: Vec::new(), room: 0, mask: 0 };
         // An odd number of cache lines keeps the stacks out of each other's cache sets.
         stacks.make_room(7 * WINDOW);
         stacks
@@ -145,6 +155,7 @@ impl Stacks {
         let taken = nearest.simd_le(limit.bitcast::<Uint<S>>() | TAG_MASK);
         let top = taken.select(top - 1, (top - WINDOW).max(floor));
         self.top.set_block(block, top);
+        self.entry.set_block(block, nearest & !TAG_MASK);
         Popped { kind: nearest & KIND_MASK, taken, drained: !taken & top.simd_eq(floor) }
     }
 }
@@ -159,7 +170,7 @@ pub struct Pusher<'a> {
 impl Pusher<'_> {
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, ray: usize, children: Uint<S>, distances: Float<S>, entered: Mask<S>) {
-        let keys = (distances.bitcast::<Uint<S>>() & !TAG_MASK) | (children & KIND_MASK);
+        let keys = rounded_entry(distances).to_bits() | (children & KIND_MASK);
         let top = self.top.0[ray] as usize & self.mask;
         keys.compress(entered).store_slice(&mut self.keys[top..][..LANES]);
         children.compress(entered).store_slice(&mut self.children[top..][..LANES]);

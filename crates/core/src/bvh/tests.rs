@@ -16,6 +16,16 @@ use crate::simd::*;
 
 type Line = (DVec3, DVec3);
 
+fn query<S: Simd>(simd: S, world: &World, block: &[Line], reach: f64) -> Query<S> {
+    let lanes = |part: &dyn Fn(&Line) -> DVec3| {
+        Vec3::from_columns(
+            &[0, 1, 2].map(|axis| Float::from_fn(simd, |lane| part(&block[lane % block.len()])[axis] as f32)),
+        )
+    };
+    let ray = Ray { origin: lanes(&|ray| world.space.point(ray.0)), direction: lanes(&|ray| ray.1.normalize()) };
+    Query::new(ray, float(simd, ((reach * world.space.scale) as f32).min(FAR)))
+}
+
 /// The distance to each ray's hit in scene units, with its primitive.
 fn trace(objects: Vec<Object>, rays: &[Line], reach: f64, any_hit: bool) -> Vec<Option<(f64, u32)>> {
     let (simd, world) = (test_simd(), World::new(&Scene { objects, ..Scene::default() }).unwrap());
@@ -23,18 +33,8 @@ fn trace(objects: Vec<Object>, rays: &[Line], reach: f64, any_hit: bool) -> Vec<
     let mut found = Vec::new();
     for wave in rays.chunks(WAVE) {
         for (start, block) in (0..).step_by(LANES).zip(wave.chunks(LANES)) {
-            let lanes = |part: &dyn Fn(&Line) -> DVec3| {
-                Vec3::from_columns(
-                    &[0, 1, 2].map(|axis| Float::from_fn(simd, |lane| part(&block[lane % block.len()])[axis] as f32)),
-                )
-            };
-            let ray =
-                Ray { origin: lanes(&|ray| world.space.point(ray.0)), direction: lanes(&|ray| ray.1.normalize()) };
-            tracer.submit(
-                start,
-                Query::new(ray, float(simd, ((reach * world.space.scale) as f32).min(FAR))),
-                Mask::splat(simd, true),
-            );
+            let (query, all) = (query(simd, &world, block, reach), Mask::splat(simd, true));
+            tracer.submit(start, query, all, all);
         }
         tracer.finish();
         found.extend((0..wave.len()).map(|slot| {
@@ -120,33 +120,91 @@ fn assert_matches_brute_force(objects: &[Object], rays: &[Line]) {
     assert!(nearest.iter().flatten().count() > rays.len() / 100);
 }
 
+fn random_objects(random: &mut Xoshiro256PlusPlus, count: u32) -> Vec<Object> {
+    let shared = soup(random, 1500, 0.1);
+    let object = |index: u32| {
+        let shape = match index % 10 {
+            0 if index < 50 => shared.clone(),
+            1 => soup(random, 20, 0.5),
+            2 | 3 => Shape::Box { min: -point(random, 0.5).abs(), max: point(random, 0.5).abs() },
+            4 | 5 => Shape::Quad { corner: DVec3::ZERO, u: point(random, 1.0), v: point(random, 1.0) },
+            _ => Shape::Sphere { center: point(random, 1.0), radius: random.random_range(0.05..0.6) },
+        };
+        let scale = if index.is_multiple_of(3) { DVec3::new(-1.5, 0.7, 1.0) } else { DVec3::splat(1.2) };
+        let transform = DAffine3::from_scale_rotation_translation(
+            scale,
+            DQuat::from_scaled_axis(point(random, 2.0)),
+            point(random, 3.0),
+        );
+        Object { transform, ..plain(shape) }
+    };
+    (0..count).map(object).collect()
+}
+
 #[test]
 fn random_scenes_match_brute_force() {
     for (seed, count) in [(0, 3), (1, 10), (2, 40), (3, 300)] {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-        let shared = soup(random, 1500, 0.1);
-        let object = |index: u32| {
-            let shape = match index % 10 {
-                0 if index < 50 => shared.clone(),
-                1 => soup(random, 20, 0.5),
-                2 | 3 => Shape::Box { min: -point(random, 0.5).abs(), max: point(random, 0.5).abs() },
-                4 | 5 => Shape::Quad { corner: DVec3::ZERO, u: point(random, 1.0), v: point(random, 1.0) },
-                _ => Shape::Sphere { center: point(random, 1.0), radius: random.random_range(0.05..0.6) },
-            };
-            let scale = if index.is_multiple_of(3) { DVec3::new(-1.5, 0.7, 1.0) } else { DVec3::splat(1.2) };
-            let transform = DAffine3::from_scale_rotation_translation(
-                scale,
-                DQuat::from_scaled_axis(point(random, 2.0)),
-                point(random, 3.0),
-            );
-            Object { transform, ..plain(shape) }
-        };
-        let objects: Vec<Object> = (0..count).map(object).collect();
+        let objects = random_objects(random, count);
         assert_matches_brute_force(
             &objects,
             &(0..1500).map(|_| (point(random, 4.0), point(random, 1.0))).collect::<Vec<_>>(),
         );
     }
+}
+
+#[test]
+fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
+    let (simd, random) = (test_simd(), &mut Xoshiro256PlusPlus::seed_from_u64(6));
+    let (ball, on_ball) = closed(12, |point| point.normalize() * 2.0);
+    let (cube, on_cube) = closed(6, |point| point / 3.0);
+    let scenes = [
+        (random_objects(random, 300), &on_ball),
+        (vec![plain(ball.clone())], &on_ball),
+        (vec![plain(ball); 3], &on_ball),
+        (vec![plain(cube)], &on_cube),
+    ];
+    for (objects, targets) in scenes {
+        let (world, mut in_packets) = (World::new(&Scene { objects, ..Scene::default() }).unwrap(), 0);
+        for bundle in 0..1200 {
+            // Half of the bundles graze the surface, and all aim at its edges and corners.
+            let (target, size) =
+                (targets[random.random_range(..targets.len())], libm::exp10(random.random_range(-7.0..-1.5)));
+            let away = if bundle % 2 == 0 { point(random, 9.0) } else { point(random, 5.0).cross(target) };
+            let lens = if bundle % 3 == 0 { size } else { 1e-20 };
+            let block = [(); LANES]
+                .map(|()| target + away + point(random, lens))
+                .map(|from| (from, target + point(random, size) - from));
+            let any_hit = bundle % 5 == 0;
+            let [alone, together] = [false, true].map(|as_neighbours| {
+                let mut tracer = Tracer::new(simd, &world.bvh, &world.geometry, any_hit);
+                let query = query(simd, &world, &block, if any_hit { away.length() } else { f64::INFINITY });
+                tracer.submit(0, query, Mask::splat(simd, true), Mask::splat(simd, as_neighbours));
+                in_packets += usize::from(as_neighbours && !tracer.flight.has_jobs());
+                tracer.finish();
+                let hit = tracer.hits.block(simd, 0);
+                (
+                    hit.found().to_bitmask(),
+                    [hit.distance.to_bits(), hit.primitive, hit.instance]
+                        .map(|lanes| (!any_hit).then(|| lanes.to_array())),
+                )
+            });
+            assert_eq!(alone, together, "{block:?}");
+        }
+        assert!(in_packets > 600, "only {in_packets} went as packets");
+    }
+}
+
+#[test]
+fn rays_whose_numbers_overflow_end_and_hit_nothing() {
+    let shape = soup(&mut Xoshiro256PlusPlus::seed_from_u64(7), 5000, 0.1);
+    let speck = Object { transform: DAffine3::from_scale(DVec3::splat(1e-25)), ..plain(shape.clone()) };
+    let origins = [f64::NAN, f64::INFINITY, 1e30].map(|number| (DVec3::splat(number), DVec3::X));
+    let rays: Vec<Line> =
+        origins.into_iter().chain([(DVec3::ZERO, DVec3::ZERO)]).flat_map(|ray| [ray; LANES]).collect();
+    assert!(
+        trace(vec![plain(shape.clone()), plain(shape), speck], &rays, f64::INFINITY, false).iter().all(Option::is_none)
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use super::Bvh;
 use super::flight::Flight;
 use super::line::{STRETCH, meet_boxes, prepare};
+use super::packet::{Packets, Scene};
 use crate::geometry::{Geometry, IN_MEDIUM, NOTHING};
 use crate::shape::Ray;
 use crate::shape::quad::Slabs;
@@ -115,10 +116,10 @@ impl Hits {
     }
 
     #[inline(always)]
-    fn set_block<S: Simd>(&mut self, start: usize, distance: Float<S>, primitive: Uint<S>) {
+    fn set_block<S: Simd>(&mut self, start: usize, Hit { distance, primitive, instance }: Hit<S>) {
         self.0[0].store(start, distance.bitcast::<Uint<S>>());
         self.0[1].store(start, primitive);
-        self.0[2].store(start, uint(distance.simd, 0));
+        self.0[2].store(start, instance);
     }
 }
 
@@ -128,19 +129,29 @@ pub struct Tracer<'a, S: Simd> {
     to_object: &'a [Row],
     /// Whether any hit will do, and only [`Hit::found`] is asked.
     any_hit: bool,
-    flight: Box<Flight>,
+    packets: Packets,
+    pub(super) flight: Box<Flight>,
     pub hits: Box<Hits>,
 }
 
 impl<'a, S: Simd> Tracer<'a, S> {
     pub fn new(simd: S, bvh: &'a Bvh, geometry: &'a Geometry, any_hit: bool) -> Self {
         let hits = Hits::new();
-        Self { simd, bvh, to_object: &geometry.to_object, any_hit, flight: Box::new(Flight::new()), hits }
+        Self {
+            simd,
+            bvh,
+            to_object: &geometry.to_object,
+            any_hit,
+            packets: Packets::default(),
+            flight: Box::new(Flight::new()),
+            hits,
+        }
     }
 
     /// Asks for the hits of the slots from `start`. They are in `hits` after [`finish`](Self::finish).
+    /// `neighbours` are likely to start close together, and must be searched from their origins.
     #[inline(always)]
-    pub fn submit(&mut self, start: usize, query: Query<S>, active: Mask<S>) {
+    pub fn submit(&mut self, start: usize, query: Query<S>, active: Mask<S>, neighbours: Mask<S>) {
         let (simd, ray) = (self.simd, query.ray);
         let (mut nearest, mut primitive) = (query.reach, uint(simd, NOTHING));
         for (id, row) in &self.bvh.loose_quads {
@@ -156,12 +167,22 @@ impl<'a, S: Simd> Tracer<'a, S> {
             let nearer = crossed & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
         }
-        self.hits.set_block(start, nearest, primitive);
+        let hit = Hit { distance: nearest, primitive, instance: uint(simd, 0) };
+        self.hits.set_block(start, hit);
 
         let Some([center, half]) = self.bvh.bounds else { return };
         let (line, center, half) = (prepare(ray), Vec3::splat(simd, center), Vec3::splat(simd, half));
         let (_, enters) = meet_boxes(&line, [[center.x, center.y, center.z], [half.x, half.y, half.z]], nearest);
-        let wanted = active & enters & !(primitive.simd_ne(NOTHING) & Mask::splat(simd, self.any_hit));
+        // A ray that is not a number would visit everything.
+        let is_number = (ray.origin.dot(ray.origin) * scale).simd_lt(f32::INFINITY) & scale.simd_gt(0.0);
+        let mut wanted = active & is_number & enters & !(primitive.simd_ne(NOTHING) & Mask::splat(simd, self.any_hit));
+        if (wanted & neighbours).any_true() {
+            let scene = Scene { bvh: self.bvh, to_object: self.to_object, any_hit: self.any_hit };
+            if let Some((done, hit)) = self.packets.trace(scene, ray, wanted & neighbours, hit) {
+                wanted &= !done;
+                self.hits.set_block(start, hit);
+            }
+        }
         if wanted.any_true() {
             self.flight.add_jobs(line, Query { reach: nearest, ..query }, lane_numbers(simd) + start as u32, wanted);
         }

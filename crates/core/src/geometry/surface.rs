@@ -125,15 +125,16 @@ struct Kinds<S: Simd> {
 }
 
 impl Geometry {
-    /// `paint` is filled in if it is there.
+    /// Fills in `surface`, and `paint` if it is there.
     #[inline(always)]
     pub fn surface<S: Simd>(
         &self,
-        ray: Ray<S>,
-        hit: Hit<S>,
+        ray: &Ray<S>,
+        hit: &Hit<S>,
         active: Mask<S>,
+        surface: &mut Surface<S>,
         paint: &mut Option<Paint<S>>,
-    ) -> Surface<S> {
+    ) {
         outlined!(hit.distance.simd, {
             let simd = hit.distance.simd;
             let placement = self.placements(hit.instance);
@@ -213,14 +214,14 @@ impl Geometry {
                 }
             }
             let Contact { position, clearance, .. } = contact;
-            Surface {
+            *surface = Surface {
                 position,
                 facing: contact.normal.flip_unless(front),
                 front,
                 clearance,
                 normal: normal.flip_unless(front),
                 bulge,
-            }
+            };
         })
     }
 

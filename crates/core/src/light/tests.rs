@@ -21,7 +21,7 @@ fn check_local(name: &str, normal: [f32; 3], objects: Vec<Object>) {
     let mut tracer = Tracer::new(simd, bvh, geometry, false);
     let mut density = |direction| {
         let ray = Ray { origin, direction };
-        tracer.submit(0, Query::new(ray, float(simd, FAR)), all);
+        tracer.submit(0, Query::new(ray, float(simd, FAR)), all, all);
         tracer.finish();
         let hit = tracer.hits.block(simd, 0);
         local.density(geometry, ray, normal, hit, !all, hit.found()).only(hit.found())

@@ -163,18 +163,17 @@ impl Node {
     /// `all_round` is 1 if the normal is zero, and else 0.
     #[inline(always)]
     fn weigh<S: Simd>(&self, position: Vec3<S>, normal: Vec3<S>, all_round: f32) -> Float<S> {
-        #[inline(always)]
-        fn load<S: Simd>(simd: S, [x, y, z]: &[[f32; LANES]; 3]) -> Vec3<S> {
-            Vec3::new(Float::simd_from(simd, *x), Float::simd_from(simd, *y), Float::simd_from(simd, *z))
-        }
         let simd = position.simd;
-        let (radius, offset) = (Float::simd_from(simd, self.radius), load(simd, &self.center) - position);
+        let (radius, offset) =
+            (Float::simd_from(simd, self.radius), Vec3::from_columns(&load_columns(simd, &self.center)) - position);
         let squared = offset.length_squared().at_least(radius.squared().at_least(1e-24));
         let (distance, inverse) = (squared.sqrt(), 1.0 / squared);
         // Both cosines are bounded from above, and scaled by the distance.
         let arriving = distance.fma(all_round, offset.dot(normal) + radius);
-        let leaving =
-            distance.fma(self.spread, Float::simd_from(simd, self.depth) - offset.dot(load(simd, &self.axis)));
+        let leaving = distance.fma(
+            self.spread,
+            Float::simd_from(simd, self.depth) - offset.dot(Vec3::from_columns(&load_columns(simd, &self.axis))),
+        );
         (arriving.at_most(distance).at_least(0.0) * inverse)
             * (leaving.at_most(distance).at_least(0.0) * (inverse * Float::simd_from(simd, self.intensity)))
     }

@@ -45,15 +45,22 @@ impl<'a, S: Simd> Site<'a, S> {
         handle: Uint<S>,
         active: Mask<S>,
     ) -> Self {
-        let simd = handle.simd;
-        let mut paint = if (has(handle, PAINTED) & active).any_true() { Some(Paint::blank(simd)) } else { None };
-        let surface = geometry.surface(ray, hit, active, &mut paint);
-        let mut site =
-            Self { materials, handle, surface, untilted: surface.normal, paint, outgoing: -ray.direction, active };
-        if (has(handle, TILTED) & active).any_true() {
-            site.tilt();
-        }
+        let mut site = Self::in_medium(materials, ray, hit.distance, handle, active);
+        site.settle(geometry, &ray, &hit);
         site
+    }
+
+    /// Moves a site from mid-air onto the surface that was hit. It works in place, since a site is slow to copy.
+    #[inline(always)]
+    pub fn settle(&mut self, geometry: &Geometry, ray: &Ray<S>, hit: &Hit<S>) {
+        if (has(self.handle, PAINTED) & self.active).any_true() {
+            self.paint = Some(Paint::blank(self.simd()));
+        }
+        geometry.surface(ray, hit, self.active, &mut self.surface, &mut self.paint);
+        self.untilted = self.surface.normal;
+        if (has(self.handle, TILTED) & self.active).any_true() {
+            self.tilt();
+        }
     }
 
     /// Where rays are scattered by the media with these handles.
@@ -254,10 +261,18 @@ pub fn unmixed<S: Simd>(
     hit: Hit<S>,
     active: Mask<S>,
 ) -> Uint<S> {
-    let mut handle = geometry.material(hit.primitive, hit.instance);
-    if !materials.has_mixes() {
-        return handle;
-    }
+    let handle = geometry.material(hit.primitive, hit.instance);
+    if materials.has_mixes() { settle_mixes((geometry, materials), ray, hit, handle, active) } else { handle }
+}
+
+#[inline(never)]
+fn settle_mixes<S: Simd>(
+    (geometry, materials): (&Geometry, &Materials),
+    ray: Ray<S>,
+    hit: Hit<S>,
+    mut handle: Uint<S>,
+    active: Mask<S>,
+) -> Uint<S> {
     outlined!(handle.simd, {
         let (Ray { origin, direction }, mut bits) = (ray, hit.primitive);
         for number in [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z, hit.distance] {

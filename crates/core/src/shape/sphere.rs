@@ -73,6 +73,12 @@ impl<S: Simd> Sphere<S> {
         )
     }
 
+    /// The centre and the radius.
+    #[inline(always)]
+    pub fn outline(self) -> (Vec3<S>, Float<S>) {
+        (self.anchor + self.to_center, self.radius)
+    }
+
     #[inline(always)]
     pub fn is_point(self) -> Mask<S> {
         self.radius.simd_eq(0.0)

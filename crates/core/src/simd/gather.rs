@@ -39,6 +39,25 @@ impl AsRef<[f32]> for Row {
     }
 }
 
+#[inline(always)]
+pub fn load_columns<S: Simd, const N: usize>(simd: S, columns: &[[f32; LANES]; N]) -> [Float<S>; N] {
+    let mut vectors = [float(simd, 0.0); N];
+    for column in 0..N {
+        vectors[column] = Float::simd_from(simd, columns[column]);
+    }
+    vectors
+}
+
+/// One lane of each column, in all lanes.
+#[inline(always)]
+pub fn splat_lane<S: Simd, const N: usize>(simd: S, columns: &[[f32; LANES]; N], lane: usize) -> [Float<S>; N] {
+    let mut vectors = [float(simd, 0.0); N];
+    for column in 0..N {
+        vectors[column] = float(simd, columns[column][lane]);
+    }
+    vectors
+}
+
 /// The lanes as an array. The compiler would otherwise take them out of the register one by one, which is slower.
 #[inline(always)]
 pub fn in_memory<S: Simd>(values: Uint<S>) -> [u32; LANES] {

@@ -11,7 +11,7 @@ mod vec3;
 
 pub use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
-pub use gather::{Row, columns_of, gather, gather_rows, in_memory, transpose_square};
+pub use gather::{Row, columns_of, gather, gather_rows, in_memory, load_columns, splat_lane, transpose_square};
 pub use level::{Kernel, SimdLevel, SimdUnavailable};
 pub(crate) use queue::lanes;
 pub use queue::{Column, Lanes, Queue, Reader, WAVE, Writer};

@@ -36,6 +36,12 @@ pub trait Lanes<S: Simd>: Copy {
     fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>);
 
     fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self;
+
+    /// Assigning what [`read`](Self::read) returns would copy a large struct twice.
+    #[inline(always)]
+    fn read_in_place<const ROOM: usize>(&mut self, reader: &mut Reader<S, ROOM>) {
+        *self = Self::read(reader);
+    }
 }
 
 pub struct Writer<'a, S: Simd, const ROOM: usize> {
@@ -121,6 +127,11 @@ macro_rules! lanes {
             fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self {
                 Self { $($field: Lanes::read(reader),)* }
             }
+
+            #[inline(always)]
+            fn read_in_place<const ROOM: usize>(&mut self, reader: &mut Reader<S, ROOM>) {
+                $(self.$field.read_in_place(reader);)*
+            }
         }
     };
 }
@@ -159,7 +170,10 @@ impl<S: Simd, T: Lanes<S>, const ROOM: usize> Queue<S, T, ROOM> {
     pub fn keep_from(&mut self, start: usize) {
         let count = self.rewind().saturating_sub(start);
         if count > 0 {
-            self.push_first(self.load(start), count);
+            for column in &mut self.columns {
+                column.store(0, column.load(self.simd, start));
+            }
+            self.len = count;
         }
     }
 
@@ -199,7 +213,18 @@ impl<S: Simd, T: Lanes<S>, const ROOM: usize> Queue<S, T, ROOM> {
     /// The sixteen items from `start`, and which of them exist.
     #[inline(always)]
     pub fn block(&self, start: usize) -> (T, Mask<S>) {
-        (self.load(start), lane_numbers(self.simd).simd_lt((self.len - start) as u32))
+        (self.load(start), self.existing(start))
+    }
+
+    #[inline(always)]
+    pub fn existing(&self, start: usize) -> Mask<S> {
+        lane_numbers(self.simd).simd_lt((self.len - start) as u32)
+    }
+
+    #[inline(always)]
+    pub fn load_into(&self, start: usize, items: &mut T) {
+        assert!(start <= ROOM - LANES);
+        items.read_in_place(&mut Reader { columns: &self.columns[..T::COLUMNS], next: 0, start, simd: self.simd });
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use crate::color::srgb_to_linear;
 use crate::scene::{Channel, Encoding, Image, Pixels};
+use crate::simd::*;
 
 /// The value of every integer of one depth.
 type Levels<const COUNT: usize> = LazyLock<Box<[f32; COUNT]>>;
@@ -17,9 +18,12 @@ static SRGB_8: Levels<256> = LazyLock::new(|| levels(|level| srgb_to_linear(leve
 static LINEAR_8: Levels<256> = LazyLock::new(|| levels(|level| level / 255.0));
 static SRGB_16: Levels<65536> = LazyLock::new(|| levels(|level| srgb_to_linear(level / 65535.0)));
 static LINEAR_16: Levels<65536> = LazyLock::new(|| levels(|level| level / 65535.0));
-/// What one step of a mantissa is worth under each RGBE exponent. The lowest are too dark to matter.
-static RGBE_STEPS: Levels<256> =
-    LazyLock::new(|| levels(|level| if level < 32.0 { 0.0 } else { libm::scalbnf(1.0, level as i32 - 136) }));
+/// One step of an RGBE mantissa is worth 2 to the power of its exponent less this. The lowest are too dark to matter.
+const RGBE_BIAS: u32 = 136;
+const RGBE_DARKEST: u32 = 32;
+static RGBE_STEPS: Levels<256> = LazyLock::new(|| {
+    levels(|level| if level < RGBE_DARKEST as f32 { 0.0 } else { libm::scalbnf(1.0, level as i32 - RGBE_BIAS as i32) })
+});
 
 /// Moves a half's exponent bias to a float's.
 const HALF_TO_FLOAT: f32 = (1u128 << 112) as f32;
@@ -56,6 +60,19 @@ impl Reading {
         Self { offsets, is_srgb: encoding == Encoding::Srgb && channel != Channel::Alpha }
     }
 
+    #[inline(always)]
+    pub fn words<'a>(&self, image: &'a Image) -> Option<Words<'a>> {
+        match (&image.pixels, self.offsets?) {
+            (Pixels::F32(values), _) if image.channels == 1 => {
+                Some(Words { words: bytemuck::cast_slice(values), is_rgbe: false })
+            }
+            (Pixels::Rgbe(pixels), [0, 1, 2]) => {
+                Some(Words { words: bytemuck::try_cast_slice(pixels).ok()?, is_rgbe: true })
+            }
+            _ => None,
+        }
+    }
+
     /// Returns `None` if every pixel reads as white.
     #[inline(always)]
     pub fn apply<W: WithPixels>(&self, image: &Image, work: W) -> Option<W::Output> {
@@ -78,6 +95,25 @@ impl Reading {
             Pixels::F32(values) => work.with(Channels { values, channels, offsets, value: |value| value }),
             Pixels::Rgbe(pixels) => work.with(Rgbe { pixels, offsets, steps: &RGBE_STEPS }),
         })
+    }
+}
+
+/// Pixels of four bytes that need no table, as skies have. Sixteen are decoded at once.
+pub struct Words<'a> {
+    words: &'a [u32],
+    is_rgbe: bool,
+}
+
+impl Words<'_> {
+    #[inline(always)]
+    pub fn decode<S: Simd>(&self, pixel: Uint<S>) -> Vec3<S> {
+        let word = gather(self.words, pixel);
+        if !self.is_rgbe {
+            return Vec3::grey(word.bitcast());
+        }
+        let step: Float<S> = (((word >> 24) + 127 - RGBE_BIAS) << 23).bitcast();
+        Vec3::new(to_float(word & 0xff), to_float((word >> 8) & 0xff), to_float((word >> 16) & 0xff))
+            * step.only((word >> 24).simd_ge(RGBE_DARKEST))
     }
 }
 

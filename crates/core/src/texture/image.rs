@@ -85,8 +85,16 @@ impl Texels {
         let ([left, right], across) = self.neighbours(x, width, self.wrap[0]);
         let ([top, bottom], down) = self.neighbours(y, height, self.wrap[1]);
         let (top, bottom) = (top * width, bottom * width);
-        let pixels =
-            [in_memory(top + left), in_memory(top + right), in_memory(bottom + left), in_memory(bottom + right)];
+        let pixels = [top + left, top + right, bottom + left, bottom + right];
+        if let Some(words) = self.reading.words(&self.image) {
+            let mut corners = [Vec3::zero(simd); 4];
+            for corner in 0..4 {
+                // The idle lanes all read one pixel, which costs no miss.
+                corners[corner] = words.decode(wanted.select(pixels[corner], uint(simd, 0)));
+            }
+            return corners[0].lerp(corners[1], across).lerp(corners[2].lerp(corners[3], across), down);
+        }
+        let pixels = [in_memory(pixels[0]), in_memory(pixels[1]), in_memory(pixels[2]), in_memory(pixels[3])];
         let shares = [in_memory(across.to_bits()), in_memory(down.to_bits())];
         match self
             .reading

@@ -51,12 +51,18 @@ lanes! {
 }
 
 lanes! {
-    /// A path that has hit a surface, or been scattered by a medium.
+    /// Where a path has hit a surface, or been scattered by a medium.
     struct Arrival<S> {
-        path: Path<S>,
         hit: Hit<S>,
         material: Uint<S>,
     }
+}
+
+/// The paths that have arrived at one kind of material.
+struct Waiting<S: Simd> {
+    kind: Kind,
+    paths: Queue<S, Path<S>, { BATCH + LANES }>,
+    hits: Queue<S, Arrival<S>, { BATCH + LANES }>,
 }
 
 /// Renders tiles on the calling thread, and keeps its buffers from one to the next.
@@ -100,8 +106,9 @@ struct Wave<'a, S: Simd> {
     paths: Queue<S, Path<S>>,
     sight: Sight<'a, S>,
     /// A queue for each kind of material in the world.
-    arrivals: Vec<(Kind, Queue<S, Arrival<S>, { BATCH + LANES }>)>,
+    arrivals: Vec<Waiting<S>>,
     shaded: Vec<Shaded<S>>,
+    blocks_staged: usize,
     blocks_shaded: usize,
     /// For near lights and for distant ones.
     shadows: [Option<Sight<'a, S>>; 2],
@@ -125,7 +132,8 @@ impl<S: Simd> Render for Wave<'_, S> {
             }
             outlined!(self.simd, self.trace());
             outlined!(self.simd, self.group());
-            (0..self.arrivals.len()).for_each(|kind| self.shade(kind));
+            (0..self.arrivals.len()).for_each(|kind| self.stage(kind));
+            self.shade();
             outlined!(self.simd, self.compact());
             outlined!(self.simd, self.tally.add_up());
         }
@@ -135,7 +143,7 @@ impl<S: Simd> Render for Wave<'_, S> {
 impl<'a, S: Simd> Wave<'a, S> {
     fn new(simd: S, world: &'a World) -> Self {
         let paths = Queue::new(simd);
-        let (path, active) = paths.block(0);
+        let blank = Shaded::new(paths.load(0));
         let sampled = [world.local.is_sampled(), world.distant.is_sampled()];
         Self {
             simd,
@@ -143,8 +151,14 @@ impl<'a, S: Simd> Wave<'a, S> {
             generator: Generator::new(simd),
             paths,
             sight: Sight::new(simd, world, Purpose::Path),
-            arrivals: world.materials.kinds.iter().map(|&kind| (kind, Queue::new(simd))).collect(),
-            shaded: vec![Shaded::new(path, active); WAVE / LANES],
+            arrivals: world
+                .materials
+                .kinds
+                .iter()
+                .map(|&kind| Waiting { kind, paths: Queue::new(simd), hits: Queue::new(simd) })
+                .collect(),
+            shaded: vec![blank; WAVE / LANES],
+            blocks_staged: 0,
             blocks_shaded: 0,
             shadows: sampled.map(|sampled| sampled.then(|| Sight::new(simd, world, Purpose::Shadow))),
             tally: Tally::new(simd, world.step_exponent, &world.lens.filter),
@@ -168,7 +182,7 @@ impl<'a, S: Simd> Wave<'a, S> {
         let World { geometry, materials, distant, .. } = self.world;
         for start in self.paths.starts() {
             let (mut path, active) = self.paths.block(start);
-            let hit = self.sight.hits(start);
+            let (hit, mut is_full) = (self.sight.hits(start), false);
             path.throughput = self.sight.arriving(start, path.throughput);
             let escaped = active & !hit.found();
             if escaped.any_true() {
@@ -183,34 +197,59 @@ impl<'a, S: Simd> Wave<'a, S> {
                 if let Some(medium) = self.sight.media(start) {
                     (material, path.medium) = ((hit.found() & !hit.is_on_surface()).select(medium, material), medium);
                 }
-                for index in 0..self.arrivals.len() {
-                    let (kind, queue) = &mut self.arrivals[index];
+                for Waiting { kind, paths, hits } in &mut self.arrivals {
                     let matching = active & is(material, *kind);
-                    if matching.any_true() {
-                        queue.push(Arrival { path, hit, material }, matching);
-                        if queue.len() >= BATCH {
-                            self.shade(index);
-                        }
+                    if matching.all_true() {
+                        // Most blocks from the camera are of one kind, and need no packing.
+                        let block = &mut self.shaded[self.blocks_staged];
+                        self.paths.load_into(start, &mut block.path);
+                        (block.path.throughput, block.path.medium) = (path.throughput, path.medium);
+                        block.start(*kind, Arrival { hit, material }, matching);
+                        self.blocks_staged += 1;
+                    } else if matching.any_true() {
+                        paths.push(path, matching);
+                        hits.push(Arrival { hit, material }, matching);
+                        is_full |= paths.len() >= BATCH;
                     }
                 }
+            }
+            if is_full {
+                for index in 0..self.arrivals.len() {
+                    if self.arrivals[index].paths.len() >= BATCH {
+                        self.stage(index);
+                    }
+                }
+            }
+            if self.blocks_staged >= self.blocks_shaded + BATCH / LANES {
+                self.shade();
             }
         }
         self.paths.clear();
     }
 
-    /// Shades a batch of the paths that wait for one kind of material, or all if there are fewer.
+    /// Readies a batch of the paths that wait for one kind of material, or all if there are fewer.
     #[inline(never)]
-    fn shade(&mut self, index: usize) {
+    fn stage(&mut self, index: usize) {
         outlined!(self.simd, {
-            let (kind, queue) = &mut self.arrivals[index];
-            for start in queue.starts().take(BATCH / LANES) {
-                let (arrival, active) = queue.block(start);
-                let (block, slot) = (&mut self.shaded[self.blocks_shaded], self.blocks_shaded * LANES);
-                *block = Shaded::new(arrival.path, active);
-                shade::shade(self.world, *kind, (arrival.hit, arrival.material), block, (&mut self.shadows, slot));
-                self.blocks_shaded += 1;
+            let Waiting { kind, paths, hits } = &mut self.arrivals[index];
+            for start in paths.starts().take(BATCH / LANES) {
+                let block = &mut self.shaded[self.blocks_staged];
+                paths.load_into(start, &mut block.path);
+                block.start(*kind, hits.load(start), paths.existing(start));
+                self.blocks_staged += 1;
             }
-            queue.keep_from(BATCH);
+            paths.keep_from(BATCH);
+            hits.keep_from(BATCH);
+        })
+    }
+
+    #[inline(never)]
+    fn shade(&mut self) {
+        outlined!(self.simd, {
+            for block in self.blocks_shaded..self.blocks_staged {
+                shade::shade(self.world, &mut self.shaded[block], (&mut self.shadows, block * LANES));
+            }
+            self.blocks_shaded = self.blocks_staged;
         })
     }
 
@@ -220,17 +259,19 @@ impl<'a, S: Simd> Wave<'a, S> {
         for shadows in self.shadows.iter_mut().flatten() {
             shadows.finish();
         }
-        for (block, shaded) in self.shaded[..self.blocks_shaded].iter().enumerate() {
-            let (start, mut path) = (block * LANES, shaded.path);
+        for (block, shaded) in self.shaded[..self.blocks_shaded].iter_mut().enumerate() {
+            let (start, path) = (block * LANES, &mut shaded.path);
             for (shadows, (light, asked)) in self.shadows.iter().zip(&shaded.lights) {
                 if let Some(shadows) = shadows {
                     path.radiance += shadows.arriving(start, *light).only(*asked & !shadows.hits(start).found());
                     self.tally.count_rays(asked.to_bitmask().count_ones());
                 }
             }
-            self.tally.push(&path, shaded.ends);
-            self.paths.push(path, shaded.goes_on);
+            if shaded.ends.any_true() {
+                self.tally.push(path, shaded.ends);
+            }
+            self.paths.push(*path, shaded.goes_on);
         }
-        self.blocks_shaded = 0;
+        (self.blocks_staged, self.blocks_shaded) = (0, 0);
     }
 }

@@ -1,7 +1,7 @@
 //! What happens to a block of paths at surfaces of one kind: emission, light sampling, scattering and roulette.
 
-use super::Path;
 use super::sight::{Cargo, Sight};
+use super::{Arrival, Path};
 use crate::World;
 use crate::bvh::Hit;
 use crate::geometry::Surface;
@@ -23,6 +23,8 @@ const WANDERING: f32 = 8.0;
 #[derive(Clone, Copy)]
 pub struct Shaded<S: Simd> {
     pub path: Path<S>,
+    kind: Kind,
+    arrival: Arrival<S>,
     /// For each kind of light, what it adds if its shadow ray is clear, and the lanes that have one.
     pub lights: [(Vec3<S>, Mask<S>); 2],
     pub goes_on: Mask<S>,
@@ -30,29 +32,34 @@ pub struct Shaded<S: Simd> {
 }
 
 impl<S: Simd> Shaded<S> {
-    /// Paths that end unless shading sends them on.
+    /// The paths end unless shading sends them on.
     #[inline(always)]
-    pub fn new(path: Path<S>, active: Mask<S>) -> Self {
+    pub fn start(&mut self, kind: Kind, arrival: Arrival<S>, active: Mask<S>) {
+        (self.kind, self.arrival) = (kind, arrival);
         let nowhere = Mask::splat(active.token(), false);
-        Self { path, lights: [(Vec3::zero(active.token()), nowhere); 2], goes_on: nowhere, ends: active }
+        (self.lights[0].1, self.lights[1].1, self.goes_on, self.ends) = (nowhere, nowhere, nowhere, active);
+    }
+
+    pub fn new(path: Path<S>) -> Self {
+        let (nowhere, zero) = (Mask::splat(path.depth.simd, false), Vec3::zero(path.depth.simd));
+        let arrival = Arrival {
+            hit: Hit { distance: zero.x, primitive: path.depth, instance: path.depth },
+            material: path.depth,
+        };
+        Self { path, kind: Kind::Sky, arrival, lights: [(zero, nowhere); 2], goes_on: nowhere, ends: nowhere }
     }
 }
 
 /// Works in place, since a block of paths is slow to copy. The shadow rays go to the slots from `slot`.
 #[inline(always)]
-pub fn shade<S: Simd>(
-    world: &World,
-    kind: Kind,
-    (hit, material): (Hit<S>, Uint<S>),
-    block: &mut Shaded<S>,
-    (shadows, slot): (&mut [Option<Sight<S>>; 2], usize),
-) {
+pub fn shade<S: Simd>(world: &World, block: &mut Shaded<S>, (shadows, slot): (&mut [Option<Sight<S>>; 2], usize)) {
     let World { geometry, materials, settings, local, distant, .. } = world;
+    let (kind, Arrival { hit, material }) = (block.kind, block.arrival);
     let (simd, path, active) = (material.simd, &mut block.path, block.ends);
-    let mut site = match kind {
-        Kind::Medium => Site::in_medium(materials, path.ray, hit.distance, material, active),
-        _ => Site::new(geometry, materials, path.ray, hit, material, active),
-    };
+    let mut site = Site::in_medium(materials, path.ray, hit.distance, material, active);
+    if kind != Kind::Medium {
+        site.settle(geometry, &path.ray, &hit);
+    }
     if settings.shade != Shade::Path {
         path.radiance = outlined!(simd, false_color(world, &site, path.sampler));
         return;
@@ -92,7 +99,7 @@ pub fn shade<S: Simd>(
         samples[1] = Some(&far);
     }
 
-    let Path { sampler, depth, medium, .. } = *path;
+    let (sampler, depth, medium) = (path.sampler, path.depth, path.medium);
     let mut roulette_below = float(simd, world.roulette_below);
     if kind == Kind::Medium {
         let rising = (to_float(depth) * (1.0 / WANDERING))
@@ -101,13 +108,17 @@ pub fn shade<S: Simd>(
     }
     kind.apply(&site, Scattering { block, surface: &site.surface, samples, scatters, roulette_below });
     for class in 0..2 {
-        if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class]) {
+        if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class])
+            && block.lights[class].1.any_true()
+        {
             let (ray, reach) = shadow_ray(&site, sample);
             let ((light, asked), medium) = (block.lights[class], medium_along(world, &site, ray, medium));
             shadows.submit(slot, ray, reach, Cargo { light, sampler, depth, medium }, asked);
         }
     }
-    block.path.medium = medium_along(world, &site, block.path.ray, medium);
+    if materials.any_has(BOUNDS_MEDIA) {
+        block.path.medium = medium_along(world, &site, block.path.ray, medium);
+    }
 }
 
 /// The medium of a ray that leaves the site, for a path that came in `before`.
@@ -117,7 +128,7 @@ fn medium_along<S: Simd>(world: &World, site: &Site<S>, ray: Ray<S>, before: Uin
         return before;
     }
     let crosses = ray.direction.dot(site.surface.facing).simd_lt(0.0);
-    outlined!(before.simd, world.materials.medium_after(site.handle, site.surface.front ^ crosses, before))
+    world.materials.medium_after(site.handle, site.surface.front ^ crosses, before)
 }
 
 /// A ray that starts elsewhere than where the light was sampled from must still end at the same point.
@@ -145,7 +156,7 @@ struct Scattering<'a, S: Simd> {
 impl<S: Simd> WithBsdf<S> for Scattering<'_, S> {
     #[inline(always)]
     fn with<B: Bsdf<S>>(self, bsdf: B) {
-        let Shaded { path, lights, goes_on, ends } = self.block;
+        let Shaded { path, lights, goes_on, ends, .. } = self.block;
         for class in 0..2 {
             if let Some(sample) = self.samples[class] {
                 let Response { value, density } = bsdf.evaluate(sample.direction);

@@ -85,7 +85,7 @@ impl<'a, S: Simd> Sight<'a, S> {
     #[inline(always)]
     pub fn submit(&mut self, start: usize, ray: Ray<S>, reach: Float<S>, cargo: Cargo<S>, active: Mask<S>) {
         let query = Query::new(ray, reach);
-        self.tracer.submit(start, query, active);
+        self.tracer.submit(start, query, active, cargo.depth.simd_eq(0));
         if let Some(passage) = &mut self.passage {
             let probing = if passage.has_obstacles { active } else { active & cargo.depth.simd_eq(0) };
             if probing.any_true() {
@@ -207,7 +207,7 @@ impl<'a, S: Simd> Sight<'a, S> {
         std::mem::swap(&mut self.tracer.hits, &mut passage.spare_hits);
         for start in passage.probes.starts() {
             let (probe, active) = passage.probes.block(start);
-            self.tracer.submit(start, probe.query, active);
+            self.tracer.submit(start, probe.query, active, Mask::splat(self.simd, false));
         }
         self.tracer.finish();
         std::mem::swap(&mut self.tracer.hits, &mut passage.spare_hits);

@@ -6,7 +6,7 @@ use fearless_simd::i64x8;
 
 use super::Path;
 use crate::film::{Dropped, SampleId, Tile, TileSums};
-use crate::sampling::{Decision, PixelFilter};
+use crate::sampling::{Decision, PixelFilter, Sampler};
 use crate::simd::*;
 
 /// 2³² samples of this many steps fit a sum.
@@ -51,11 +51,7 @@ impl<'a, S: Simd> Tally<'a, S> {
     #[inline(always)]
     pub fn push(&mut self, &Path { mut radiance, pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
         if self.filter.has_signs() {
-            radiance = radiance
-                * outlined!(pixel.simd, {
-                    let [u, v] = sampler.draw(Decision::Camera, uint(pixel.simd, 0));
-                    self.filter.weight(u) * self.filter.weight(v)
-                });
+            radiance = radiance * signed_weight(self.filter, sampler);
         }
         self.finished.push(Finished { radiance, pixel, index: sampler.index }, ends);
     }
@@ -100,6 +96,14 @@ impl<'a, S: Simd> Tally<'a, S> {
             self.sums.dropped.merge(Dropped { count: 1, first: Some(sample) });
         }
     }
+}
+
+#[inline(never)]
+fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Float<S> {
+    outlined!(sampler.index.simd, {
+        let [u, v] = sampler.draw(Decision::Camera, uint(sampler.index.simd, 0));
+        filter.weight(u) * filter.weight(v)
+    })
 }
 
 fn empty(tile: Tile, samples: Range<u64>) -> TileSums {
