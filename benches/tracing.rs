@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use burnish_core::glam::DVec3;
 use burnish_core::kernels::{Rays, trace};
-use burnish_core::scene::{Material, Mesh, Object, Scene, Shape};
+use burnish_core::scene::Mesh;
 use burnish_core::{SimdLevel, World};
 use criterion::Criterion;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
 
-use crate::shapes::{corners, first_hit, meet, torus};
+use crate::shapes::{bounces, first_hit, scene_of, torus};
 use crate::support::bench;
 
 /// The tori have 20,000 and a million triangles.
@@ -19,13 +17,6 @@ const SIDES: [(&str, u32); 2] = [("20k", 100), ("1M", 708)];
 const GRID: usize = 512;
 const RAYS: usize = GRID * GRID;
 const CHECKED_RAYS: usize = 24;
-
-fn scene_of(mesh: &Arc<Mesh>) -> Scene {
-    Scene {
-        objects: vec![Object::new(Shape::Mesh { mesh: mesh.clone(), smooth: None }, Material::default())],
-        ..Scene::default()
-    }
-}
 
 fn camera_rays() -> Vec<[DVec3; 2]> {
     let (origin, place) = (DVec3::new(0.1, 4.0, 6.0), |step: usize| (step as f64 + 0.5) / GRID as f64 * 6.0 - 3.0);
@@ -36,21 +27,14 @@ fn camera_rays() -> Vec<[DVec3; 2]> {
 
 /// Diffuse bounces from where the camera's rays hit.
 fn bounce_rays(world: &World, mesh: &Mesh) -> Vec<[DVec3; 2]> {
-    let (rays, mut random) = (camera_rays(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let rays = camera_rays();
     let hits = trace(world, SimdLevel::best(), &Rays::new(world, &rays), false);
-    let bounce = |(&ray @ [origin, direction], triangle): (&[DVec3; 2], u32)| {
-        let corners @ [a, b, c] = corners(mesh, triangle as usize);
-        let normal = (b - a).cross(c - a).normalize();
-        let normal = normal * -normal.dot(direction).signum();
-        let mut points = std::iter::repeat_with(|| DVec3::from(random.random::<[f64; 3]>()) - 0.5);
-        let aside = points.find(|point| point.length() < 0.5).unwrap_or(normal).normalize();
-        [origin + direction * meet(ray, corners).0 + normal * 1e-4, (normal + aside).normalize()]
-    };
-    rays.iter().zip(&hits).filter_map(|(ray, hit)| Some((ray, (*hit)?))).cycle().take(RAYS).map(bounce).collect()
+    bounces(mesh, &rays.repeat(4), &hits.repeat(4)).take(RAYS).collect()
 }
 
 fn check(world: &World, mesh: &Mesh, rays: &[[DVec3; 2]], any_hit: bool) {
     let hits = trace(world, SimdLevel::best(), &Rays::new(world, rays), any_hit);
+    assert_eq!(hits.len(), RAYS);
     let mut found = 0;
     for (&ray, got) in rays.iter().zip(hits).step_by(RAYS / CHECKED_RAYS) {
         let want = first_hit(mesh, ray);

@@ -4,6 +4,7 @@ mod aarch64;
 mod assets;
 mod bench;
 mod orders;
+mod race;
 mod scenes;
 mod shell;
 mod slurm;
@@ -30,12 +31,14 @@ enum Chore {
     /// Record the benchmarks, show their history, or compare two commits
     #[command(subcommand)]
     Bench(bench::Bench),
+    /// Race against Mitsuba 3, Cycles and OSPRay; docs/race.md has the rules
+    Race(race::Race),
     /// Start a private Slurm on this machine, and test `burnish slurm` on it with a task that is requeued
     Slurm,
     /// Render the examples on 64-bit Arm under qemu, and compare the bytes with this machine's
     Aarch64 {
         /// A folder whose bin/cargo and bin/rustc can build for that target [default: the usual toolchain]
-        #[arg(long, value_name = "FOLDER", value_parser = |text: &str| Path::new(text).canonicalize())]
+        #[arg(long, value_name = "FOLDER", value_parser = existing)]
         toolchain: Option<PathBuf>,
     },
 }
@@ -46,12 +49,13 @@ fn main() -> Result<()> {
     match chore {
         Chore::Ci => {
             cargo("fmt --all --check")?;
-            cargo("clippy --workspace --all-targets --locked -- -D warnings")?;
+            cargo("clippy --workspace --all-targets --all-features --locked -- -D warnings")?;
             generate(true)?;
             cargo("test --workspace")
         }
         Chore::Generate { check } => generate(check),
         Chore::Bench(bench) => bench.run(),
+        Chore::Race(race) => race.run(),
         Chore::Slurm => slurm::test(),
         Chore::Aarch64 { toolchain } => aarch64::compare(toolchain.as_deref()),
         Chore::Gallery => {
@@ -65,6 +69,11 @@ fn main() -> Result<()> {
             })
         }
     }
+}
+
+/// Chores run in the workspace's root, so a path from the command line is made absolute first.
+fn existing(path: &str) -> std::io::Result<PathBuf> {
+    Path::new(path).canonicalize()
 }
 
 fn generate(check: bool) -> Result<()> {
