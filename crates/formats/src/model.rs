@@ -21,7 +21,7 @@ const PROBES: usize = 8;
 pub fn scene(assets: &Assets, path: &Path) -> Result<Scene, Error> {
     let mesh = Arc::new(mesh::read(assets, path, true)?);
     let (environment, viewpoint) = if lights_itself(&mesh) {
-        (Environment::Constant(Rgb::ZERO), through_opening(&mesh).unwrap_or_default())
+        (Environment::Constant(Rgb::ZERO), through_opening(corners(&mesh)).unwrap_or_default())
     } else {
         (studio(), Viewpoint::default())
     };
@@ -30,7 +30,7 @@ pub fn scene(assets: &Assets, path: &Path) -> Result<Scene, Error> {
 }
 
 /// A grey dome, dark below, with a large soft light above the camera's left shoulder.
-fn studio() -> Environment {
+pub fn studio() -> Environment {
     const WIDTH: u32 = 128;
     const HEIGHT: u32 = 64;
     let key = DVec3::new(-0.5, 0.8, 0.65).normalize();
@@ -49,14 +49,14 @@ fn studio() -> Environment {
     Environment::Image { image: Arc::new(image), strength: 1.0, rotate: 0.0 }
 }
 
-fn corners(mesh: &Mesh) -> impl Iterator<Item = [DVec3; 3]> {
+pub fn corners(mesh: &Mesh) -> impl Iterator<Item = [DVec3; 3]> + Clone {
     mesh.triangles
         .iter()
         .map(|triangle| triangle.map(|vertex| glam::Vec3::from(mesh.positions[vertex as usize]).as_dvec3()))
 }
 
 /// Along the normal, and as long as the triangle is large.
-fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
+pub fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a) / 2.0
 }
 
@@ -98,13 +98,13 @@ fn form_factor(lamp: [DVec3; 3], triangle: [DVec3; 3]) -> f64 {
 }
 
 /// The faces of a closed room cancel out, so those of a room with a side missing add up to point at the gap.
-fn through_opening(mesh: &Mesh) -> Option<Viewpoint> {
-    let area: f64 = corners(mesh).map(|triangle| area_vector(triangle).length()).sum();
-    let side = corners(mesh).map(area_vector).sum::<DVec3>().with_y(0.0);
+pub fn through_opening(faces: impl Iterator<Item = [DVec3; 3]> + Clone) -> Option<Viewpoint> {
+    let area: f64 = faces.clone().map(|triangle| area_vector(triangle).length()).sum();
+    let side = faces.clone().map(area_vector).sum::<DVec3>().with_y(0.0);
     // Stray faces turn that sum a little, and rooms are nearly always built along the axes.
     let squared = |side: DVec3| DVec3::select(side.abs().cmplt(DVec3::splat(0.3 * side.length())), DVec3::ZERO, side);
     // Faces that were wound outwards point away from the gap, and also from the middle of the room.
-    let middle = corners(mesh).map(|triangle| triangle[0] * area_vector(triangle).length()).sum::<DVec3>() / area;
-    let inwards: f64 = corners(mesh).map(|triangle| area_vector(triangle).dot(middle - triangle[0])).sum();
+    let middle = faces.clone().map(|triangle| triangle[0] * area_vector(triangle).length()).sum::<DVec3>() / area;
+    let inwards: f64 = faces.map(|triangle| area_vector(triangle).dot(middle - triangle[0])).sum();
     (side.length() > 0.05 * area).then(|| Viewpoint::Framing { side: squared(side * inwards.signum()) })
 }

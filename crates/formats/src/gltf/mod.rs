@@ -1,17 +1,132 @@
-//! Reads glTF 2.0.
+//! Reads glTF 2.0. `docs/gltf.md` describes what becomes of each part.
+//!
+//! Only what the default scene shows is read and checked. The `gltf` crate is not used, since it turns away extensions
+//! that it does not know, misreads quantised data, and panics on some damaged files.
 
+mod accessor;
+mod buffers;
+mod camera;
+mod container;
+mod draco;
+mod extensions;
+mod framing;
+mod layout;
+mod lighting;
+mod lights;
+mod material;
+mod meshopt;
+mod meter;
+mod nodes;
+mod palette;
+mod pose;
+mod primitive;
+mod schema;
+mod tangents;
+mod textures;
+mod uri;
+mod vertices;
+
+use std::fmt::Display;
 use std::path::Path;
 
-use burnish_core::scene::{Object, Scene};
+use buffers::Buffers;
+use burnish_core::scene::{Finish, Material, Object, Scene, Settings, View, Viewpoint};
+use layout::Layout;
+use nodes::Tree;
+use palette::Palette;
+use schema::Document;
 
 use crate::Error;
 use crate::import::Import;
 
-pub fn scene(_: &Import, path: &Path) -> Result<Scene, Error> {
-    Err(Error::new(path, "glTF cannot be read yet"))
+/// An error is the place in the file and the cause.
+type Result<T, E = String> = std::result::Result<T, E>;
+
+trait At {
+    /// Puts a place such as `meshes[2]` before an error.
+    fn at(self, list: &str, index: impl Display) -> Self;
+}
+
+impl<T> At for Result<T> {
+    fn at(self, list: &str, index: impl Display) -> Self {
+        self.map_err(|cause| format!("{list}[{index}]: {cause}"))
+    }
+}
+
+/// The file that is being read.
+struct File<'a> {
+    import: &'a Import<'a>,
+    path: &'a Path,
+    document: &'a Document,
+    buffers: Buffers<'a>,
+    tree: Tree,
+    /// In bytes, with its buffers.
+    size: usize,
+}
+
+impl File<'_> {
+    fn note(&self, note: impl Display) {
+        self.import.assets.note(self.path, note);
+    }
+
+    fn unfaithful(&self, place: impl Display, what: impl Display, stand_in: &str) {
+        self.import.assets.unfaithful(format!("{}: {place}", self.path.display()), what, stand_in);
+    }
+}
+
+pub fn scene(import: &Import, path: &Path) -> Result<Scene, Error> {
+    read(import, path, |file| {
+        let (shot, lights) = (camera::chosen(file)?, lights::read(file)?);
+        let objects = surfaces(file, true)?;
+        let mut settings = Settings { view: view(&objects), ..Settings::default() };
+        let viewpoint = match shot {
+            Some(shot) => {
+                (settings.width, settings.height) = shot.size.unwrap_or((settings.width, settings.height));
+                Viewpoint::Camera(shot.camera)
+            }
+            None => framing::from_the_front(&objects),
+        };
+        let mut scene = Scene { settings, viewpoint, objects, lights, ..Scene::default() };
+        lighting::complete(file, &mut scene);
+        Ok(scene)
+    })
 }
 
 /// The surfaces of the file's default scene. Without `with_materials`, the files that only they name need not exist.
-pub fn objects(import: &Import, path: &Path, _with_materials: bool) -> Result<Vec<Object>, Error> {
-    scene(import, path).map(|scene| scene.objects)
+pub fn objects(import: &Import, path: &Path, with_materials: bool) -> Result<Vec<Object>, Error> {
+    read(import, path, |file| surfaces(file, with_materials))
+}
+
+fn read<T>(import: &Import, path: &Path, make: impl FnOnce(&File) -> Result<T>) -> Result<T, Error> {
+    let bytes = import.assets.read(path)?;
+    let (document, binary) = container::open(&bytes).map_err(|cause| Error::new(path, cause))?;
+    let made = Tree::new(&document).and_then(|tree| {
+        let buffers = Buffers::read(import.assets, path, &document, binary)?;
+        let file = File { import, path, document: &document, size: bytes.len() + buffers.bytes(), buffers, tree };
+        extensions::report_unknown(&file);
+        make(&file)
+    });
+    made.map_err(|cause| Error::new(path, extensions::blame(&document, cause)))
+}
+
+fn surfaces(file: &File, with_materials: bool) -> Result<Vec<Object>> {
+    let mut palette = Palette::new(file, with_materials);
+    let layout = Layout::new(file, &mut palette)?;
+    let (meshes, textures) = rayon::join(|| layout.read_meshes(), || palette.read_textures());
+    let (meshes, mut textures) = (meshes?, textures?);
+    layout.objects(&meshes, |index, mesh| palette.material(index, mesh, &mut textures))
+}
+
+/// glTF's viewers roll highlights off with the neutral view, but that would change colours which are meant to be shown
+/// as they are.
+fn view(objects: &[Object]) -> View {
+    let only_glows = |material: &Material| match &material.finish {
+        Finish::Principled(surface) => material.emits() && surface.color.is(0.0),
+        _ => material.emits(),
+    };
+    if objects.iter().filter_map(|object| object.material.as_deref()).any(only_glows) {
+        View::Srgb
+    } else {
+        View::Neutral
+    }
 }
