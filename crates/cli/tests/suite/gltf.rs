@@ -1,1 +1,0 @@
-//! glTF files, made here, whose pictures are known.

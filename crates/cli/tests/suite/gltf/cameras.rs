@@ -1,0 +1,62 @@
+//! The camera that a file brings, or the side from which it is framed.
+
+use std::f64::consts::FRAC_PI_2;
+
+use burnish_core::color::Rgb;
+use burnish_core::scene::{Environment, Viewpoint};
+use burnish_formats::Wishes;
+use serde_json::json;
+
+use super::maker::*;
+use super::textures::{initials, quartered};
+use crate::support::*;
+
+#[test]
+fn a_camera_has_its_vertical_angle_and_its_proportions_whatever_its_scale() {
+    let mut file = Gltf::screen(unlit(json!({})));
+    file.json["cameras"][0] = json!({ "type": "perspective", "perspective": { "yfov": FRAC_PI_2, "aspectRatio": 2 } });
+    file.json["nodes"][1] = json!({ "camera": 0, "translation": [0, 0, 2], "scale": [0.001, 5, 30] });
+    let mut scene = file.scene();
+    assert_eq!((scene.settings.width, scene.settings.height), (800, 400));
+    // The view is 8 by 4 at the square.
+    (scene.settings.width, scene.settings.height, scene.settings.samples) = (32, 16, 64);
+    scene.environment = Environment::Constant(Rgb::ZERO);
+    assert_near(Picture::as_set(&scene).mean(), 4.0 / 32.0, 0.01);
+}
+
+#[test]
+fn a_camera_rolls_with_its_node() {
+    let mut file = quartered(json!({}));
+    file.json["nodes"][1]["rotation"] = json!(QUARTER_TURN_ABOUT_Z);
+    assert_eq!(initials(&file.render(2, 4)), "BR WG");
+}
+
+#[test]
+fn a_camera_is_chosen_by_its_name_its_nodes_name_or_its_index() {
+    let mut file = Gltf::screen(matte(0.5));
+    let lens = json!({ "type": "perspective", "perspective": { "yfov": 1 }, "name": "Wide" });
+    let (wide, _unplaced) = (file.add("cameras", lens.clone()), file.add("cameras", lens));
+    let node = file.add("nodes", json!({ "camera": wide, "name": "Tripod", "translation": [0, 0, 7] }));
+    let distance = |file: &Gltf, camera| {
+        let viewpoint = file.load(Wishes { camera, ..Wishes::default() })?.scene.viewpoint;
+        Ok::<_, String>(if let Viewpoint::Camera(camera) = viewpoint { camera.from.z } else { f64::NAN })
+    };
+    for (wish, want) in [(None, 5.0), (Some("0"), 5.0), (Some("1"), 7.0), (Some("Wide"), 7.0), (Some("Tripod"), 7.0)] {
+        assert_eq!(distance(&file, wish), Ok(want));
+    }
+    for (wish, hint) in [("tripod", "did you mean `Tripod`?"), ("2", "no node places it"), ("3", "from 0 to 2")] {
+        assert_says(&distance(&file, Some(wish)).unwrap_err(), &["model.glb", "there is no camera", hint]);
+    }
+    file.json["scenes"] = json!([{ "nodes": [0, node] }]);
+    assert_eq!([distance(&file, None), distance(&file, Some("0"))], [Ok(7.0), Ok(5.0)]);
+}
+
+#[test]
+fn a_sheet_without_a_camera_is_seen_from_its_front() {
+    for rotation in [[0, 0, 0, 1], [0, 1, 0, 0], [1, 0, 0, 1], [-1, 0, 0, 1], [0, 1, 0, 1], [0, -1, 0, 1]] {
+        let mut file = Gltf::screen(unlit(json!({})));
+        file.json["nodes"] = json!([{ "mesh": 0, "rotation": rotation, "scale": [-1, 1, 1] }]);
+        let covered = file.render_under(0.0, 16, 4).mean();
+        assert!((0.35..0.85).contains(&covered), "{rotation:?} covers {covered}");
+    }
+}
