@@ -1,12 +1,9 @@
 //! The side from which a file without a camera is seen.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use burnish_core::scene::{Object, Shape, Viewpoint};
+use burnish_core::scene::{Object, Viewpoint};
 use glam::DVec3;
 
-use super::pose::cofactors;
+use super::outline::{meshes, outlines};
 use crate::model;
 
 /// A model is a sheet if its parts face one way by this share, which is 1 for a plane and 0 for closed shapes.
@@ -18,19 +15,8 @@ const MOST_TRIANGLES: usize = 1 << 22;
 
 /// The usual side, unless the model is a sheet that would show its back or its edge from there.
 pub fn from_the_front(objects: &[Object]) -> Viewpoint {
-    let mut by_mesh = HashMap::new();
-    let mut front = |Object { shape, transform, .. }: &Object| {
-        let Shape::Mesh { mesh, .. } = shape else { return DVec3::ZERO };
-        let own = *by_mesh.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
-            let faces = model::corners(mesh).map(model::area_vector);
-            let (sum, area) = faces.fold((DVec3::ZERO, 0.0), |(sum, area), face| (sum + face, area + face.length()));
-            sum / area
-        });
-        let turned = cofactors(transform.matrix3) * own * transform.matrix3.determinant().signum();
-        turned.normalize_or_zero() * own.length()
-    };
     // Each part counts the same, or a large ground would make a sheet of any scene.
-    let front = objects.iter().map(&mut front).sum::<DVec3>() / objects.len() as f64;
+    let front = outlines(objects).map(|outline| outline.front).sum::<DVec3>() / objects.len() as f64;
     match Viewpoint::default() {
         Viewpoint::Framing { side } if front.length() > SHEET => {
             let (usual, front) = (side.normalize(), front.normalize());
@@ -43,14 +29,10 @@ pub fn from_the_front(objects: &[Object]) -> Viewpoint {
 
 /// For a room with a side missing.
 pub fn through_opening(objects: &[Object]) -> Option<Viewpoint> {
-    let meshes = objects.iter().filter_map(|Object { shape, transform, .. }| match shape {
-        Shape::Mesh { mesh, .. } => Some((mesh, transform)),
-        _ => None,
-    });
-    if meshes.clone().map(|(mesh, _)| mesh.triangles.len()).sum::<usize>() > MOST_TRIANGLES {
+    if meshes(objects).map(|(mesh, _)| mesh.triangles.len()).sum::<usize>() > MOST_TRIANGLES {
         return None;
     }
-    model::through_opening(meshes.flat_map(|(mesh, transform)| {
+    model::through_opening(meshes(objects).flat_map(|(mesh, transform)| {
         let is_mirrored = transform.matrix3.determinant() < 0.0;
         model::corners(mesh).map(move |[a, b, c]| {
             let corners = if is_mirrored { [a, c, b] } else { [a, b, c] };

@@ -82,7 +82,7 @@ impl<'a> Layout<'a> {
     }
 
     fn place(&mut self, index: usize, mesh: Whole, instances: &Instances, palette: &mut Palette) -> Result<()> {
-        let pose = Pose::of(&self.file.document.nodes[index]);
+        let pose = Pose::of(&self.file.document.nodes[index], &self.file.document.meshes[mesh.0]);
         self.skeletons.add(self.file, &pose).at("nodes", index)?;
         // A skinned mesh goes where its joints are.
         let place = if pose.skin.is_some() { DAffine3::IDENTITY } else { self.file.tree.transforms[index] };

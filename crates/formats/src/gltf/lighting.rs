@@ -1,20 +1,22 @@
 //! Decides what lights a scene, and how its lights are exposed. glTF says neither.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
 use burnish_core::Bounds;
 use burnish_core::color::{Rgb, brightness};
-use burnish_core::scene::{Environment, Finish, Lamp, Light, Material, Object, Scene, Settings, Shape, Viewpoint};
-use glam::DVec3;
+use burnish_core::scene::{Environment, Finish, Lamp, Light, Material, Scene, Settings, View, Viewpoint};
 
 use super::meter::{self, Levels};
+use super::outline::{Outline, outlines};
 use super::{File, framing, lights};
 use crate::model;
 
 /// Levels are the radiance that a surface would have if it were white. Lights that give these are left as they are.
 const WELL_EXPOSED: RangeInclusive<f64> = 1.0 / 16.0..=4.0;
+/// Lights are judged by the level that this share of the lit pixels is below.
+const BRIGHT: f64 = 0.9;
+/// Above this, highlights are rolled off. The neutral view is not used sooner, since it also crushes the shadows.
+const CLIPPING: f64 = 1.5;
 /// Glowing surfaces light a scene from this level on, and the studio reaches into a room.
 const LEAST_LEVEL: f64 = 0.02;
 /// What Blender's exporter multiplies watts by.
@@ -26,12 +28,11 @@ const STUDIO: f32 = 0.5;
 pub fn complete(file: &File, scene: &mut Scene) {
     let is_lit = if scene.lights.is_empty() { is_lit_by_surfaces(file, scene) } else { is_lit_by_lights(scene) };
     scene.environment = if is_lit { Environment::Constant(Rgb::ZERO) } else { model::studio() };
-    let is_alone = is_lit && !file.import.replaces_environment && !materials(scene).any(Material::emits);
     match file.import.wishes.light_scale {
         _ if scene.lights.is_empty() && !is_lit && !file.import.replaces_environment => add_headlamp(file, scene),
         _ if scene.lights.is_empty() => {}
         Some(scale) => scale_lights(scene, scale),
-        None => expose(file, scene, is_alone),
+        None => expose(file, scene, is_lit),
     }
 }
 
@@ -49,7 +50,12 @@ fn as_lamp(material: &Material) -> Option<f32> {
     is_lamp.then(|| brightness(material.emission.factor))
 }
 
-/// Lights without size show only a glint on polished metal and glass, so a model of nothing else needs the studio too.
+/// Whether all its colour is its own glow, which is meant to be shown as it is.
+fn is_a_picture(material: &Material) -> bool {
+    material.emits() && !matches!(&material.finish, Finish::Principled(surface) if !surface.color.is(0.0))
+}
+
+/// Lights without size show only a glint on polished metal and glass, so a model that is mostly those needs the studio.
 fn is_lit_by_lights(scene: &Scene) -> bool {
     const POLISHED: f32 = 0.3;
     let only_glints = |material: &Material| {
@@ -57,7 +63,9 @@ fn is_lit_by_lights(scene: &Scene) -> bool {
         let has_no_body = surface.metallic.is(1.0) || surface.transmission.is(1.0) || surface.color.is(0.0);
         has_no_body && surface.roughness.factor.x <= POLISHED
     };
-    has_camera(scene) || !materials(scene).all(only_glints)
+    let areas = outlines(&scene.objects).zip(materials(scene));
+    let shown = |(outline, material): (Outline, _)| if only_glints(material) { -outline.area } else { outline.area };
+    has_camera(scene) || areas.map(shown).sum::<f64>() >= 0.0
 }
 
 /// A room that lights itself is also seen through its open side.
@@ -88,13 +96,18 @@ fn scale_lights(scene: &mut Scene, scale: f64) {
 
 /// Where the lights are alone, an exposure does it, and EXR output keeps their units. Otherwise they must be balanced
 /// against the other sources.
-fn expose(file: &File, scene: &mut Scene, is_alone: bool) {
+fn expose(file: &File, scene: &mut Scene, is_without_studio: bool) {
     let reading = meter::read(scene, 0.0, &scene.lights, as_lamp);
-    let is_otherwise_lit = reading.ambient.above(0.5).is_some_and(|level| level >= *WELL_EXPOSED.start());
+    let is_otherwise_lit =
+        !is_without_studio || reading.ambient.above(0.5).is_some_and(|level| level >= *WELL_EXPOSED.start());
     let from_blender = file.document.asset.generator.as_ref().is_some_and(|name| name.contains("Blender"));
-    let Some(gain) = gain(&reading.lights, from_blender).filter(|&gain| gain < 1.0 || !is_otherwise_lit) else {
-        return;
-    };
+    let gain = gain(&reading.lights, from_blender).filter(|&gain| gain < 1.0 || !is_otherwise_lit);
+    let would_clip = reading.lights.above(BRIGHT).is_some_and(|level| level * gain.unwrap_or(1.0) > CLIPPING);
+    if would_clip && !materials(scene).any(is_a_picture) {
+        scene.settings.view = View::Neutral;
+    }
+    let Some(gain) = gain else { return };
+    let is_alone = is_without_studio && !file.import.replaces_environment && !materials(scene).any(Material::emits);
     if is_alone {
         let stops = (libm::log2(gain) as f32).clamp(-Settings::MAX_EXPOSURE, Settings::MAX_EXPOSURE);
         scene.settings.exposure = stops;
@@ -107,7 +120,7 @@ fn expose(file: &File, scene: &mut Scene, is_alone: bool) {
 
 /// What the lights should be multiplied by, if anything. A small pool of light is not blown out for the dark around it.
 fn gain(levels: &Levels, from_blender: bool) -> Option<f64> {
-    let level = match (levels.above(0.9)?, levels.above(0.99)?) {
+    let level = match (levels.above(BRIGHT)?, levels.above(0.99)?) {
         (bright, _) if from_blender && WELL_EXPOSED.contains(&(bright / LUMENS_PER_WATT)) => {
             return Some(1.0 / LUMENS_PER_WATT);
         }
@@ -122,26 +135,17 @@ fn gain(levels: &Levels, from_blender: bool) -> Option<f64> {
 fn add_headlamp(file: &File, scene: &mut Scene) {
     let Viewpoint::Camera(camera) = &scene.viewpoint else { return };
     let position = camera.from;
-    if !bounds(&scene.objects).is_some_and(|box_| position.cmpgt(box_.min).all() && position.cmplt(box_.max).all()) {
+    let bounds = outlines(&scene.objects).map(|outline| outline.bounds).reduce(Bounds::union);
+    if !bounds.is_some_and(|Bounds { min, max }| position.cmpgt(min).all() && position.cmplt(max).all()) {
         return;
     }
-    let lamp = |intensity| Light::Lamp(Lamp { position, intensity: Rgb::splat(intensity), radius: 0.0, spot: None });
+    let lamp = |intensity| {
+        Light::Lamp(Lamp { position, intensity: Rgb::splat(intensity), radius: 0.0, spot: None, range: None })
+    };
     let role = |material: &Material| as_lamp(material).or(material.emits().then_some(0.0));
     let reading = meter::read(scene, STUDIO, &[lamp(1.0)], role);
-    if let (Some(..LEAST_LEVEL), Some(level)) = (reading.ambient.above(0.5), reading.lights.above(0.9)) {
+    if let (Some(..LEAST_LEVEL), Some(level)) = (reading.ambient.above(0.5), reading.lights.above(BRIGHT)) {
         scene.lights.push(lamp((1.0 / level).min(lights::BRIGHTEST) as f32));
         file.note("added a lamp at the camera, since the file has no lights and little light gets in from outside");
     }
-}
-
-fn bounds(objects: &[Object]) -> Option<Bounds> {
-    let mut by_mesh = HashMap::new();
-    let of_object = |Object { shape, transform, .. }: &Object| {
-        let Shape::Mesh { mesh, .. } = shape else { return None };
-        let point = |&position: &[f32; 3]| Bounds::point(mesh.origin + DVec3::from(position.map(f64::from)));
-        let own =
-            by_mesh.entry(Arc::as_ptr(mesh)).or_insert_with(|| mesh.positions.iter().map(point).reduce(Bounds::union));
-        Some((*own)?.transformed(*transform))
-    };
-    objects.iter().filter_map(of_object).reduce(Bounds::union)
 }

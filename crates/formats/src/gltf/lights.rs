@@ -18,11 +18,7 @@ pub fn read(file: &File) -> Result<Vec<Light>> {
     for node in file.tree.shown() {
         let Some(index) = file.document.nodes[node].extensions.punctual.light else { continue };
         let own = index.of(LIST, &file.document.extensions.punctual.lights).at("nodes", node)?;
-        let light = light(own, file.tree.transforms[node]).at(LIST, index)?;
-        if own.range.is_some_and(|range| range > 0.0) && matches!(light, Some(Light::Lamp(_))) {
-            file.note("ignored the `range` of its lights: they fade with the square of the distance, without end");
-        }
-        lights.extend(light);
+        lights.extend(light(own, file.tree.transforms[node]).at(LIST, index)?);
     }
     Ok(lights)
 }
@@ -34,7 +30,8 @@ fn light(light: &schema::Light, transform: DAffine3) -> Result<Option<Light>> {
     }
     // A scale of 0 is how files hide a part.
     let (strength, direction) = (strength.as_vec3(), (-transform.matrix3.z_axis).try_normalize());
-    let lamp = |spot| Light::Lamp(Lamp { position: transform.translation, intensity: strength, radius: 0.0, spot });
+    let (position, range) = (transform.translation, light.range.filter(|&range| range > 0.0));
+    let lamp = |spot| Light::Lamp(Lamp { position, intensity: strength, radius: 0.0, spot, range });
     let made = match light.kind.as_str() {
         "directional" => direction.map(|direction| Light::Sun(Sun { direction, irradiance: strength, angle: 0.0 })),
         "point" => Some(lamp(None)),

@@ -79,12 +79,14 @@ pub fn read(scene: &Scene, sky: f32, lights: &[Light], role: Role) -> Reading {
 
 fn grey(own: &Material, glow: Option<f32>) -> Arc<Material> {
     let color = Input::from(Rgb::new(GREY, GREY, 0.0));
-    let grey = match &own.finish {
-        // Windows and lampshades must let light through, and yet show that it is there.
-        Finish::Principled(surface) if !surface.transmission.is(0.0) => {
-            Finish::Translucent { reflectance: color.clone(), transmittance: color }.into()
-        }
-        _ => Material::diffuse(color),
+    let transmits = match &own.finish {
+        Finish::Principled(surface) => !surface.transmission.is(0.0),
+        other => matches!(other, Finish::Glass { .. } | Finish::ThinGlass { .. } | Finish::Translucent { .. }),
+    };
+    // Windows and lampshades must let light through, and yet show that it is there.
+    let grey = match transmits {
+        true => Finish::Translucent { reflectance: color.clone(), transmittance: color }.into(),
+        false => Material::diffuse(color),
     };
     let emission = glow.map_or(Rgb::ZERO, |glow| Rgb::new(glow, 0.0, glow.max(1e-3))).into();
     let (opacity, &Material { two_sided, culls_back, .. }) = (own.opacity.clone(), own);

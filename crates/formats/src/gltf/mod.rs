@@ -17,6 +17,7 @@ mod material;
 mod meshopt;
 mod meter;
 mod nodes;
+mod outline;
 mod palette;
 mod pose;
 mod primitive;
@@ -30,7 +31,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use buffers::Buffers;
-use burnish_core::scene::{Finish, Material, Object, Scene, Settings, View, Viewpoint};
+use burnish_core::scene::{Object, Scene, Settings, Viewpoint};
 use layout::Layout;
 use nodes::Tree;
 use palette::Palette;
@@ -78,7 +79,7 @@ pub fn scene(import: &Import, path: &Path) -> Result<Scene, Error> {
     read(import, path, |file| {
         let (shot, lights) = (camera::chosen(file)?, lights::read(file)?);
         let objects = surfaces(file, true)?;
-        let mut settings = Settings { view: view(&objects), ..Settings::default() };
+        let mut settings = Settings::default();
         let viewpoint = match shot {
             Some(shot) => {
                 (settings.width, settings.height) = shot.size.unwrap_or((settings.width, settings.height));
@@ -115,18 +116,4 @@ fn surfaces(file: &File, with_materials: bool) -> Result<Vec<Object>> {
     let (meshes, textures) = rayon::join(|| layout.read_meshes(), || palette.read_textures());
     let (meshes, mut textures) = (meshes?, textures?);
     layout.objects(&meshes, |index, mesh| palette.material(index, mesh, &mut textures))
-}
-
-/// glTF's viewers roll highlights off with the neutral view, but that would change colours which are meant to be shown
-/// as they are.
-fn view(objects: &[Object]) -> View {
-    let only_glows = |material: &Material| match &material.finish {
-        Finish::Principled(surface) => material.emits() && surface.color.is(0.0),
-        _ => material.emits(),
-    };
-    if objects.iter().filter_map(|object| object.material.as_deref()).any(only_glows) {
-        View::Srgb
-    } else {
-        View::Neutral
-    }
 }

@@ -37,7 +37,7 @@ pub struct Palette<'a> {
     replacements: Vec<Option<Arc<Material>>>,
     /// `None` is glTF's default material.
     recipes: BTreeMap<Option<Whole>, Recipe<'a>>,
-    made: BTreeMap<(Option<Whole>, Paint), Arc<Material>>,
+    made: BTreeMap<(Option<Whole>, Paint, bool), Arc<Material>>,
 }
 
 impl<'a> Palette<'a> {
@@ -91,15 +91,21 @@ impl<'a> Palette<'a> {
         if let Some(replacement) = self.replacement(index) {
             return replacement.clone();
         }
-        let Recipe { source, needs, .. } = &self.recipes[&index];
+        let Recipe { source, maps, needs } = &self.recipes[&index];
         let paint = Paint { colors: !mesh.colors.is_empty(), alphas: !mesh.alphas.is_empty() };
+        let sets = std::iter::once(&mesh.uvs).chain(&mesh.more_uvs);
+        let lacks_uvs = !maps.is_empty() && sets.take(needs.uv_sets.len()).any(Vec::is_empty);
         let make = || {
+            if lacks_uvs {
+                let place = index.unwrap_or_default();
+                self.file.note(format!("a mesh lacks the texture coordinates for materials[{place}], so an image on it shows as one flat colour"));
+            }
             Arc::new(convert(source, paint, &mut |map, encoding, channel| {
                 let slot = needs.uv_sets.iter().position(|&set| set == map.uv_set()).unwrap_or(0);
                 textures.texture(map, encoding, channel, slot)
             }))
         };
-        self.made.entry((index, paint)).or_insert_with(make).clone()
+        self.made.entry((index, paint, lacks_uvs)).or_insert_with(make).clone()
     }
 }
 

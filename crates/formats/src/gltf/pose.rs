@@ -21,9 +21,10 @@ pub struct Pose {
 }
 
 impl Pose {
-    pub fn of(node: &Node) -> Self {
+    pub fn of(node: &Node, mesh: &Mesh) -> Self {
         let weights = node.weights.as_ref().map(|weights| weights.iter().map(|weight| weight.to_bits()).collect());
-        Self { weights, skin: node.skin, flattening: None }
+        let has_joints = |_: &Whole| mesh.primitives.iter().any(|part| part.attributes.contains_key("JOINTS_0"));
+        Self { weights, skin: node.skin.filter(has_joints), flattening: None }
     }
 
     pub fn flattened_by(&self, matrix: DMat3) -> Self {
@@ -97,6 +98,7 @@ impl Figure {
             let matrix = DMat3::from_cols_array(&bits.map(f64::from_bits));
             self.positions.iter_mut().for_each(|position| *position = matrix * *position);
             (self.normals, self.tangents) = Default::default();
+            self.mirrored ^= matrix.determinant() < 0.0;
         }
         Ok(())
     }

@@ -127,12 +127,16 @@ impl<'a> Geometry<'a> {
 /// Numbers the vertices that the triangles use from 0, in their order, and returns their old numbers.
 fn keep_used(triangles: &mut [[u32; 3]], count: usize) -> Vec<u32> {
     let corners = triangles.as_flattened_mut();
-    if count <= corners.len() {
-        let mut is_used = vec![false; count];
-        corners.iter().for_each(|&vertex| is_used[vertex as usize] = true);
-        if !is_used.contains(&false) {
-            return (0..count as u32).collect();
+    // A table is quicker, but must not be as long as a list that many small primitives share.
+    if count / 4 <= corners.len() {
+        let (mut numbers, mut used) = (vec![None; count], Vec::new());
+        corners.iter().for_each(|&vertex| numbers[vertex as usize] = Some(0));
+        for (vertex, number) in numbers.iter_mut().enumerate().filter(|(_, number)| number.is_some()) {
+            *number = Some(used.len() as u32);
+            used.push(vertex as u32);
         }
+        corners.iter_mut().for_each(|vertex| *vertex = numbers[*vertex as usize].unwrap_or_default());
+        return used;
     }
     let mut used = corners.to_vec();
     used.sort_unstable();

@@ -25,7 +25,6 @@ fn each_fault_is_named_with_its_place() {
         ("/nodes/0/mesh", json!(-1), vec!["nodes[0].mesh", "not a whole number"]),
         ("/nodes/0", json!({ "mesh": 0, "scale": [1, 1] }), vec!["nodes[0].scale", "length 3"]),
         ("/nodes/0", json!({ "mesh": 0, "scale": [1, 1, 1e200] }), vec!["nodes[0]", "within ±1e30"]),
-        ("/nodes/0", json!({ "mesh": 0, "skin": 0 }), vec!["nodes[0]", "no skins[0]"]),
         ("/nodes/0", json!({}), vec!["no surface"]),
         ("/buffers/0/byteLength", json!(9999), vec!["buffers[0]", "cut off", "9999"]),
         ("/bufferViews/0/byteOffset", json!(9999), vec![PRIMITIVE, "POSITION", "bufferViews[0]", "ends at byte 10047"]),

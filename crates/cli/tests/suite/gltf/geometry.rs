@@ -76,10 +76,13 @@ fn points_and_lines_are_counted_and_skipped() {
 
 #[test]
 fn a_primitive_keeps_only_the_vertices_that_it_uses() {
-    let mut file = screen();
-    file.first_primitive()["indices"] = file.accessor(UNSIGNED_BYTE, &[[3u8], [1], [2]]).into();
-    assert_eq!(file.first_mesh().positions.len(), 3);
-    assert_eq!(file.triangles(), [[3, 1, 2].map(|index| Vec3::from(CORNERS[index]).as_dvec3())]);
+    for copies in [1, 100] {
+        let mut file = screen();
+        file.first_primitive()["attributes"] = json!({ "POSITION": file.floats(&CORNERS.repeat(copies)) });
+        file.first_primitive()["indices"] = file.accessor(UNSIGNED_BYTE, &[[3u8], [1], [2]]).into();
+        assert_eq!(file.first_mesh().positions.len(), 3);
+        assert_eq!(file.triangles(), [[3, 1, 2].map(|index| Vec3::from(CORNERS[index]).as_dvec3())]);
+    }
 }
 
 #[test]
@@ -172,6 +175,10 @@ fn a_skin_follows_its_joints_and_not_its_own_node() {
     file.json["nodes"][0] = json!({ "mesh": 0, "skin": 0, "translation": [50, 50, 50] });
     let bent = |at: DVec3| if at.x < 0.0 { at } else { at * 0.2 + DVec3::new(1.0 - at.y, 0.0, 0.0) * 0.8 };
     file.assert_squares(&[&|corner| bent(corner) + DVec3::Z * 100.0]);
+
+    let mut short = file.clone();
+    short.json["skins"][0]["joints"] = json!([root]);
+    assert_says(&short.error(), &["meshes[0].primitives[0]", "vertex 1", "joint 1"]);
 
     file.json["nodes"][root]["rotation"] = json!(HALF_TURN_ABOUT_Y);
     assert!(file.first_mesh().normals.iter().all(|&normal| Vec3::from(normal).abs_diff_eq(Vec3::NEG_Z, 1e-6)));

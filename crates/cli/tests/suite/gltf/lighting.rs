@@ -1,9 +1,7 @@
 //! Punctual lights in their own units, and what lights a file that has none.
 
-use std::f64::consts::PI;
-
 use burnish_core::color::Rgb;
-use burnish_core::scene::{Environment, Scene};
+use burnish_core::scene::{Environment, Scene, View, Viewpoint};
 use burnish_formats::Wishes;
 use serde_json::{Value, json};
 
@@ -49,6 +47,8 @@ fn lights_are_in_candela_and_lux_and_shine_down_z_whatever_their_scale() {
     for (light, node, irradiance) in [
         (json!({ "type": "point", "intensity": 10 }), node.clone(), 10.0 * 0.8 / 6.25),
         (json!({ "type": "spot", "intensity": 10, "spot": cone }), node.clone(), 10.0 * 0.8 / 6.25 * fade * fade),
+        (json!({ "type": "point", "intensity": 10, "range": 5 }), node.clone(), 10.0 * 0.8 / 6.25 * 15.0 / 16.0),
+        (json!({ "type": "point", "intensity": 10, "range": 2.4 }), node.clone(), 0.0),
         (json!({ "type": "directional" }), node, 1.0),
         (json!({ "type": "directional", "intensity": 4 }), json!({ "rotation": [0.5, 0, 0, 0.75f64.sqrt()] }), 2.0),
     ] {
@@ -126,7 +126,32 @@ fn a_closed_room_without_lights_gets_a_lamp_at_the_camera() {
 }
 
 #[test]
-fn a_range_is_noted() {
-    let file = lit_wall(json!({ "type": "point", "intensity": PI, "range": 3 }), json!({ "translation": [0, 0, 1] }));
-    assert_says(&file.notes(), &["ignored the `range`"]);
+fn highlights_are_rolled_off_only_if_they_would_clip_and_nothing_is_unlit() {
+    let view = |file: &Gltf| file.scene().settings.view;
+    let mut bright = lamp(40.0);
+    assert_eq!([view(&wall()), view(&lamp(10.0)), view(&bright)], [View::Srgb, View::Srgb, View::Neutral]);
+    let square = bright.square();
+    bright.show(square, unlit(json!({})), json!({ "translation": [9, 0, 1] }));
+    assert_eq!(view(&bright), View::Srgb);
+}
+
+#[test]
+fn a_room_that_lights_itself_is_seen_through_its_opening() {
+    let mut file = Gltf::new();
+    let square = file.square();
+    // The side at -X is missing.
+    for (rotation, translation) in [
+        ([0, 0, 0, 1], [0, 0, -1]),
+        ([0, 1, 0, 0], [0, 0, 1]),
+        ([0, -1, 0, 1], [1, 0, 0]),
+        ([-1, 0, 0, 1], [0, -1, 0]),
+        ([1, 0, 0, 1], [0, 1, 0]),
+    ] {
+        file.show(square.clone(), matte(0.7), json!({ "rotation": rotation, "translation": translation }));
+    }
+    let under_the_ceiling = json!({ "rotation": [1, 0, 0, 1], "translation": [0, 0.99, 0], "scale": [0.2, 0.2, 1] });
+    file.show(square, glowing(15.0), under_the_ceiling);
+    let scene = file.scene();
+    assert!(is_dark(&scene));
+    assert!(matches!(scene.viewpoint, Viewpoint::Framing { side } if side.normalize().x < -0.99));
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use burnish_core::color::Rgb;
-use burnish_core::scene::{Finish, Material, Principled, Scene, View};
+use burnish_core::scene::{Finish, Material, Principled, Scene};
 use serde_json::{Value, json};
 
 use super::maker::*;
@@ -62,7 +62,6 @@ fn unlit_and_glowing_colours_are_shown_as_they_are() {
         assert_eq!(image::open(folder.path("model.png")).unwrap().to_rgb8().get_pixel(4, 4).0, [250, 128, 10]);
     }
     Gltf::screen(glowing(40.0)).render(1, 1).assert_all(40.0, 1e-6);
-    assert_eq!(Gltf::screen(matte(0.5)).scene().settings.view, View::Neutral);
 }
 
 #[test]
