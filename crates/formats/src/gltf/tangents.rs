@@ -3,35 +3,62 @@
 use bevy_mikktspace::{Geometry, Ops, TangentSpace};
 use burnish_core::scene::Mesh;
 use glam::{Vec3, Vec4};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// MikkTSpace compares all the faces at a vertex with each other. These many pairs take about a second.
 const FREE_PAIRS: usize = 1 << 26;
 const PAIRS_PER_TRIANGLE: usize = 256;
+/// Points whose tangents are made in one go.
+const PATCH: usize = 1 << 13;
 
 /// Stands for the direction of u on the triangle at hand.
 const NO_TANGENT: [f32; 4] = [0.0; 4];
 
 /// Vertices are split where their faces disagree. A flat-shaded mesh is left alone: the renderer's own are the same.
 pub fn add(mesh: &mut Mesh) {
-    if mesh.normals.is_empty() || mesh.uvs.is_empty() || would_take_too_long(mesh) {
+    if mesh.normals.is_empty() || mesh.uvs.is_empty() {
         return;
     }
-    let mut corners = Corners { mesh, tangents: vec![NO_TANGENT; 3 * mesh.triangles.len()] };
-    if bevy_mikktspace::generate_tangents(&mut corners).is_ok() {
-        let tangents = corners.tangents;
-        split(mesh, &tangents);
+    let (points, uses) = points(mesh);
+    if uses.iter().map(|count| count * count).sum::<usize>() > FREE_PAIRS + PAIRS_PER_TRIANGLE * mesh.triangles.len() {
+        return;
     }
+    // A tangent depends only on the faces around its point, so patches that overlap by those can be done in parallel.
+    let patch_of = |vertex: u32| points[vertex as usize] / PATCH;
+    let mut patches = vec![Vec::new(); uses.len().div_ceil(PATCH)];
+    for (face, corners) in mesh.triangles.iter().enumerate() {
+        for patch in corners.map(patch_of) {
+            if patches[patch].last() != Some(&face) {
+                patches[patch].push(face);
+            }
+        }
+    }
+    let patches: Vec<Patch> = patches.into_par_iter().map(|faces| Patch::new(mesh, faces)).collect();
+    let mut tangents = vec![[NO_TANGENT; 3]; mesh.triangles.len()];
+    for (index, patch) in patches.into_iter().enumerate() {
+        for (face, own) in patch.faces.into_iter().zip(patch.tangents) {
+            for corner in (0..3).filter(|&corner| patch_of(mesh.triangles[face][corner]) == index) {
+                tangents[face][corner] = own[corner];
+            }
+        }
+    }
+    split(mesh, tangents.as_flattened());
 }
 
-fn would_take_too_long(mesh: &Mesh) -> bool {
-    let mut uses = vec![0; mesh.positions.len()];
-    mesh.triangles.as_flattened().iter().for_each(|&vertex| uses[vertex as usize] += 1);
-    let mut faces = FxHashMap::<[u32; 3], usize>::default();
-    for (position, uses) in mesh.positions.iter().zip(uses) {
-        *faces.entry(position.map(f32::to_bits)).or_default() += uses;
+/// Numbers the distinct positions as the faces reach them. Returns each vertex's number, and how often each is used.
+fn points(mesh: &Mesh) -> (Vec<usize>, Vec<usize>) {
+    const UNSEEN: usize = usize::MAX;
+    let (mut points, mut uses, mut known) = (vec![UNSEEN; mesh.positions.len()], Vec::new(), FxHashMap::default());
+    for vertex in mesh.triangles.as_flattened().iter().map(|&vertex| vertex as usize) {
+        if points[vertex] == UNSEEN {
+            // Adding 0 turns -0 into 0.
+            points[vertex] = *known.entry(mesh.positions[vertex].map(|x| (x + 0.0).to_bits())).or_insert(uses.len());
+            uses.resize(known.len(), 0);
+        }
+        uses[points[vertex]] += 1;
     }
-    faces.values().map(|count| count * count).sum::<usize>() > FREE_PAIRS + PAIRS_PER_TRIANGLE * mesh.triangles.len()
+    (points, uses)
 }
 
 /// `tangents` has one for each corner.
@@ -57,20 +84,27 @@ fn split(mesh: &mut Mesh, tangents: &[[f32; 4]]) {
     mesh.tangents = own.into_iter().map(|tangent| tangent.unwrap_or(NO_TANGENT)).collect();
 }
 
-struct Corners<'a> {
+struct Patch<'a> {
     mesh: &'a Mesh,
-    tangents: Vec<[f32; 4]>,
+    faces: Vec<usize>,
+    tangents: Vec<[[f32; 4]; 3]>,
 }
 
-impl Corners<'_> {
+impl<'a> Patch<'a> {
+    fn new(mesh: &'a Mesh, faces: Vec<usize>) -> Self {
+        let mut patch = Self { mesh, tangents: vec![[NO_TANGENT; 3]; faces.len()], faces };
+        bevy_mikktspace::generate_tangents(&mut patch).expect("its error type has no values");
+        patch
+    }
+
     fn vertex(&self, face: usize, corner: usize) -> usize {
-        self.mesh.triangles[face][corner] as usize
+        self.mesh.triangles[self.faces[face]][corner] as usize
     }
 }
 
-impl Geometry<SameEverywhere> for Corners<'_> {
+impl Geometry<SameEverywhere> for Patch<'_> {
     fn num_faces(&self) -> usize {
-        self.mesh.triangles.len()
+        self.faces.len()
     }
 
     fn num_vertices_of_face(&self, _: usize) -> usize {
@@ -91,7 +125,7 @@ impl Geometry<SameEverywhere> for Corners<'_> {
 
     fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
         let tangent = space.map(|space| space.tangent_encoded()).filter(|&tangent| Vec4::from(tangent).is_finite());
-        self.tangents[3 * face + corner] = tangent.unwrap_or(NO_TANGENT);
+        self.tangents[face][corner] = tangent.unwrap_or(NO_TANGENT);
     }
 }
 

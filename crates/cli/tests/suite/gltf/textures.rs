@@ -168,3 +168,25 @@ fn made_tangents_split_the_vertices_where_an_image_is_mirrored() {
     assert_color(normal(&file, 0), [-0.196, 0.0, 0.981], 0.01);
     assert_color(normal(&file, 1), [0.196, 0.0, 0.981], 0.01);
 }
+
+#[test]
+fn made_tangents_are_smooth_all_along_a_large_mesh() {
+    // On a flat ring whose u runs around it, only the mean of the faces on both sides is square to the radius.
+    const STEPS: u32 = 10_000;
+    let mut file = Gltf::screen(matte(1.0));
+    file.json["materials"][0]["normalTexture"] = file.texture(1, &[[128, 128, 255, 255]]);
+    let uvs: Vec<_> = (0..STEPS).flat_map(|step| [[step as f32, 1.0], [step as f32, 2.0]]).collect();
+    let place = |&[step, radius]: &[f32; 2]| {
+        let (sin, cos) = libm::sincos(f64::from(step) / 10.0);
+        [radius * cos as f32, radius * sin as f32, step * 1e-6]
+    };
+    let positions = file.floats(&uvs.iter().map(place).collect::<Vec<_>>());
+    let normals = file.floats(&vec![[0.0, 0.0, 1.0]; uvs.len()]);
+    let attributes = json!({ "POSITION": positions, "NORMAL": normals, "TEXCOORD_0": file.floats(&uvs) });
+    *file.first_primitive() = json!({ "attributes": attributes, "mode": 5, "material": 0 });
+    let mesh = file.first_mesh();
+    assert_eq!(mesh.tangents.len(), uvs.len());
+    for ([x, y, _], tangent) in mesh.positions.iter().zip(&mesh.tangents).take(uvs.len() - 2).skip(2) {
+        assert!((x * tangent[0] + y * tangent[1]).abs() < 0.02 && x * tangent[1] - y * tangent[0] > 0.99);
+    }
+}
