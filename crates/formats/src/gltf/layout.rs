@@ -119,7 +119,8 @@ impl<'a> Layout<'a> {
     fn part(&mut self, mesh: Whole, index: usize, pose: &Pose, palette: &mut Palette) -> Result<Option<Part>> {
         let own = &self.file.document.meshes[mesh.0];
         let primitive = &own.primitives[index];
-        self.spend(WORK_PER_PART + primitive.targets.len())?;
+        let names: usize = primitive.targets.iter().chain([&primitive.attributes]).map(|names| names.len() + 1).sum();
+        self.spend(WORK_PER_PART + names)?;
         let corners = match Topology::of(self.file, primitive)? {
             Topology::Points(count) => return Ok(self.skip(count, 0)),
             Topology::Lines(count) => return Ok(self.skip(0, count)),

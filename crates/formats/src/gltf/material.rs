@@ -6,7 +6,7 @@ use burnish_core::color::Rgb;
 use burnish_core::scene::{Boundary, Channel, Curve, Encoding, Finish, Input, Material, Medium, Principled, Texture};
 use glam::DVec3;
 
-use super::schema::{self, AlphaMode, Map, SpecularGlossiness};
+use super::schema::{self, AlphaMode, Map, Slot, SpecularGlossiness};
 
 const MOST_EMISSION: f32 = 1e18;
 /// For an index of refraction, the slope of a normal map, a tint and a film's nanometres, whose squares must be finite.
@@ -43,22 +43,22 @@ pub fn convert<'a>(source: &'a schema::Material, paint: Paint, lookup: Lookup<'a
 struct Maps<'a, 'b>(Lookup<'a, 'b>);
 
 impl<'a> Maps<'a, '_> {
-    fn input(&mut self, factor: Rgb, map: &'a Option<Map>, encoding: Encoding, channel: Channel) -> Input {
-        let texture = map.as_ref().filter(|_| factor != Rgb::ZERO).and_then(|map| (self.0)(map, encoding, channel));
+    fn input(&mut self, factor: Rgb, map: &'a Slot, encoding: Encoding, channel: Channel) -> Input {
+        let texture = map.as_deref().filter(|_| factor != Rgb::ZERO).and_then(|map| (self.0)(map, encoding, channel));
         Input { factor, texture }
     }
 
-    fn color(&mut self, factor: impl Into<Rgb>, map: &'a Option<Map>) -> Input {
+    fn color(&mut self, factor: impl Into<Rgb>, map: &'a Slot) -> Input {
         self.input(factor.into().clamp(Rgb::ZERO, Rgb::ONE), map, Encoding::Srgb, Channel::Rgb)
     }
 
     /// From 0 to 1.
-    fn share(&mut self, factor: f32, map: &'a Option<Map>, channel: Channel) -> Input {
+    fn share(&mut self, factor: f32, map: &'a Slot, channel: Channel) -> Input {
         self.input(Rgb::splat(factor.clamp(0.0, 1.0)), map, Encoding::Linear, channel)
     }
 
     /// The factor is its strength.
-    fn normals(&mut self, map: &'a Option<Map>) -> Input {
+    fn normals(&mut self, map: &'a Slot) -> Input {
         let strength = map.as_ref().and_then(|map| map.scale).unwrap_or(1.0).clamp(-MOST_FACTOR, MOST_FACTOR);
         self.input(Rgb::splat(strength), map, Encoding::Linear, Channel::Rgb)
     }
@@ -79,7 +79,7 @@ fn between(first: f32, second: f32, amount: Input) -> Input {
     }
 }
 
-fn base_color(source: &schema::Material) -> ([f32; 4], &Option<Map>) {
+fn base_color(source: &schema::Material) -> ([f32; 4], &Slot) {
     let (factor, map) = match (&source.extensions.specular_glossiness, &source.pbr_metallic_roughness) {
         (Some(older), _) if source.extensions.unlit.is_none() => (older.diffuse_factor, &older.diffuse_texture),
         (_, usual) => (usual.base_color_factor, &usual.base_color_texture),

@@ -97,8 +97,8 @@ impl<'a> Palette<'a> {
         let lacks_uvs = !maps.is_empty() && sets.take(needs.uv_sets.len()).any(Vec::is_empty);
         let make = || {
             if lacks_uvs {
-                let place = index.unwrap_or_default();
-                self.file.note(format!("a mesh lacks the texture coordinates for materials[{place}], so an image on it shows as one flat colour"));
+                let lack = format!("a mesh lacks the texture coordinates for materials[{}]", index.unwrap_or_default());
+                self.file.note(format!("{lack}, so an image on it shows as one flat colour"));
             }
             Arc::new(convert(source, paint, &mut |map, encoding, channel| {
                 let slot = needs.uv_sets.iter().position(|&set| set == map.uv_set()).unwrap_or(0);
@@ -119,7 +119,7 @@ impl<'a> Recipe<'a> {
         });
         let normal_maps = [&source.normal_texture, &source.extensions.clearcoat.clearcoat_normal_texture];
         let is_seen = |map: &&Map| maps.iter().any(|&seen| std::ptr::eq(seen, *map));
-        let normal_map = normal_maps.into_iter().flatten().find(is_seen);
+        let normal_map = normal_maps.into_iter().filter_map(Option::as_deref).find(is_seen);
         let mut uv_sets = Vec::new();
         for set in normal_map.iter().chain(&maps).map(|map| map.uv_set()) {
             if !uv_sets.contains(&set) {

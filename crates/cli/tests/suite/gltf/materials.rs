@@ -82,7 +82,8 @@ fn index_specular_and_coat_set_the_reflectance() {
 fn specular_glossiness_takes_the_place_of_the_metallic_model() {
     let older = |diffuse: f64| {
         move |map| {
-            let settings = json!({ "diffuseFactor": [0, diffuse, 0, 1], "specularFactor": [0.5, 1, 0], "specularGlossinessTexture": map });
+            let factors = json!({ "diffuseFactor": [0, diffuse, 0, 1], "specularFactor": [0.5, 1, 0] });
+            let settings = with(factors, json!({ "specularGlossinessTexture": map }));
             with(matte(1.0), extension("pbrSpecularGlossiness", settings))
         }
     };

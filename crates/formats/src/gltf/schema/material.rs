@@ -5,6 +5,9 @@ use serde::de::IgnoredAny;
 
 use super::{Whole, objects};
 
+/// Most of a material's many slots are empty, so they are kept small.
+pub type Slot = Option<Box<Map>>;
+
 /// A material's use of a texture.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,9 +83,9 @@ objects! {
     pub struct Material {
         pub name: Option<String>,
         pub pbr_metallic_roughness: MetallicRoughness,
-        pub normal_texture: Option<Map>,
+        pub normal_texture: Slot,
         pub emissive_factor: [f32; 3],
-        pub emissive_texture: Option<Map>,
+        pub emissive_texture: Slot,
         pub alpha_mode: AlphaMode,
         pub alpha_cutoff: Option<f32>,
         pub double_sided: bool,
@@ -91,10 +94,10 @@ objects! {
 
     pub struct MetallicRoughness {
         pub base_color_factor: Option<[f32; 4]>,
-        pub base_color_texture: Option<Map>,
+        pub base_color_texture: Slot,
         pub metallic_factor: Option<f32>,
         pub roughness_factor: Option<f32>,
-        pub metallic_roughness_texture: Option<Map>,
+        pub metallic_roughness_texture: Slot,
     }
 
     pub struct MaterialExtensions {
@@ -125,15 +128,15 @@ objects! {
     pub struct Anisotropy {
         pub anisotropy_strength: f32,
         pub anisotropy_rotation: f64,
-        pub anisotropy_texture: Option<Map>,
+        pub anisotropy_texture: Slot,
     }
 
     pub struct Clearcoat {
         pub clearcoat_factor: f32,
-        pub clearcoat_texture: Option<Map>,
+        pub clearcoat_texture: Slot,
         pub clearcoat_roughness_factor: f32,
-        pub clearcoat_roughness_texture: Option<Map>,
-        pub clearcoat_normal_texture: Option<Map>,
+        pub clearcoat_roughness_texture: Slot,
+        pub clearcoat_normal_texture: Slot,
     }
 
     pub struct EmissiveStrength {
@@ -146,38 +149,38 @@ objects! {
 
     pub struct Iridescence {
         pub iridescence_factor: f32,
-        pub iridescence_texture: Option<Map>,
+        pub iridescence_texture: Slot,
         pub iridescence_ior: Option<f32>,
         pub iridescence_thickness_minimum: Option<f32>,
         pub iridescence_thickness_maximum: Option<f32>,
-        pub iridescence_thickness_texture: Option<Map>,
+        pub iridescence_thickness_texture: Slot,
     }
 
     pub struct SpecularGlossiness {
         pub diffuse_factor: Option<[f32; 4]>,
-        pub diffuse_texture: Option<Map>,
+        pub diffuse_texture: Slot,
         pub specular_factor: Option<[f32; 3]>,
         pub glossiness_factor: Option<f32>,
-        pub specular_glossiness_texture: Option<Map>,
+        pub specular_glossiness_texture: Slot,
     }
 
     pub struct Sheen {
         pub sheen_color_factor: [f32; 3],
-        pub sheen_color_texture: Option<Map>,
+        pub sheen_color_texture: Slot,
         pub sheen_roughness_factor: f32,
-        pub sheen_roughness_texture: Option<Map>,
+        pub sheen_roughness_texture: Slot,
     }
 
     pub struct Specular {
         pub specular_factor: Option<f32>,
-        pub specular_texture: Option<Map>,
+        pub specular_texture: Slot,
         pub specular_color_factor: Option<[f32; 3]>,
-        pub specular_color_texture: Option<Map>,
+        pub specular_color_texture: Slot,
     }
 
     pub struct Transmission {
         pub transmission_factor: f32,
-        pub transmission_texture: Option<Map>,
+        pub transmission_texture: Slot,
     }
 
     pub struct Volume {
