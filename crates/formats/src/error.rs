@@ -6,6 +6,9 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+/// Of a longer line, such as one that holds a whole mesh, only a few words are shown.
+const LONGEST_LINE: usize = 2000;
+
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
@@ -21,6 +24,13 @@ impl Error {
         let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
         // Of a table or a list that goes on for many lines, the first is enough.
         let span = span.start..text[span.clone()].find(['\r', '\n']).map_or(span.end, |length| span.start + length);
+        let (before, after) = text.split_at(span.start);
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        if span.start - line_start + after.find('\n').unwrap_or(after.len()) > LONGEST_LINE {
+            let (line, column) = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
+            let problem = problem.replace('\n', "; ");
+            return Self(format!("{path}:{line}:{column}: {problem}\n  at {}", quoted(after)));
+        }
         let snippet = Snippet::source(text).path(&*path).annotation(AnnotationKind::Primary.span(span).label(hint));
         let report = Level::ERROR.no_name().primary_title(title.unwrap_or(problem)).element(snippet);
         Self(Renderer::plain().render(&[report]))

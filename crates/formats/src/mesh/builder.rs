@@ -8,6 +8,8 @@ use glam::DVec3;
 
 use super::polygon::Triangulator;
 
+pub const NO_SURFACE: &str = "there is no surface to render";
+
 #[derive(Default)]
 pub struct Builder {
     pub positions: Vec<DVec3>,
@@ -49,8 +51,8 @@ impl Builder {
         if !triangles.iter().any(has_area) {
             self.points = self.points.max(if self.lines == 0 && triangles.is_empty() { positions.len() } else { 0 });
             return Err(match self.skipped() {
-                Some(skipped) => format!("there is no surface to render, only {skipped}"),
-                None => "there is no surface to render: no face has any area".into(),
+                Some(skipped) => format!("{NO_SURFACE}, only {skipped}"),
+                None => format!("{NO_SURFACE}: no face has any area"),
             });
         }
         let skipped = self.skipped();

@@ -12,7 +12,9 @@ mod stl;
 
 use std::path::Path;
 
+pub use builder::{Builder, position};
 use burnish_core::scene::Mesh;
+pub use statements::number;
 
 use crate::assets::Assets;
 use crate::{Error, files};
@@ -53,4 +55,19 @@ pub fn read(assets: &Assets, path: &Path, with_materials: bool) -> Result<Mesh, 
         assets.note(path, format!("skipped {skipped}, since they have no area"));
     }
     Ok(mesh)
+}
+
+/// The shape alone of a PLY file of any name, or `None` if it has no area.
+pub fn read_ply(assets: &Assets, path: &Path) -> Result<Option<Mesh>, Error> {
+    let builder = ply::read(Source { assets, path, bytes: &assets.read(path)?, with_materials: false });
+    let mesh = builder.and_then(|builder| surface(Builder { colors: Vec::new(), ..builder }));
+    mesh.map_err(|cause| Error::new(path, cause))
+}
+
+/// `None` if no face has any area, which is harmless in one part of a larger scene.
+pub fn surface(builder: Builder) -> Result<Option<Mesh>, String> {
+    match builder.finish() {
+        Err(cause) if cause.starts_with(builder::NO_SURFACE) => Ok(None),
+        finished => finished.map(|(mesh, _)| Some(mesh)),
+    }
 }

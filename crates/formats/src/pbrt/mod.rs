@@ -1,12 +1,76 @@
-//! Reads the scenes of pbrt-v4, and of version 3 where the meaning carries over.
+//! Reads the scenes of pbrt-v4, and of version 3 where the meaning carries over. `docs/pbrt.md` describes what is read.
+//!
+//! The files are parsed ([`sources`]) and walked through ([`walk`]), which gives an [`Outline`](outline::Outline).
+//! Then what the scene uses of that is built, with its meshes and images read in parallel.
+
+mod camera;
+mod color_space;
+mod entity;
+mod film;
+mod lights;
+mod materials;
+mod media;
+mod names;
+mod objects;
+mod outline;
+mod pixels;
+mod report;
+mod shapes;
+mod sky;
+mod sources;
+mod spectrum;
+mod statements;
+mod tables;
+mod tokens;
+mod transform;
+mod walk;
 
 use std::path::Path;
 
-use burnish_core::scene::Scene;
+use burnish_core::color::Rgb;
+use burnish_core::scene::{Environment, Scene, Viewpoint};
+use materials::Palette;
+use report::{Notes, Result};
+use sources::Sources;
 
-use crate::Error;
 use crate::import::Import;
+use crate::{Error, files};
 
-pub fn scene(_: &Import, path: &Path) -> Result<Scene, Error> {
-    Err(Error::new(path, "pbrt cannot be read yet"))
+/// What all the parts of a scene are read with.
+struct Reader<'a> {
+    import: &'a Import<'a>,
+    sources: &'a Sources,
+    notes: &'a Notes,
+    is_version_3: bool,
+}
+
+pub fn scene(import: &Import, path: &Path) -> std::result::Result<Scene, Error> {
+    if import.wishes.camera.is_some() {
+        return Err(Error::new(path, "only glTF files have cameras to choose from"));
+    }
+    let (assets, mut sources, notes) = (import.assets, Sources::default(), Notes::default());
+    let parsed = sources.load(assets, path, &files::text(&assets.read(path)?));
+    let reader = Reader { import, sources: &sources, notes: &notes, is_version_3: sources.is_version_3() };
+    let scene = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
+    sources.note_unread(&notes);
+    notes.hand_over(assets, &sources.paths);
+    let glows = scene.objects.iter().any(|object| object.material.as_ref().is_none_or(|material| material.emits()));
+    let has_sky = import.replaces_environment || scene.environment != Environment::Constant(Rgb::ZERO);
+    if !glows && !has_sky && scene.lights.is_empty() {
+        assets.note(path, "it names no lights, so it is black; --env FILE gives it an environment");
+    }
+    Ok(scene)
+}
+
+fn build<'a>(reader: &'a Reader<'a>) -> Result<Scene> {
+    let outline = walk::outline(reader)?;
+    let film = film::read(&outline, reader)?;
+    let camera = camera::read(outline.camera.as_ref(), &film)?;
+    let lights = lights::read(&outline.lights, film.gain)?;
+    let mut palette = Palette::new(&outline, reader, film.gain);
+    let medium = palette.medium(outline.camera_medium)?;
+    let (objects, environment) =
+        rayon::join(|| objects::build(&outline, &mut palette), || sky::read(&outline.lights, film.gain));
+    let (viewpoint, settings) = (Viewpoint::Camera(camera), film.settings);
+    Ok(Scene { settings, viewpoint, objects: objects?, environment: environment?, lights, medium })
 }

@@ -1,0 +1,130 @@
+//! Image textures and normal maps.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use burnish_core::scene::{Channel, Curve, Encoding, Image, ImageTexture, Input, Pixels, Texture, Wrap};
+use glam::{Affine2, Vec2};
+
+use super::{mixed, scaled};
+use crate::pbrt::entity::Entity;
+use crate::pbrt::outline::{Outline, Placed};
+use crate::pbrt::report::Result;
+
+/// The images that these shapes need, so that all can be read at once. Any fault shows later, when one is used.
+pub fn used_images<'a>(outline: &'a Outline<'a>, shapes: &[&'a Placed<'a>]) -> Vec<PathBuf> {
+    let material = |index: usize| &outline.materials.entities[index];
+    let mut waiting: Vec<&Entity> = Vec::new();
+    let (mut seen, mut paths) = (HashSet::new(), Vec::new());
+    for Placed { entity, surface, .. } in shapes {
+        waiting.extend(entity.params().any(|param| param.is_texture()).then_some(entity));
+        waiting.extend(surface.material.and_then(|choice| outline.material(choice)).map(material));
+        waiting.extend(surface.area_light.map(|index| &outline.area_lights[index]));
+        while let Some(entity) = waiting.pop() {
+            let (keyword, import) = (entity.statement.keyword, entity.reader.import);
+            let is_replaced =
+                || keyword == "MakeNamedMaterial" && entity.name().and_then(|name| import.replacement(name)).is_some();
+            if !seen.insert(std::ptr::from_ref(entity).addr()) || is_replaced() {
+                continue;
+            }
+            let file = match keyword {
+                "Texture" if entity.statement.names[2] == "imagemap" => "filename",
+                "AreaLightSource" => "filename",
+                _ => "normalmap",
+            };
+            paths.extend(entity.file(file).ok().flatten().map(|(path, _)| path));
+            for param in entity.params() {
+                for mention in entity.mentions(param) {
+                    if param.is_texture() {
+                        let textures = [false, true].into_iter().filter_map(|sort| outline.texture(mention, sort));
+                        waiting.extend(textures.map(|id| outline.texture_entity(id)));
+                    } else if matches!(&*param.name, "materials" | "namedmaterial1" | "namedmaterial2") {
+                        waiting.extend(outline.materials.get(mention).map(material));
+                    }
+                }
+            }
+        }
+    }
+    paths
+}
+
+fn image(entity: &Entity, name: &str) -> Result<Option<Arc<Image>>> {
+    let file = entity.file(name)?;
+    file.map(|(path, place)| entity.reader.import.assets.image(&path).map_err(|cause| place.fault(cause))).transpose()
+}
+
+pub fn normal_map(entity: &Entity) -> Result<Option<Arc<Texture>>> {
+    Ok(image(entity, "normalmap")?.map(|image| Arc::new(Texture::Image(ImageTexture::new(image, Encoding::Linear)))))
+}
+
+/// `in_color`: whether a texture of floats will scale a colour, which its image must not tint.
+pub fn image_map(entity: &Entity, transform: Affine2, is_float: bool, in_color: bool) -> Result<Input> {
+    let image = image(entity, "filename")?.ok_or_else(|| entity.lacks("string filename"))?;
+    entity.ignore(&["maxanisotropy", "trilinear"]);
+    let nearest = entity.text("filter")? == Some("point");
+    let wrapping = entity.choice("wrap", &["repeat", "clamp", "black", "octahedralsphere"])?;
+    let wrap = [if wrapping == "repeat" { Wrap::Repeat } else { Wrap::Clamp }; 2];
+    let (encoding, gamma) = encoding(entity)?;
+    let lookup = |channel| {
+        let texture =
+            Texture::Image(ImageTexture { image: image.clone(), encoding, channel, wrap, transform, nearest });
+        match gamma.filter(|_| channel != Channel::Alpha && matches!(image.pixels, Pixels::U8(_) | Pixels::U16(_))) {
+            Some(gamma) => Input::from(Texture::Curved(texture.into(), Curve::Power(gamma))),
+            None => texture.into(),
+        }
+    };
+    let mut input = if is_float && !entity.is_version_3() && is_see_through(&image) {
+        lookup(Channel::Alpha)
+    } else if is_float && in_color && image.channels >= 3 {
+        let [red, green, blue] = [Channel::Red, Channel::Green, Channel::Blue].map(lookup);
+        mixed(mixed(red, green, 0.5.into()), blue, (1.0 / 3.0).into())
+    } else {
+        lookup(Channel::Rgb)
+    };
+    if wrapping == "black" {
+        input = input.times(unit_square(transform));
+    }
+    input = scaled(input, entity.number("scale", 1.0)? as f32);
+    if entity.flag("invert", false)? {
+        let inverse = mixed(1.0.into(), 0.0.into(), input);
+        // What falls below zero is cut off.
+        input = inverse.clone().times(Texture::Curved(inverse, Curve::Step(0.0)).into());
+    }
+    Ok(input)
+}
+
+/// How the image's integers are read, and a power to raise them to.
+fn encoding(entity: &Entity) -> Result<(Encoding, Option<f32>)> {
+    let usual = if entity.flag("gamma", true)? { Encoding::Srgb } else { Encoding::Linear };
+    let Some(param) = entity.find("encoding") else { return Ok((usual, None)) };
+    match param.text()?.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+        ["srgb"] => Ok((Encoding::Srgb, None)),
+        ["linear"] => Ok((Encoding::Linear, None)),
+        ["gamma", power] if let Ok(power @ 0.01..=100.0) = power.parse::<f32>() => Ok((Encoding::Linear, Some(power))),
+        _ => Err(param.needs("\"sRGB\", \"linear\" or a power, such as \"gamma 2.2\"")),
+    }
+}
+
+/// Whether it has an alpha that is not 1 everywhere. pbrt then takes that for a texture of floats.
+fn is_see_through(image: &Image) -> bool {
+    fn any_other<T: PartialEq>(values: &[T], channels: usize, opaque: T) -> bool {
+        values.chunks_exact(channels).any(|pixel| pixel[channels - 1] != opaque)
+    }
+    image.has_alpha()
+        && match &image.pixels {
+            Pixels::U8(values) => any_other(values, image.channels, u8::MAX),
+            Pixels::U16(values) => any_other(values, image.channels, u16::MAX),
+            Pixels::F16(values) => any_other(values, image.channels, exr::prelude::f16::ONE.to_bits()),
+            Pixels::F32(values) => any_other(values, image.channels, 1.0),
+            Pixels::Rgbe(_) => false,
+        }
+}
+
+/// 1 where the transformed u and v are both between 0 and 1, and 0 elsewhere.
+fn unit_square(transform: Affine2) -> Input {
+    let pixels = Pixels::U8(vec![0, 0, 0, 0, u8::MAX, 0, 0, 0, 0]);
+    let frame = ImageTexture::new(Arc::new(Image { width: 3, height: 3, channels: 1, pixels }), Encoding::Linear);
+    let transform = Affine2::from_scale(Vec2::splat(1.0 / 3.0)) * Affine2::from_translation(Vec2::ONE) * transform;
+    Texture::Image(ImageTexture { wrap: [Wrap::Clamp; 2], transform, nearest: true, ..frame }).into()
+}
