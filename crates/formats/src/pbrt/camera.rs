@@ -49,11 +49,10 @@ pub fn read(entity: Option<&Entity>, film: &Film) -> Result<Camera> {
     let [left, right, bottom, top] = window(entity, aspect)?;
     let (across, up) = (x * (right - left), y * (top - bottom));
     let is_framed = entity.find("screenwindow").or(entity.find("frameaspectratio")).is_some();
-    if (across.length() / up.length() / if is_framed { film.own_aspect } else { aspect } - 1.0).abs() > 0.01 {
-        entity.unfaithful("pixels that are not square", "square ones, with the same view from top to bottom");
-    }
+    // At another size, the pixels keep their shape, and so the view keeps its height.
+    let pixel_aspect = across.length() / up.length() / if is_framed { film.own_aspect } else { aspect };
     let height = up.length() * unit;
-    if !(1e-20..1e20).contains(&height) {
+    if !(1e-20..1e20).contains(&height) || !(1e-6..1e6).contains(&pixel_aspect) {
         return Err(entity.fault("the camera's view is too narrow or too wide to render"));
     }
     let (radius, distance) = lens;
@@ -62,6 +61,7 @@ pub fn read(entity: Option<&Entity>, film: &Film) -> Result<Camera> {
     }
     Ok(Camera {
         projection: if kind == "orthographic" { Projection::Orthographic { height } } else { perspective(height) },
+        pixel_aspect,
         aperture: 2.0 * radius * y.length(),
         focus: (radius > 0.0).then(|| distance * z.length()),
         shift: [(left + right) / (right - left) * across.length() / up.length(), (bottom + top) / (top - bottom)]

@@ -12,7 +12,7 @@ use super::Reader;
 use super::color_space::ColorSpace;
 use super::report::{Fault, Place, Result, label};
 use super::statements::{LARGEST, Param, Statement, Type};
-use super::transform::is_invertible;
+use super::transform::{SINGULAR, is_invertible};
 use crate::error::{quoted, suggestion};
 
 pub const NOT_NEGATIVE: RangeInclusive<f64> = 0.0..=LARGEST;
@@ -145,7 +145,7 @@ impl<'a> Entity<'a> {
     pub fn placement(&self) -> Result<DAffine3> {
         self.refuse_motion();
         if !is_invertible(self.transform) {
-            return Err(self.fault("the transform here is singular: it flattens space, as a scale of 0 does"));
+            return Err(self.fault(SINGULAR));
         }
         Ok(self.transform)
     }

@@ -8,8 +8,8 @@ use glam::DVec3;
 
 use super::color_space::luminance;
 use super::entity::Entity;
-use super::pixels;
 use super::report::Result;
+use super::sky::colors;
 use super::spectrum::Role;
 use super::statements::LARGEST;
 
@@ -64,7 +64,7 @@ fn lamp(entity: &Entity, kind: &str, gain: Rgb) -> Result<Lamp> {
     let solid_angle = spot.map_or(2.0 * TAU, |spot| TAU * (1.0 - (cos(spot.inner) + cos(spot.outer)) / 2.0));
     let strength = amount(entity, "power")?.map_or(1.0, |power| power / solid_angle);
     let position = entity.placement()?.transform_point3(entity.point("from", DVec3::ZERO)?);
-    Ok(Lamp { position, intensity: emitted(entity, "I", gain * strength as f32)?, radius: 0.0, spot })
+    Ok(Lamp { position, intensity: emitted(entity, "I", gain * strength as f32)?, radius: 0.0, range: None, spot })
 }
 
 pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
@@ -78,7 +78,7 @@ pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
     if let Some((path, place)) = entity.file("filename")? {
         let image = entity.reader.import.assets.image(&path).map_err(|cause| place.fault(cause))?;
         if power.is_some() {
-            let colors = pixels::colors(&image, Encoding::Srgb);
+            let colors = colors(&image, Encoding::Srgb);
             level = colors.iter().map(|color| luminance(color.as_dvec3())).sum::<f64>() / colors.len() as f64;
         }
         emission =

@@ -13,7 +13,7 @@ mod media;
 mod names;
 mod objects;
 mod outline;
-mod pixels;
+
 mod report;
 mod shapes;
 mod sky;

@@ -5,6 +5,8 @@ use glam::{DAffine3, DMat3, DMat4, DVec3};
 use super::report::Result;
 use super::statements::Statement;
 
+pub const SINGULAR: &str = "the transform here is singular: it flattens space, as a scale of 0 does";
+
 /// What `statement` makes of the transform `current`.
 pub fn applied(statement: &Statement, current: DAffine3) -> Result<DAffine3> {
     let (numbers, place) = (&statement.numbers, statement.place);

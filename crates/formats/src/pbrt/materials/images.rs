@@ -96,6 +96,10 @@ pub fn image_map(entity: &Entity, transform: Affine2, is_float: bool, in_color: 
 
 /// How the image's integers are read, and a power to raise them to.
 fn encoding(entity: &Entity) -> Result<(Encoding, Option<f32>)> {
+    // Version 3 has a flag, but exporters still write the power that version 2 had.
+    if entity.find("gamma").is_some_and(|gamma| gamma.texts.is_empty()) {
+        return Ok((Encoding::Linear, Some(entity.within("gamma", 1.0, 0.01..=100.0)? as f32)));
+    }
     let usual = if entity.flag("gamma", true)? { Encoding::Srgb } else { Encoding::Linear };
     let Some(param) = entity.find("encoding") else { return Ok((usual, None)) };
     match param.text()?.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {

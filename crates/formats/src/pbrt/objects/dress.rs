@@ -55,11 +55,9 @@ impl<'a, 'p> Wardrobe<'a, 'p> {
             entity.note("a shape whose material is an interface gives no light, as in pbrt");
             glow = None;
         }
-        if glow.is_some() && alpha.is(0.0) {
-            entity.unfaithful("an area light that is hidden by an `alpha` of 0", "one that is seen");
-            alpha = 1.0.into();
-        }
-        if alpha.is(0.0) || (base.opacity.is(0.0) && base.media.is_none() && media == [0; 2]) {
+        // In version 4, an area light with an alpha of 0 still shines.
+        let phantom = glow.is_some() && alpha.is(0.0) && !entity.is_version_3();
+        if (alpha.is(0.0) && !phantom) || (base.opacity.is(0.0) && base.media.is_none() && media == [0; 2]) {
             return Ok(None);
         }
         let displacement = self.palette.scalar(entity, "displacement")?;
@@ -75,11 +73,11 @@ impl<'a, 'p> Wardrobe<'a, 'p> {
             displacement: displacement.as_ref().map(key),
         };
         let make = || {
-            let mut material = Arc::unwrap_or_clone(base);
+            let mut material = Material::clone(&base);
             if let Some(Glow { emission, two_sided, .. }) = glow {
                 (material.emission, material.two_sided) = (emission, two_sided);
             }
-            material.opacity = material.opacity.times(alpha);
+            (material.opacity, material.phantom) = (material.opacity.times(alpha), phantom);
             material.bump = displacement.unwrap_or(material.bump);
             material.media = (media != [0; 2]).then_some(Boundary { inside, outside }).or(material.media);
             Dressed { uses_uv: uses_uv(&material), material: Arc::new(material) }

@@ -14,8 +14,8 @@ use glam::{DAffine3, DMat3, DVec3};
 use super::materials::{Palette, used_images};
 use super::outline::{Outline, Placed};
 use super::report::Result;
-use super::shapes::{self, Geometry, NO_AREA};
-use super::transform::is_invertible;
+use super::shapes::{self, Geometry, MOST_MADE, NO_AREA};
+use super::transform::{SINGULAR, is_invertible};
 use crate::import::MOST_OBJECTS;
 use crate::mesh::{self, Builder};
 
@@ -36,7 +36,7 @@ pub fn build<'a>(outline: &'a Outline<'a>, palette: &mut Palette<'a>) -> Result<
     let (geometries, ()) = rayon::join(|| shapes::load(&shapes), || assets.preload(used_images(outline, &shapes)));
 
     let (mut objects, mut groups) = (Vec::new(), vec![Vec::new(); uses.len()]);
-    let mut maker = Maker { wardrobe: Wardrobe::new(palette), variants: HashMap::new() };
+    let mut maker = Maker { wardrobe: Wardrobe::new(palette), variants: HashMap::new(), flattened: 0 };
     for (shape, geometry) in shapes.into_iter().zip(geometries?) {
         if let Some(geometry) = geometry {
             maker.add(shape, &geometry, shape.group.map_or(&mut objects, |group| &mut groups[group]))?;
@@ -74,6 +74,8 @@ struct Maker<'a, 'p> {
     /// By the address of a mesh, whether it is reversed and whether it is given pbrt's default (u, v). The mesh
     /// itself is kept, so that no other gets its address.
     variants: HashMap<(usize, bool, bool), [Arc<Mesh>; 2]>,
+    /// The triangles that singular transforms have made copies of.
+    flattened: u64,
 }
 
 impl<'a> Maker<'a, '_> {
@@ -83,7 +85,7 @@ impl<'a> Maker<'a, '_> {
         entity.refuse_motion();
         let mut transform = entity.transform * geometry.fit.unwrap_or_default();
         if !is_invertible(transform) && geometry.fit.is_some() {
-            return Err(entity.fault("the transform here is singular: it flattens space, as a scale of 0 does"));
+            return Err(entity.fault(SINGULAR));
         }
         if geometry.is_sphere
             && let Some(seen) =
@@ -96,6 +98,12 @@ impl<'a> Maker<'a, '_> {
         }
         let mut mesh = self.variant(&geometry.mesh, surface.reversed, uses_uv && geometry.mesh.uvs.is_empty());
         if !is_invertible(transform) {
+            self.flattened += mesh.positions.len().max(mesh.triangles.len()) as u64;
+            if self.flattened > MOST_MADE {
+                return Err(
+                    entity.fault(format!("singular transforms flatten more than the limit of {MOST_MADE} triangles"))
+                );
+            }
             let Some(flat) = flattened(&mesh, transform).map_err(|cause| entity.fault(cause))? else {
                 entity.note(NO_AREA);
                 return Ok(());

@@ -44,11 +44,12 @@ pub fn faces<const N: usize>(entity: &Entity) -> Result<Builder> {
 /// pbrt goes on without a list of the wrong length, and published scenes have such lists.
 fn per_vertex<const N: usize>(entity: &Entity, name: &str, count: usize) -> Result<Vec<[f32; N]>> {
     let list = entity.list::<N>(name)?;
-    if !list.is_empty() && list.len() != count {
+    let is_spare = N == 2 && list.len() > count && entity.is_version_3();
+    if !list.is_empty() && list.len() != count && !is_spare {
         entity.note(format!("`{name}` is left out, since it does not have one value for each vertex"));
         return Ok(Vec::new());
     }
-    Ok(list.iter().map(|value| value.map(|number| number as f32)).collect())
+    Ok(list.iter().take(count).map(|value| value.map(|number| number as f32)).collect())
 }
 
 pub fn height_field(entity: &Entity) -> Result<Builder> {

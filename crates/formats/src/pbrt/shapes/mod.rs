@@ -20,7 +20,7 @@ use super::report::Result;
 use crate::mesh;
 
 /// Of the triangles that subdivision and tessellation make.
-const MOST_MADE: u64 = 50_000_000;
+pub const MOST_MADE: u64 = 50_000_000;
 
 const KINDS: [&str; 13] = [
     "trianglemesh",
@@ -119,7 +119,7 @@ fn triangles_made(entity: &Entity, source: &Source) -> Result<u64> {
     Ok(match (source, entity.kind()?) {
         (Source::Quadric(quadric), _) => quadric.triangles(),
         (_, "loopsubdiv") => {
-            (entity.list::<3>("indices")?.len() as u64).saturating_mul(1 << (2 * levels(entity)?.min(31)))
+            (inline::bare::<3>(entity)?.face_sizes.len() as u64).saturating_mul(1 << (2 * levels(entity)?.min(31)))
         }
         (_, "bilinearmesh") => patches::triangles(&inline::faces::<4>(entity)?),
         _ => 0,

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::color_space::ColorSpace;
 use super::entity::Entity;
 use super::lights::{amount, checked, emitted};
-use super::pixels;
+
 use super::report::Result;
 use super::statements::LARGEST;
 use crate::images;
@@ -73,7 +73,7 @@ fn layer(entity: &Entity, gain: Rgb) -> Result<Option<Layer>> {
     if layout == Layout::LatitudeLongitude && !is_old {
         entity.note("this light's image is not square, so it is read by latitude and longitude, as in version 3");
     }
-    let colors = pixels::colors(&image, if is_old { Encoding::Linear } else { Encoding::Srgb });
+    let colors = colors(&image, if is_old { Encoding::Linear } else { Encoding::Srgb });
     let map = Map::new(layout, image.width as usize, colors);
     let conversion = color_space(&bytes).map(|space| space.conversion()).filter(DMat3::is_finite).unwrap_or_default();
     let illuminances = amount(entity, "illuminance")?.map(|wanted| (wanted, map.illuminance(conversion)));
@@ -84,6 +84,12 @@ fn layer(entity: &Entity, gain: Rgb) -> Result<Option<Layer>> {
         to_light: entity.placement()?.matrix3.inverse(),
         response: DMat3::from_diagonal(factor) * conversion,
     }))
+}
+
+/// In rows from the top.
+pub fn colors(image: &Image, encoding: Encoding) -> Vec<Rgb> {
+    let pixel = |index: u32| image.pixel(index % image.width, index / image.width, encoding);
+    (0..image.width * image.height).into_par_iter().map(pixel).collect()
 }
 
 /// That which an EXR file states. The skies that pbrt's `imgtool` makes are in ACES.

@@ -1,1 +1,0 @@
-//! pbrt scenes whose pictures are known.
