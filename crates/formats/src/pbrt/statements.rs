@@ -167,6 +167,9 @@ fn param(tokens: &mut Tokens) -> Result<Param> {
     let (mut numbers, mut texts) = (Vec::new(), Vec::new());
     let bracketed = tokens.peek() == Some(b'[') && tokens.next()? == Token::Open;
     loop {
+        if bracketed && takes_numbers && texts.is_empty() {
+            numbers.extend(std::iter::from_fn(|| tokens.short_number()));
+        }
         match (tokens.place, tokens.next()?) {
             (at, Token::Word(word)) if takes_numbers && texts.is_empty() => numbers.push(number(word, at, may_be_nan)?),
             (_, Token::Text(text) | Token::Word(text @ ("true" | "false"))) if takes_text && numbers.is_empty() => {

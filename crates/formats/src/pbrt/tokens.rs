@@ -51,6 +51,34 @@ impl<'a> Tokens<'a> {
         Ok(token)
     }
 
+    /// Takes the next token if it is a short decimal, as nearly all of a mesh's numbers are. Both its digits and the
+    /// power of ten are exact, so one division rounds it correctly (Clinger 1990, "How to Read Floating Point Numbers
+    /// Accurately").
+    #[inline]
+    pub fn short_number(&mut self) -> Option<f64> {
+        const MOST_DIGITS: usize = 15;
+        let bytes = &self.text.as_bytes()[self.place.start..];
+        let is_negative = *bytes.first()? == b'-';
+        let (mut digits, mut count, mut divisor, mut has_point) = (0u64, 0, 1u64, false);
+        for &byte in &bytes[is_negative.into()..] {
+            match byte {
+                b'0'..=b'9' if count < MOST_DIGITS => {
+                    (digits, count) = (digits * 10 + u64::from(byte - b'0'), count + 1);
+                    divisor *= if has_point { 10 } else { 1 };
+                }
+                b'.' if !has_point => has_point = true,
+                0..=b' ' if count > 0 => {
+                    self.place.start += count + usize::from(is_negative) + usize::from(has_point);
+                    self.skip_blanks();
+                    let size = digits as f64 / divisor as f64;
+                    return Some(if is_negative { -size } else { size });
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
     #[inline]
     fn skip_blanks(&mut self) {
         let mut in_comment = false;

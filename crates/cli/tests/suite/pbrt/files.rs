@@ -171,3 +171,12 @@ fn threads_and_simd_levels_change_no_byte() {
     let outcome = |flags: &str| folder.outcome(&format!("render scene.pbrt --size 16x16 {flags}"));
     assert_eq!(outcome("--threads 1 --simd portable"), outcome("--threads 3"));
 }
+
+#[test]
+fn every_spelling_of_a_number_gives_the_same_bits() {
+    for number in ["0.1", "-.7", "5.", "-0", "+2", "1e-3", "0.123456789012345", "0.1234567890123456789", "007"] {
+        let read =
+            |value: &str| scene(&format!("Camera \"perspective\" \"float screenwindow\" [-9 {value} -9 9 ]"), "");
+        assert_eq!(read(number), read(&format!("{:e}", number.parse::<f64>().unwrap())), "{number}");
+    }
+}

@@ -148,3 +148,17 @@ fn media_absorb_inside_shapes_and_around_the_camera() {
     let medium = milk.media.unwrap().inside.unwrap();
     assert_eq!((medium.scattering.x, medium.absorption.z, medium.anisotropy), (7.38, 0.0163, 0.5));
 }
+
+#[test]
+fn a_sky_is_converted_from_the_colour_space_that_its_file_states() {
+    use exr::prelude::{SpecificChannels, Vec2, WritableImage, attribute::Chromaticities};
+    let folder = Folder::new();
+    // The red of Rec. 709, in Rec. 2020.
+    let mut sky =
+        exr::prelude::Image::from_channels((4, 4), SpecificChannels::rgb(|_| (0.6274f32, 0.0691f32, 0.0164f32)));
+    let [red, green, blue, white] = [Vec2(0.708, 0.292), Vec2(0.17, 0.797), Vec2(0.131, 0.046), Vec2(0.3127, 0.329)];
+    sky.attributes.chromaticities = Some(Chromaticities { red, green, blue, white });
+    sky.write().to_file(folder.path("sky.exr")).unwrap();
+    let seen = folder.flat(&format!("{FURNACE} \"string filename\" \"sky.exr\""), 1, 1);
+    assert_color(seen.at(0, 0), [1.0, 0.0, 0.0], 1e-3);
+}

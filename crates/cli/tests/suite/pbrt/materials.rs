@@ -196,3 +196,26 @@ fn alpha_cuts_shapes_and_leaves_others_plainly_opaque() {
             .objects;
     assert!(matches!(&objects[..], [only] if only.material.as_ref().unwrap().opacity.is(1.0)));
 }
+
+#[test]
+fn spherical_and_cylindrical_mappings_turn_about_z() {
+    let folder = Folder::new();
+    folder.write_pfm("uv.pfm", (64, 64), |x, y| DVec3::new(x, 1.0 - y, 0.0));
+    // The screen's middle is at (0, 0.25, 0.25) in the texture's space.
+    for (mapping, want) in [("spherical", [0.25, 0.25, 0.0]), ("cylindrical", [0.75, 0.25, 0.0])] {
+        let image = format!("\"imagemap\" \"string filename\" \"uv.pfm\" \"string mapping\" \"{mapping}\"");
+        let pixels = painted(
+            &folder,
+            &format!("Scale 1000 1000 1000 Translate 0 -0.25 -0.25 Texture \"t\" \"spectrum\" {image}"),
+        );
+        assert_color(pixels[0], want, 0.003);
+    }
+}
+
+#[test]
+fn version_3_mixes_by_the_share_of_the_first_material() {
+    let mix = r#"MakeNamedMaterial "white" "string type" "matte" "rgb Kd" [1 1 1]
+        MakeNamedMaterial "sheet" "string type" "translucent" "rgb Kd" [0.5 0.5 0.5] "rgb transmit" [0 0 0]
+        Material "mix" "string namedmaterial1" "white" "string namedmaterial2" "sheet" "rgb amount" [0.8 0.8 0.8]"#;
+    assert_color(albedo(mix), [0.85; 3], 0.015);
+}

@@ -54,6 +54,9 @@ fn quadrics_have_their_size_and_face_outwards() {
         (&format!("{sideways} Shape \"cylinder\" \"float radius\" 0.5 \"float zmin\" 0 \"float zmax\" 0.75"), 0.75),
         (&format!("{sideways} Shape \"cone\""), 1.0),
         (&format!("{sideways} Shape \"paraboloid\""), 4.0 / 3.0),
+        // Its outline is x² = (1 + (2z - 1)²) / 2.
+        (&format!("{sideways} Shape \"hyperboloid\" \"point3 p1\" [1 0 0] \"point3 p2\" [0 1 1]"), 1.6232),
+        ("Shape \"heightfield\" \"integer nu\" 3 \"integer nv\" 2 \"float Pz\" [0 1 0 0 2 0]", 1.0),
     ] {
         assert_near(front_area(shape), area, 0.005);
     }

@@ -26,6 +26,9 @@ const KINDS: [&str; 14] = [
     "uv",
 ];
 
+/// Of a texture's scale and shift. Single precision has no fractions left long before this.
+const MOST_REPEATS: f64 = 1e9;
+
 /// How a parameter is read.
 #[derive(Clone, Copy)]
 struct Reading {
@@ -118,7 +121,10 @@ impl<'a> Palette<'a> {
 
 /// A pattern, which is given the transform of its (u, v), under a texture's `mapping`.
 fn mapped(entity: &Entity, pattern: impl FnOnce(Affine2) -> Result<Input>) -> Result<Input> {
-    let pair = |u, v, default| Ok(Vec2::new(entity.number(u, default)? as f32, entity.number(v, default)? as f32));
+    let pair = |u, v, default| {
+        let number = |name| Ok(entity.within(name, default, -MOST_REPEATS..=MOST_REPEATS)? as f32);
+        Ok(Vec2::new(number(u)?, number(v)?))
+    };
     let mapping = match entity.choice("mapping", &["uv", "planar", "spherical", "cylindrical"])? {
         "uv" => {
             let (scale, shift) = (pair("uscale", "vscale", 1.0)?, pair("udelta", "vdelta", 0.0)?);
