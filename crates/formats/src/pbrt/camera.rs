@@ -56,8 +56,8 @@ pub fn read(entity: Option<&Entity>, film: &Film) -> Result<Camera> {
         return Err(entity.fault("the camera's view is too narrow or too wide to render"));
     }
     let (radius, distance) = lens;
-    if radius > 0.0 && distance <= 0.0 {
-        return Err(entity.fault("the distance of the focus must be above 0"));
+    if radius > 0.0 && distance * z.length() < (1e-6 * radius * y.length()).max(1e-20) {
+        return Err(entity.fault("the focus must be ahead of the lens, by at least a millionth of its radius"));
     }
     Ok(Camera {
         projection: if kind == "orthographic" { Projection::Orthographic { height } } else { perspective(height) },

@@ -129,6 +129,8 @@ fn faults_are_shown_where_they_are() {
     ] {
         assert_says(&error(&format!("WorldBegin\n{world}")), &["scene.pbrt:2:", words]);
     }
+    let lens = r#"Camera "perspective" "float lensradius" 1 "float focaldistance" 1e-45 WorldBegin"#;
+    assert_says(&error(lens), &["ahead of the lens"]);
     assert_says(&error(""), &["without `WorldBegin`"]);
     let long = error(&format!("WorldBegin\nShape \"trianglemesh\" \"point3 P\" [{} x]", "1 ".repeat(100_000)));
     assert!(long.len() < 300 && long.contains("scene.pbrt:2:200035: `x` is not a number"), "{long}");
