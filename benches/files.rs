@@ -7,7 +7,7 @@ use burnish_cli::{Options, Reel, Vault};
 use burnish_core::World;
 use burnish_core::color::srgb_to_linear;
 use burnish_core::film::Samples;
-use burnish_core::scene::{Environment, Mesh, Named, Scene, Shape, View};
+use burnish_core::scene::{Environment, Mesh, Named, Scene, Shape};
 use burnish_formats::film::{Label, Split};
 use burnish_formats::{Format, Picture};
 use criterion::Criterion;
@@ -71,11 +71,47 @@ fn stl(mesh: &Mesh) -> Vec<u8> {
     [0; 80].into_iter().chain(count).chain((0..mesh.triangles.len()).flat_map(face)).collect()
 }
 
+fn glb(mesh: &Mesh) -> Vec<u8> {
+    let positions: Vec<u8> = mesh.positions.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
+    let indices: Vec<u8> = mesh.triangles.as_flattened().iter().flat_map(|index| index.to_le_bytes()).collect();
+    let json = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1 }] }],
+        "buffers": [{ "byteLength": positions.len() + indices.len() }],
+        "bufferViews": [
+            { "buffer": 0, "byteLength": positions.len() },
+            { "buffer": 0, "byteOffset": positions.len(), "byteLength": indices.len() },
+        ],
+        "accessors": [
+            { "bufferView": 0, "componentType": 5126, "type": "VEC3", "count": mesh.positions.len() },
+            { "bufferView": 1, "componentType": 5125, "type": "SCALAR", "count": 3 * mesh.triangles.len() },
+        ],
+    });
+    let chunk = |kind: &[u8], bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes(), kind, bytes].concat();
+    let json = format!("{:<1024}", json.to_string());
+    let chunks = [chunk(b"JSON", json.as_bytes()), chunk(b"BIN\0", &[positions, indices].concat())].concat();
+    [&b"glTF\x02\0\0\0"[..], &(12 + chunks.len() as u32).to_le_bytes(), &chunks].concat()
+}
+
+fn pbrt(mesh: &Mesh) -> Vec<u8> {
+    let positions = lines(&mesh.positions, |[x, y, z]| format!("{x} {y} {z}"));
+    let indices = lines(&mesh.triangles, |[a, b, c]| format!("{a} {b} {c}"));
+    [br#"WorldBegin Shape "trianglemesh" "point3 P" ["#, &positions[..], br#"] "integer indices" ["#, &indices, b"]"]
+        .concat()
+}
+
 /// In triangles, or for the scene file, in objects.
 pub fn meshes(criterion: &mut Criterion) {
     type Writer = fn(&Mesh) -> Vec<u8>;
-    let writers: [(&str, Writer); 4] =
-        [("mesh.obj", obj), ("text.ply", text_ply), ("binary.ply", binary_ply), ("binary.stl", stl)];
+    let writers: [(&str, Writer); 6] = [
+        ("mesh.glb", glb),
+        ("mesh.pbrt", pbrt),
+        ("mesh.obj", obj),
+        ("text.ply", text_ply),
+        ("binary.ply", binary_ply),
+        ("binary.stl", stl),
+    ];
     for (name, write) in writers {
         bench(criterion, &format!("read/{name}"), (2 * SIDE * SIDE).into(), || {
             let original = torus(SIDE);
@@ -103,15 +139,14 @@ pub fn meshes(criterion: &mut Criterion) {
 }
 
 /// A noisy render, which is as hard to compress as real ones are. No value is above 1.
-fn pixels() -> Vec<[f32; 3]> {
+fn picture() -> Picture {
     let world = World::new(&example("cover", SIZE, 2)).expect("the scene is valid");
     let pixels = burnish_cli::render(&world, &Options::default()).expect("the film fits").film.picture();
-    pixels.into_iter().map(|pixel| pixel.map(|value| value.min(1.0))).collect()
+    Picture::new(SIZE.0, SIZE.1, pixels.into_iter().map(|pixel| pixel.map(|value| value.min(1.0))).collect())
 }
 
-fn encoded(format: Format, pixels: &[[f32; 3]]) -> Vec<u8> {
-    let (mut bytes, picture) =
-        (Vec::new(), Picture { width: SIZE.0, height: SIZE.1, pixels, view: View::Srgb, exposure: 0.0 });
+fn encoded(format: Format, picture: &Picture) -> Vec<u8> {
+    let mut bytes = Vec::new();
     format.encode(picture, &mut bytes).expect("memory can be written");
     bytes
 }
@@ -130,24 +165,24 @@ fn mean_of_file(name: &str, bytes: &[u8]) -> f64 {
 }
 
 pub fn writers(criterion: &mut Criterion) {
-    let pixels = LazyCell::new(pixels);
+    let picture = LazyCell::new(picture);
     for name in FORMATS {
         bench(criterion, &format!("write/{name}"), PIXELS, || {
-            let (format, pixels) = (Format::from_name(name).expect("it is a format"), &*pixels);
-            assert_near(mean_of_file(name, &encoded(format, pixels)), mean(pixels), 0.01);
-            move || encoded(format, pixels)
+            let (format, picture) = (Format::from_name(name).expect("it is a format"), &*picture);
+            assert_near(mean_of_file(name, &encoded(format, picture)), mean(&picture.pixels), 0.01);
+            move || encoded(format, picture)
         });
     }
 }
 
 pub fn images(criterion: &mut Criterion) {
-    let pixels = LazyCell::new(pixels);
+    let picture = LazyCell::new(picture);
     for name in FORMATS.into_iter().chain(["tga", "webp", "bmp"]) {
         bench(criterion, &format!("read/image.{name}"), PIXELS, || {
             let path =
-                written(&format!("image.{name}"), encoded(Format::from_name(name).unwrap_or(Format::Png), &pixels));
+                written(&format!("image.{name}"), encoded(Format::from_name(name).unwrap_or(Format::Png), &picture));
             if !FORMATS.contains(&name) {
-                image::load_from_memory(&encoded(Format::Png, &pixels))
+                image::load_from_memory(&encoded(Format::Png, &picture))
                     .and_then(|image| image.save(&path))
                     .expect("it can be converted");
             }
@@ -159,7 +194,7 @@ pub fn images(criterion: &mut Criterion) {
             // A panorama of an empty scene is its environment again.
             assert!(matches!(read().environment, Environment::Image { .. }));
             let outcome = burnish_cli::render(&World::new(&read()).expect("the scene is valid"), &Options::default());
-            assert_near(mean(&outcome.expect("the film fits").film.picture()), mean(&pixels), 0.01);
+            assert_near(mean(&outcome.expect("the film fits").film.picture()), mean(&picture.pixels), 0.01);
             read
         });
     }

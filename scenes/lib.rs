@@ -23,6 +23,7 @@ pub const FILES: &[(&str, &[u8])] = files![
     "instances.toml",
     "many-lights.toml",
     "fog.toml",
+    "swatch.toml",
     "assets/holes.png",
     "assets/knot.ply",
     "assets/sky.hdr",

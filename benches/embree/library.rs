@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_char, c_void};
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use burnish_core::glam::DVec3;
@@ -38,7 +39,8 @@ struct Arguments {
 }
 
 pub struct Embree {
-    library: Library,
+    /// Its threads would crash if it were unloaded.
+    library: ManuallyDrop<Library>,
     scene: Handle,
 }
 
@@ -59,7 +61,7 @@ impl Embree {
         // SAFETY: the library is Embree 4, and each signature is that of its header. Every handle is one that it has
         // just returned, and each buffer is as large as the slice that is copied into it.
         unsafe {
-            let library = Library::new(library)?;
+            let library = ManuallyDrop::new(Library::new(library)?);
             let device =
                 library.get::<unsafe extern "C" fn(*const c_char) -> Handle>("rtcNewDevice")?(std::ptr::null());
             let scene = library.get::<unsafe extern "C" fn(Handle) -> Handle>("rtcNewScene")?(device);

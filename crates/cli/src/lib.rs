@@ -1,15 +1,20 @@
-//! Renders a whole picture on all cores. The `burnish` command is a thin layer over this.
+//! A multicore CPU path tracer. The `burnish` command is a thin layer over this.
 //!
-//! ```
-//! use burnish_core::World;
+//! Describe a [`scene::Scene`] or [`load`] one, compile it into a [`World`], [`render`] that on all cores, and save its
+//! [`Picture`]:
 //!
-//! let mut scene = burnish_cli::load("cornell".as_ref(), None)?.scene;
-//! (scene.settings.width, scene.settings.height, scene.settings.samples) = (64, 64, 16);
-//! let outcome = burnish_cli::render(&World::new(&scene)?, &burnish_cli::Options::default())?;
-//! assert_eq!(outcome.film.picture().len(), 64 * 64);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```no_run
+#![doc = include_str!("../examples/spheres.rs")]
 //! ```
+//!
+//! | For | Use |
+//! | --- | --- |
+//! | Passes, or more samples later | [`World::film_with`] and [`fill`] |
+//! | Stopping at a time or a noise level | [`Goal`] |
+//! | Film files | [`Reel`], [`Vault`] and [`merge`] |
+//! | Denoising | [`Denoiser`] |
 
+mod denoise;
 mod goal;
 mod merge;
 mod plan;
@@ -19,9 +24,12 @@ mod render;
 mod source;
 mod vault;
 
+pub use burnish_core::{World, film, glam, scene};
+pub use burnish_formats::Picture;
+pub use denoise::{DenoiseError, Denoiser};
 pub use goal::{Ending, Goal};
 pub use merge::{Merged, merge};
-pub use plan::Plan;
+use plan::Plan;
 pub use projection::{Projection, project};
 pub use reel::{Reel, extended_film};
 pub use render::{Effort, Options, Outcome, RenderError, fill, granted_cores, render};

@@ -3,40 +3,54 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use burnish_core::film::{Coverage, Film, Samples};
+use burnish_core::film::{Coverage, Film, Layer, Samples};
 use burnish_formats::Error;
 use burnish_formats::film::{FilmFile, Label, Split};
 
 use crate::Reel;
-use crate::reel::{check_estimators, check_subject, joined_estimators};
+use crate::reel::{check_estimators, check_subject, joined_estimators, optional_names};
 
+/// What [`merge`] gives.
 pub struct Merged {
     pub reel: Reel,
     /// If the films are of a set of shards, what it still lacks, in words.
     pub gaps: Option<String>,
 }
 
-/// The result does not depend on the order of the films.
+/// Adds film files together. The result does not depend on the order of the films.
 ///
 /// # Panics
 /// If there are none.
 pub fn merge(paths: &[PathBuf], mix_versions: bool) -> Result<Merged, Error> {
     // All headers come first, so that a stranger among the films is found at once.
-    let header = |path: &PathBuf| FilmFile::open(path).map(|file| (file.label, file.layers[0].step_exponent));
-    let (labels, steps): (Vec<Label>, Vec<i32>) = paths.iter().map(header).collect::<Result<_, _>>()?;
-    let check = |path: &PathBuf, label: &Label| {
-        check_subject(&label.subject, &labels[0].subject, &paths[0].to_string_lossy())
-            .and_then(|()| check_estimators(label, mix_versions || paths.len() == 1))
+    let header = |path: &PathBuf| FilmFile::open(path).map(|file| (file.label, file.layers));
+    let (labels, layers): (Vec<Label>, Vec<Vec<Layer>>) = paths.iter().map(header).collect::<Result<_, _>>()?;
+    let passes = |layers: &[Layer]| optional_names(&Vec::from_iter(layers.iter().map(|layer| layer.pass)));
+    let check = |path: &PathBuf, label: &Label, own: &[Layer]| {
+        let (first, own, usual) = (paths[0].to_string_lossy(), passes(own), passes(&layers[0]));
+        check_subject(&label.subject, &labels[0].subject, &first)
+            .and(
+                (own == usual)
+                    .then_some(())
+                    .ok_or(format!("the film has other passes ({own}, where {first} has {usual})")),
+            )
+            .and(check_estimators(label, mix_versions || paths.len() == 1))
             .map_err(|cause| Error::new(path, cause))
     };
-    paths.iter().zip(&labels).try_for_each(|(path, label)| check(path, label))?;
+    paths.iter().zip(&labels).zip(&layers).try_for_each(|((path, label), own)| check(path, label, own))?;
 
-    let (region, finest) = (labels[0].subject.region(), steps.into_iter().min().unwrap_or(0));
+    let (region, mut finest) = (labels[0].subject.region(), layers[0].clone());
+    for own in &layers {
+        finest
+            .iter_mut()
+            .zip(own)
+            .for_each(|(layer, own)| layer.step_exponent = layer.step_exponent.min(own.step_exponent));
+    }
     let film = Film::new(region.width, region.height, finest).map_err(|cause| Error::new(&paths[0], cause))?;
     for path in paths {
         // A render may have replaced the file since its header was read.
         let file = FilmFile::open(path)?;
-        check(path, &file.label)?;
+        check(path, &file.label, &file.layers)?;
         file.add_to(&film)?;
     }
 

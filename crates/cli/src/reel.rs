@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use burnish_core::ESTIMATOR;
-use burnish_core::film::{Film, Gauge, Samples};
+use burnish_core::film::{Film, Gauge, Pass, Samples};
+use burnish_core::scene::Named;
+use burnish_core::{ESTIMATOR, World};
 use burnish_formats::film::{FilmFile, Label, Split, Subject};
-use burnish_formats::{Error, Output};
+use burnish_formats::{Error, Output, Picture};
 
+/// A film, with all that is saved beside its sums.
 pub struct Reel {
     pub label: Label,
     pub film: Film,
@@ -19,21 +21,47 @@ impl Reel {
         Self { label, film, gauge: RwLock::default() }
     }
 
-    /// Takes up a saved film in this empty reel, if it is of the same render. The noise gauge is kept `with_gauge`.
-    pub fn resume(mut self, path: &Path, mix_versions: bool, with_gauge: bool) -> Result<Self, Error> {
+    /// Takes up a saved film, if it is of the render that `label` describes. It keeps the passes that it has, and
+    /// `with_gauge`, its estimate of the noise.
+    pub fn resume(
+        mut label: Label,
+        world: &World,
+        path: &Path,
+        mix_versions: bool,
+        with_gauge: bool,
+    ) -> Result<Self, Error> {
         let file = FilmFile::open(path)?;
         let (saved, refuse) = (file.label.clone(), |cause| Error::new(path, cause));
-        check_subject(&saved.subject, &self.label.subject, "this render").map_err(refuse)?;
-        check_split(&saved, &self.label).map_err(refuse)?;
-        let contents = file.add_to(&self.film)?;
+        check_subject(&saved.subject, &label.subject, "this render").map_err(refuse)?;
+        check_split(&saved, &label).map_err(refuse)?;
+        check_passes(&file.passes(), &label.passes).map_err(refuse)?;
+        let film = world.film_with(&file.passes()).map_err(|cause| Error::new(path, cause))?;
+        let contents = file.add_to(&film)?;
         let held = contents.coverage.everywhere;
-        if !Samples::from(self.label.share()).without(&held).is_empty() {
+        if !Samples::from(label.share()).without(&held).is_empty() {
             check_estimators(&saved, mix_versions).map_err(refuse)?;
-            self.label.estimators = joined_estimators([&self.label, &saved]);
+            label.estimators = joined_estimators([&label, &saved]);
+        } else {
+            label.estimators = saved.estimators;
         }
-        *self.gauge_mut() =
-            contents.gauge.filter(|gauge| with_gauge && gauge.samples <= held.count()).unwrap_or_default();
-        Ok(self)
+        let gauge = contents.gauge.filter(|gauge| with_gauge && gauge.samples <= held.count()).unwrap_or_default();
+        Ok(Self { label, film, gauge: RwLock::new(gauge) })
+    }
+
+    /// The picture so far, as the label has it shown, with its recipe.
+    pub fn picture(&self) -> Picture {
+        let Self { label: label @ Label { view, exposure, passes, .. }, film, .. } = self;
+        Picture {
+            view: *view,
+            exposure: *exposure,
+            recipe: label.recipe(&film.coverage()),
+            ..Picture::of(film, passes)
+        }
+    }
+
+    /// Has its pictures show these passes, if the film has them.
+    pub fn show(&mut self, passes: Vec<Pass>) -> Result<(), String> {
+        check_passes(&Vec::from_iter(self.film.passes()), &passes).map(|()| self.label.passes = passes)
     }
 
     /// May be called while other threads render.
@@ -55,15 +83,16 @@ impl Reel {
     }
 }
 
-/// The sample count of a finished film that shards are to extend.
-pub fn extended_film(path: &Path, subject: &Subject, mix_versions: bool) -> Result<u64, Error> {
+/// The sample count and the passes of a finished film that shards with this `label` are to extend.
+pub fn extended_film(path: &Path, label: &Label, mix_versions: bool) -> Result<(u64, Vec<Pass>), Error> {
     let (file, refuse) = (FilmFile::open(path)?, |cause| Error::new(path, cause));
-    check_subject(&file.label.subject, subject, "this render").map_err(refuse)?;
+    check_subject(&file.label.subject, &label.subject, "this render").map_err(refuse)?;
     check_estimators(&file.label, mix_versions).map_err(refuse)?;
-    let (split, coverage) = (file.label.split, file.inspect()?.coverage);
+    check_passes(&file.passes(), &label.passes).map_err(refuse)?;
+    let (split, passes, coverage) = (file.label.split, file.passes(), file.inspect()?.coverage);
     match split {
         Some(split) => Err(refuse(format!("it holds {split}; merge the whole set before extending it"))),
-        None if coverage.is_even() && coverage.everywhere.is_prefix() => Ok(coverage.everywhere.count()),
+        None if coverage.is_even() && coverage.everywhere.is_prefix() => Ok((coverage.everywhere.count(), passes)),
         None => Err(refuse(format!(
             "it is unfinished; before extending it, render it on one machine with --samples {}",
             coverage.somewhere.end()
@@ -82,6 +111,23 @@ pub(crate) fn check_subject(saved: &Subject, wanted: &Subject, whose: &str) -> R
         _ => format!("another {part} ({saved}, where {whose} has {wanted})"),
     });
     Err(format!("the film is of {}", causes.collect::<Vec<_>>().join(", and ")))
+}
+
+/// Such as "albedo,normal".
+pub(crate) fn optional_names(passes: &[Pass]) -> String {
+    let names: Vec<_> = Pass::OPTIONAL.into_iter().filter(|pass| passes.contains(pass)).map(Pass::name).collect();
+    if names.is_empty() { "none".into() } else { names.join(",") }
+}
+
+fn check_passes(held: &[Pass], wanted: &[Pass]) -> Result<(), String> {
+    match wanted.iter().find(|pass| !held.contains(pass)) {
+        None => Ok(()),
+        Some(pass) => Err(format!(
+            "the film was begun without the {} pass, which cannot be added to samples that it holds; its passes: {}",
+            pass.name(),
+            optional_names(held)
+        )),
+    }
 }
 
 pub(crate) fn check_estimators(label: &Label, mix_versions: bool) -> Result<(), String> {

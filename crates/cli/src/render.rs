@@ -27,6 +27,7 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
+    /// The usual side of a tile.
     pub const TILE: u32 = 32;
 }
 
@@ -36,6 +37,7 @@ impl Default for Options<'_> {
     }
 }
 
+/// A finished render.
 pub struct Outcome {
     pub film: Film,
     /// Over all pixels.
@@ -66,6 +68,7 @@ impl std::ops::AddAssign for Effort {
     }
 }
 
+/// Why a render cannot start.
 #[derive(Debug, thiserror::Error)]
 pub enum RenderError {
     #[error(transparent)]
@@ -98,10 +101,11 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
         options.tile,
         rayon::current_num_threads().min(granted_cores()),
     );
-    let next = AtomicU64::new(0);
+    let (next, passes) = (AtomicU64::new(0), Vec::from_iter(film.passes()));
     let take_job = || if (options.should_stop)() { None } else { plan.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {
-        let mut renderer = LazyCell::new(|| Renderer::new(world, options.simd).expect("the level was checked"));
+        let mut renderer =
+            LazyCell::new(|| Renderer::with_passes(world, options.simd, &passes).expect("the level was checked"));
         let mut effort = Effort::default();
         let asked_to_stop = OnceCell::new();
         let give_up = || (options.should_stop)() && asked_to_stop.get_or_init(Instant::now).elapsed() > GRACE;

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::geometry::{Bounds, Space};
 use crate::sampling::{PixelFilter, warp};
-use crate::scene::{Camera, Filter, Projection, Settings};
+use crate::scene::{Camera, Filter, Projection, Scene, Settings, Viewpoint};
 use crate::shape::Ray;
 use crate::simd::math::sin_cos_turns;
 use crate::simd::*;
@@ -19,6 +19,9 @@ const BACKDROP: f64 = 20.0;
 pub struct Lens {
     projection: Projection,
     pub origin: glam::Vec3,
+    /// How far that is in front of the camera, in scene units.
+    advance: f32,
+    units_per_length: f32,
     /// Right, up and forward.
     axes: [[f32; 3]; 3],
     /// The centre of the first pixel, from the centre of the frame.
@@ -43,9 +46,12 @@ impl Lens {
             Projection::Panorama => [1.0 / width, 0.5 / height],
         };
         let [right, up, forward] = axes(camera.at - camera.from, camera.up);
+        let origin = objects.map_or(camera.from, |objects| nearest_origin(camera, objects));
         Self {
             projection: camera.projection,
-            origin: space.point(objects.map_or(camera.from, |objects| nearest_origin(camera, objects))).as_vec3(),
+            origin: space.point(origin).as_vec3(),
+            advance: origin.distance(camera.from) as f32,
+            units_per_length: (1.0 / space.scale) as f32,
             axes: [if camera.mirror { -right } else { right }, up, forward].map(|axis| axis.as_vec3().into()),
             shift: [camera.shift[0] / camera.pixel_aspect, -camera.shift[1]].map(|share| (share * height) as f32),
             first_pixel: [width, height].map(|size| (0.5 - size / 2.0) as f32),
@@ -72,12 +78,35 @@ impl Lens {
     /// `point` chooses the place within the pixel's filter, and then that on the lens.
     #[inline(always)]
     pub fn ray<S: Simd>(&self, column: Float<S>, row: Float<S>, point: [Float<S>; 4]) -> Ray<S> {
+        let on_lens = if self.has_aperture() { Some(warp::disc(point[2], point[3])) } else { None };
+        self.through([column, row], [self.filter.sample(point[0]), self.filter.sample(point[1])], on_lens)
+    }
+
+    /// Through the centres of the lens and of the pixel.
+    #[inline(always)]
+    pub fn central_ray<S: Simd>(&self, column: Float<S>, row: Float<S>) -> Ray<S> {
+        self.through([column, row], [float(row.simd, 0.0); 2], None)
+    }
+
+    /// In scene units, along the camera's axis. A panorama has none, so there it is along the ray.
+    #[inline(always)]
+    pub fn depth<S: Simd>(&self, direction: Vec3<S>, distance: Float<S>) -> Float<S> {
+        let cos = direction.dot(Vec3::splat(direction.simd, self.axes[2]));
+        let length = if self.projection == Projection::Panorama { distance } else { distance * cos };
+        length.fma(self.units_per_length, self.advance)
+    }
+
+    #[inline(always)]
+    fn through<S: Simd>(
+        &self,
+        [column, row]: [Float<S>; 2],
+        aside: [Float<S>; 2],
+        on_lens: Option<(Float<S>, Float<S>)>,
+    ) -> Ray<S> {
         let simd = column.simd;
         let (zero, one) = (float(simd, 0.0), float(simd, 1.0));
-        let x = (column.fma(self.spacing[0], self.first_pixel[0] + self.shift[0]) + self.filter.sample(point[0]))
-            * self.pixel_size[0];
-        let y = (row.fma(self.spacing[1], self.first_pixel[1] + self.shift[1]) + self.filter.sample(point[1]))
-            * -self.pixel_size[1];
+        let x = (column.fma(self.spacing[0], self.first_pixel[0] + self.shift[0]) + aside[0]) * self.pixel_size[0];
+        let y = (row.fma(self.spacing[1], self.first_pixel[1] + self.shift[1]) + aside[1]) * -self.pixel_size[1];
         let (mut start, mut direction) = match self.projection {
             Projection::Perspective { .. } => (Vec3::zero(simd), Vec3::new(x, y, one)),
             Projection::Orthographic { .. } => (Vec3::new(x, y, zero), Vec3::new(zero, zero, one)),
@@ -86,8 +115,7 @@ impl Lens {
                 (Vec3::zero(simd), Vec3::new(side * ring, rise, ahead * ring))
             }
         };
-        if self.has_aperture() {
-            let (u, v) = warp::disc(point[2], point[3]);
+        if let Some((u, v)) = on_lens {
             let mut offset = Vec3::new(u * self.radius, v * self.radius, zero);
             if self.projection == Projection::Panorama {
                 offset = Basis::around(direction).to_outer(offset);
@@ -123,8 +151,15 @@ fn axes(view: DVec3, up: DVec3) -> [DVec3; 3] {
     [right, right.cross(forward), forward]
 }
 
-/// A camera that shows the whole of these objects.
-pub fn framing(objects: &[Bounds], side: DVec3, settings: &Settings) -> Camera {
+/// The scene's own camera, or one that frames its `objects`.
+pub fn resolve(scene: &Scene, objects: &[Bounds]) -> Camera {
+    match scene.viewpoint {
+        Viewpoint::Camera(ref camera) => camera.clone(),
+        Viewpoint::Framing { side } => framing(objects, side, &scene.settings),
+    }
+}
+
+fn framing(objects: &[Bounds], side: DVec3, settings: &Settings) -> Camera {
     let mut by_size: Vec<Bounds> = objects.iter().copied().filter(|bounds| bounds.size() != DVec3::ZERO).collect();
     by_size.sort_by(|a, b| a.size().length().total_cmp(&b.size().length()));
     // Only the largest few can be backdrops: a speck among ordinary objects must not become the subject.

@@ -19,10 +19,11 @@ const MOST_BOUNCES: u32 = 12;
 /// Noise is relative to a pixel's value, but not to less than this share of the mean.
 const DARK: f64 = 0.25;
 
-/// The result does not depend on the seed, the crop or the sample count. `world` is left as it was.
+/// The result does not depend on the seed, the crop, the sample count, alpha or a clamp. `world` is left as it was.
 pub fn learn(world: &mut World) -> f32 {
     let max_bounces = world.settings.max_bounces.min(MOST_BOUNCES);
-    let settings = Settings { seed: u64::MAX, crop: None, max_bounces, ..world.settings };
+    let settings =
+        Settings { seed: u64::MAX, crop: None, max_bounces, transparent: false, clamp: None, ..world.settings };
     let lens = world.lens.sparse(SIDE);
     let own = (std::mem::replace(&mut world.settings, settings), std::mem::replace(&mut world.lens, lens));
     let render = |samples| {

@@ -4,19 +4,20 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::bvh::Bvh;
-use crate::camera::{Lens, framing};
-use crate::film::{Film, FilmTooLarge};
+use crate::camera::{self, Lens};
+use crate::film::{Film, FilmTooLarge, Layer, Pass};
 use crate::geometry::{Bounds, Geometry, Space, object_bounds};
 use crate::light::{Distant, Local};
 use crate::material::{BOUNDS_MEDIA, Materials};
 use crate::roulette;
-use crate::scene::{Camera, Light, Scene, Settings, Shade, Shape, Viewpoint};
+use crate::scene::{Camera, Light, Scene, Settings, Shade, Shape};
 
 /// How far from a typical object anything may be, in units of its size. Squares of this fit `f32` with room to spare.
 const MOST_EXTENT: f64 = 1e15;
 /// References in the tree have room for this many.
 const MOST_PRIMITIVES: u64 = 1 << 29;
 
+/// Why a scene cannot be rendered.
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
     #[error("{0} is more than {MOST_EXTENT:e} times as large or as far away as the scene's typical object is wide")]
@@ -55,6 +56,7 @@ pub struct Summary {
     pub memory: [(&'static str, usize); 5],
 }
 
+/// A scene with its trees and tables built. Any number of threads may render it at once.
 pub struct World {
     pub(crate) settings: Settings,
     pub(crate) space: Space,
@@ -64,8 +66,8 @@ pub struct World {
     pub(crate) materials: Materials,
     pub(crate) local: Local,
     pub(crate) distant: Distant,
-    /// The film's step is 2 to this power.
-    pub(crate) step_exponent: i32,
+    /// The film's steps for radiance and for its square are 2 to these powers.
+    step_exponents: [i32; 2],
     /// Paths with less throughput than this play roulette.
     pub(crate) roulette_below: f32,
     summary: Summary,
@@ -76,10 +78,7 @@ impl World {
     pub fn new(scene: &Scene) -> Result<Self, BuildError> {
         let bounds = object_bounds(&scene.objects);
         let space = Space::fitting(&bounds);
-        let camera = match scene.viewpoint {
-            Viewpoint::Camera(ref camera) => camera.clone(),
-            Viewpoint::Framing { side } => framing(&bounds, side, &scene.settings),
-        };
+        let camera = camera::resolve(scene, &bounds);
         check_extent(scene, &bounds, &camera, space)?;
         let mut summary = count(scene, &bounds, camera);
         if summary.distinct_triangles + 6 * scene.objects.len() as u64 > MOST_PRIMITIVES {
@@ -109,7 +108,7 @@ impl World {
         ];
         let (settings, lens) =
             (scene.settings.clone(), Lens::new(&summary.camera, &scene.settings, space, summary.bounds));
-        let (step_exponent, roulette_below) = (0, roulette::CAUTIOUS);
+        let (step_exponents, roulette_below) = ([0; 2], roulette::CAUTIOUS);
         let mut world = Self {
             settings,
             space,
@@ -119,11 +118,11 @@ impl World {
             materials,
             local,
             distant,
-            step_exponent,
+            step_exponents,
             roulette_below,
             summary,
         };
-        world.step_exponent = world.fitting_step_exponent();
+        world.step_exponents = world.fitting_step_exponents();
         world.roulette_below = roulette::learn(&mut world);
         Ok(world)
     }
@@ -138,25 +137,50 @@ impl World {
 
     /// An empty film for this world's sums.
     pub fn film(&self) -> Result<Film, FilmTooLarge> {
+        self.film_with(&[])
+    }
+
+    /// An empty film with these passes too.
+    pub fn film_with(&self, passes: &[Pass]) -> Result<Film, FilmTooLarge> {
         let region = self.settings.region();
-        Film::new(region.width, region.height, self.step_exponent)
+        Film::new(region.width, region.height, self.layers(passes))
+    }
+
+    pub(crate) fn layers(&self, wanted: &[Pass]) -> Vec<Layer> {
+        let layer = |pass| {
+            let step_exponent = match pass {
+                Pass::Radiance => self.step_exponents[0],
+                Pass::Variance => self.step_exponents[1],
+                Pass::Alpha | Pass::Albedo | Pass::Normal => -40,
+                Pass::Depth | Pass::Id => 0,
+            };
+            Layer { pass, step_exponent }
+        };
+        let optional = Pass::OPTIONAL.into_iter().filter(|pass| wanted.contains(pass));
+        [Pass::Radiance]
+            .into_iter()
+            .chain(self.settings.transparent.then_some(Pass::Alpha))
+            .chain(optional)
+            .map(layer)
+            .collect()
     }
 
     /// A step 40 bits below the dimmest source. A sample may be 95 bits long, so the step rises if need be to leave 23
     /// bits above the brightest source, but never so far as to coarsen the light that fills the scene.
-    fn fitting_step_exponent(&self) -> i32 {
+    fn fitting_step_exponents(&self) -> [i32; 2] {
         let local = self.local.level(self.lens.origin).map(|level| (level, level));
         let unsampled = self.materials.emission_range.filter(|_| local.is_none());
         let extent = self.summary.bounds.map_or(0.0, |bounds| bounds.magnitude().max_element() as f32);
         let shading = (self.settings.shade != Shade::Path).then_some((1.0, 1.0 + extent));
         let levels: Vec<_> =
             self.distant.levels().chain(local).chain(unsampled).chain(shading).filter(|&(lit, _)| lit > 0.0).collect();
-        let Some(lit) = levels.iter().map(|&(lit, _)| lit).reduce(f32::max) else { return 0 };
+        let Some(lit) = levels.iter().map(|&(lit, _)| lit).reduce(f32::max) else { return [0; 2] };
         let sources = levels.into_iter().chain(self.materials.emission_range);
         let (dimmest, brightest) =
             sources.fold((lit, lit), |(low, high), source| (low.min(source.0), high.max(source.1)));
-        let [lit, dimmest, brightest] = [lit, dimmest, brightest].map(libm::ilogbf);
-        (dimmest - 40).max(brightest - 72).min(lit - 30).clamp(-126, 126)
+        let [lit, dimmest, brightest] = [lit, dimmest, brightest].map(|level| libm::ilogbf(level).clamp(-200, 200));
+        let for_squares = (2 * dimmest - 48).max(2 * brightest - 72).min(2 * lit - 20);
+        [(dimmest - 40).max(brightest - 72).min(lit - 30).clamp(-126, 126), for_squares.clamp(-300, 300)]
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use burnish_core::scene::Image;
 use rayon::prelude::*;
 
+use crate::images::Floats;
 use crate::{Error, Files, images};
 
 pub struct Assets {
@@ -48,8 +49,9 @@ impl Assets {
             return known.clone();
         }
         // Waiting for a thread that is reading the same file could deadlock rayon, so both read it and the first wins.
-        let image =
-            self.read(path).and_then(|bytes| images::decode(&bytes, path).map_err(|cause| Error::new(path, cause)));
+        let image = self
+            .read(path)
+            .and_then(|bytes| images::decode(&bytes, path, Floats::Tidied).map_err(|cause| Error::new(path, cause)));
         self.state().images.entry(identity).or_insert(image.map(Arc::new)).clone()
     }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use burnish_core::scene::{Material, Scene};
 
 use crate::assets::Assets;
-use crate::{Error, files, gltf, pbrt};
+use crate::{Error, files, gltf, mesh, model, pbrt};
 
 /// Instances of instances can multiply without bound, so each reader counts them before it makes them.
 pub const MOST_OBJECTS: usize = 1 << 25;
@@ -29,6 +29,8 @@ pub struct Wishes<'a> {
     pub light_scale: Option<f64>,
     /// Whether stand-ins are taken for what cannot be rendered faithfully.
     pub approximate: bool,
+    /// Each is `KEY=VALUE`, and is set as if it stood in the scene file.
+    pub changes: &'a [String],
 }
 
 pub struct Import<'a> {
@@ -62,14 +64,16 @@ impl<'a> Import<'a> {
     }
 
     pub fn read(&self, path: &Path) -> Result<Scene, Error> {
-        reader(path).ok_or_else(|| Error::new(path, "only .gltf, .glb and .pbrt scenes can be imported"))?(self, path)
+        match READERS.iter().find(|(extension, _)| *extension == files::extension(path)) {
+            Some((_, reader)) => reader(self, path),
+            None if !mesh::is_known(path) => Err(Error::new(
+                path,
+                format!("a scene must be a .toml or .pbrt file, or a model: {}", mesh::known_extensions()),
+            )),
+            None if self.wishes.camera.is_some() => {
+                Err(Error::new(path, "only glTF files have cameras to choose from"))
+            }
+            None => model::scene(self.assets, path),
+        }
     }
-}
-
-fn reader(path: &Path) -> Option<Reader> {
-    READERS.iter().find(|(extension, _)| *extension == files::extension(path)).map(|&(_, reader)| reader)
-}
-
-pub fn is_known(path: &Path) -> bool {
-    reader(path).is_some()
 }

@@ -19,9 +19,11 @@ use assets::Assets;
 use burnish_core::scene::{Environment, Scene};
 pub use error::{Error, suggestion};
 pub use files::Files;
+pub use images::Stored;
 use import::Import;
 pub use import::Wishes;
 pub use output::{Format, Output, Picture};
+pub use scene_file::schema;
 
 /// A scene, and what there is to tell about reading it.
 #[derive(Debug)]
@@ -48,24 +50,23 @@ pub fn load(files: Files, path: &Path, environment: Option<&Path>) -> Result<Loa
 /// Like [`load`], with a say in how other programs' scenes are read.
 pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Error> {
     let (assets, on_disk) = (Assets::new(files), Assets::new(Files::Disk));
-    let read_scene = || match files::extension(path).as_str() {
-        "toml" => scene_file::read(&assets, path, wishes),
-        _ if import::is_known(path) => {
-            Import::new(&assets, wishes, wishes.environment.is_some(), &Default::default()).read(path)
+    let read_scene = || match files::extension(path) == "toml" || !wishes.changes.is_empty() {
+        true => scene_file::read(&assets, path, wishes),
+        false => {
+            Ok((Import::new(&assets, wishes, wishes.environment.is_some(), &Default::default()).read(path)?, None))
         }
-        _ if wishes.camera.is_some() && mesh::is_known(path) => {
-            Err(Error::new(path, "only glTF files have cameras to choose from"))
-        }
-        _ if mesh::is_known(path) => model::scene(&assets, path),
-        _ => Err(Error::new(
-            path,
-            format!("a scene must be a .toml or .pbrt file, or a model: {}", mesh::known_extensions()),
-        )),
     };
     let (scene, map) = rayon::join(read_scene, || wishes.environment.map(|file| on_disk.image(file)).transpose());
-    let mut scene = scene?;
+    let (mut scene, adjustment) = scene?;
     if let Some(image) = map? {
         scene.environment = Environment::Image { image, strength: 1.0, rotate: 0.0 };
+    }
+    if let Some(adjustment) = adjustment {
+        let Environment::Image { strength, rotate, .. } = &mut scene.environment else {
+            return Err(Error::new(path, "--set cannot turn or scale its environment, which is no image"));
+        };
+        (*strength, *rotate) =
+            (*strength * adjustment.strength.unwrap_or(1.0), *rotate + adjustment.rotate.unwrap_or(0.0));
     }
     (scene.settings.width, scene.settings.height) =
         wishes.size.unwrap_or((scene.settings.width, scene.settings.height));

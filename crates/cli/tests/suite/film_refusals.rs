@@ -1,7 +1,7 @@
 //! What cannot be continued or merged is refused by its cause, and no file is touched.
 
 use burnish_cli::{Reel, Vault};
-use burnish_core::film::Film;
+use burnish_core::film::{Film, Layer};
 use burnish_formats::film::FilmFile;
 
 use crate::support::*;
@@ -28,11 +28,22 @@ fn a_film_of_another_render_is_refused() {
         ("--crop 0,0,4,4", "another crop"),
         ("--filter box", "another filter"),
         ("--max-bounces 3", "another bounce limit"),
+        ("--clamp 2.5", "another clamp (none, where this render has 2.5)"),
+        ("--transparent", "another background"),
+        ("--aov depth", "begun without the depth pass"),
         ("--shard 0/2", "--extend"),
         ("--stats a.film", "cannot be both"),
     ] {
         assert_refused(&folder, &format!("{RENDER} --film a.film {flags}"), 1, &["a.film", cause]);
     }
+    folder.run(&format!("{RENDER} --shard 0/2 --film passes.film --seed 5 --aov id"), 0);
+    assert_refused(
+        &folder,
+        "merge shard.film passes.film",
+        1,
+        &["passes.film", "other passes (id, where shard.film has none)"],
+    );
+    assert_refused(&folder, "merge a.film --aov albedo", 1, &["a.film", "begun without the albedo pass"]);
     assert_refused(&folder, "merge a.film shard.film", 1, &["shard.film", "another seed"]);
     assert_refused(&folder, "merge shard.film --partial --film a.film", 1, &["a.film", "would be lost"]);
     assert_refused(&folder, &format!("{RENDER} --film cornell.png -o b.png"), 1, &["not a film"]);
@@ -108,24 +119,27 @@ fn a_film_in_use_is_refused_under_any_name() {
 #[test]
 fn another_estimator_develops_but_mixes_only_when_asked() {
     let folder = Folder::new();
-    let whole = folder.outcome(RENDER).images;
-    let first = folder.outcome(&format!("{RENDER} --shard 0/2 --film 0.film")).images;
+    // The files themselves differ, since they record the estimators.
+    let pixels = |arguments: &str| {
+        folder.run(&format!("{arguments} -o out.exr"), 0);
+        folder.channels("out.exr")
+    };
+    let (whole, first) = (pixels(RENDER), pixels(&format!("{RENDER} --shard 0/2 --film 0.film")));
     folder.run(&format!("{RENDER} --shard 1/2 --film 1.film"), 0);
     // Another version may also count in another step.
     let file = FilmFile::open(&folder.path("0.film")).unwrap();
-    let mut reel = Reel::new(file.label.clone(), Film::new(12, 20, file.layers[0].step_exponent - 3).unwrap());
+    let finer = Layer { step_exponent: file.layers[0].step_exponent - 3, ..file.layers[0] };
+    let mut reel = Reel::new(file.label.clone(), Film::new(12, 20, vec![finer]).unwrap());
     file.add_to(&reel.film).unwrap();
     reel.label.estimators = vec![0];
     Vault::claim(&folder.path("0.film")).unwrap().save(&reel).unwrap();
     reel.label.split = None;
     Vault::claim(&folder.path("old.film")).unwrap().save(&reel).unwrap();
 
-    folder.run("merge old.film -o out.exr -o out.png", 0);
-    assert_eq!(folder.images(), first);
+    assert_eq!(pixels("merge old.film"), first);
     for command in ["merge 1.film 0.film".into(), format!("{RENDER} --film old.film")] {
         assert_refused(&folder, &command, 1, &["estimator 0", "--mix-versions"]);
-        folder.run(&format!("{command} --mix-versions -o out.exr -o out.png"), 0);
-        assert_eq!(folder.images(), whole);
+        assert_eq!(pixels(&format!("{command} --mix-versions")), whole);
     }
     assert_says(&folder.run("info old.film", 0), &["estimator    0 and"]);
 }

@@ -102,3 +102,38 @@ fn a_file_is_replaced_whole_and_a_link_stays_a_link() {
     assert!(folder.path("link.png").is_symlink() && folder.read("real.png").starts_with(b"\x89PNG"));
     assert_eq!(folder.names(), ["link.png", "real.png"]);
 }
+
+#[test]
+fn an_image_records_what_it_takes_to_make_it_again() {
+    let folder = Folder::new();
+    let flags = "--size 9x7 --seed 18446744073709551615 --clamp 0.1 --exposure 2 --time 1h --samples 5";
+    folder.run(&format!("render cornell {flags} -o a.png -o a.exr -o a.jpg -o a.hdr --stats stats.json"), 0);
+    let png = png::Decoder::new(std::io::Cursor::new(folder.read("a.png")))
+        .read_info()
+        .unwrap()
+        .info()
+        .uncompressed_latin1_text[0]
+        .text
+        .clone();
+    let attributes = read_first_flat_layer_from_file(folder.path("a.exr")).unwrap().layer_data.attributes.other;
+    let exr = attributes.values().next().unwrap().to_text().unwrap().to_string();
+    let mut recipe = serde_json::json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "estimators": [burnish_core::ESTIMATOR],
+        "fingerprint": folder.stats()["fingerprint"],
+        "samples": 5,
+        "seed": u64::MAX,
+        "width": 9,
+        "height": 7,
+        "max_bounces": 1024,
+        "filter": "blackman-harris",
+        "shade": "path",
+        "clamp": 0.1,
+    });
+    assert_eq!(exr, recipe.to_string());
+    (recipe["view"], recipe["exposure"]) = ("srgb".into(), 2.0.into());
+    assert_eq!(png, recipe.to_string());
+    for (name, text) in [("a.jpg", png), ("a.hdr", exr)] {
+        assert_says(&String::from_utf8_lossy(&folder.read(name)), &[&format!("burnish={text}")]);
+    }
+}

@@ -15,7 +15,7 @@ fn threads_tiles_and_simd_levels_change_no_byte() {
     let (folder, splits): (_, Vec<String>) = (Folder::new(), splits.into_iter().chain(levels).collect());
     for Example { name, .. } in Example::all() {
         let files = |split: &str| {
-            folder.run(&format!("render {name} --size 37x21 --samples 21 -o a.exr -o a.png {split}"), 0);
+            folder.run(&format!("render {name} --size 37x21 --samples 21 -o a.exr -o a.png {PASSES} {split}"), 0);
             [folder.read("a.exr"), folder.read("a.png")]
         };
         let first = files("--threads 1");

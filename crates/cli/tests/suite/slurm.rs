@@ -21,7 +21,9 @@ fn the_scripts_render_and_extend_and_names_stay_text() {
     let [scene, image] = ["toml", "exr"].map(|extension| format!("./{name}/{name}.{extension}"));
     folder.write(&scene, burnish_scenes::Example::named("cornell").unwrap().text);
     for samples in [10, 25, 25] {
-        let flags = format!("--size 20x12 --seed 3 --samples {samples} --view agx --exposure -1 -q");
+        let flags = format!(
+            "--size 20x12 --seed 3 --samples {samples} --view agx --exposure -1 --aov depth,id --half --set camera.fov=30 -q"
+        );
         let mut command = folder.command(&format!("slurm --shards 3 {flags}"));
         command.args([&scene, "-o", &image, "-o", "a.png", "--", "--partition=long"]);
         let output = command

@@ -1,5 +1,6 @@
 //! A scratch folder to render in, and pictures to ask questions of.
 
+use std::collections::BTreeMap;
 use std::f64::consts::PI;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -16,6 +17,7 @@ pub const FLAT_VIEW: &str = "camera = { type = \"orthographic\", height = 2, fro
 /// Sees only the origin of the floor.
 pub const FLOOR_VIEW: &str = "camera = { from = [3, 0.3, 1], at = [0, 0, 0], fov = 0.001 }\n";
 pub const FLOOR: &str = "{ type = \"quad\", corner = [-50, 0, 50], u = [100, 0, 0], v = [0, 0, -100] }";
+pub const PASSES: &str = "--aov albedo,normal,depth,variance,id";
 /// What the floor shows under an irradiance of 1.
 pub const GREY: f64 = 0.5 / PI;
 
@@ -86,6 +88,16 @@ impl Folder {
 
     pub fn stats(&self) -> serde_json::Value {
         serde_json::from_slice(&self.read("stats.json")).unwrap()
+    }
+
+    /// The channels of an EXR file, by their names.
+    pub fn channels(&self, name: &str) -> BTreeMap<String, Vec<f32>> {
+        let channels =
+            exr::prelude::read_first_flat_layer_from_file(self.path(name)).unwrap().layer_data.channel_data.list;
+        channels
+            .iter()
+            .map(|channel| (channel.name.to_string(), channel.sample_data.values_as_f32().collect()))
+            .collect()
     }
 
     /// The hashes of `out.exr` and `out.png`.

@@ -1,5 +1,7 @@
 //! The film: sums of integers, so that the order in which samples arrive cannot matter.
 
+mod develop;
+mod layer;
 mod noise;
 mod samples;
 mod tile;
@@ -7,6 +9,7 @@ mod tile;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
+pub use layer::{Layer, Pass};
 pub use noise::{Gauge, Reading};
 use rayon::prelude::*;
 pub use samples::Samples;
@@ -15,9 +18,7 @@ pub use tile::{Dropped, SampleId, Tile, TileSums};
 /// The film records which samples it holds for each square of this side. Tiles are made of whole blocks.
 pub const BLOCK: u32 = 8;
 
-/// The layer that holds the picture itself.
-pub const RADIANCE: &str = "radiance";
-
+/// Why a film cannot be made.
 #[derive(Debug, thiserror::Error)]
 pub enum FilmTooLarge {
     #[error("a picture of {0}x{1} pixels is too large: the limit is {limit} pixels", limit = Film::MAX_PIXELS)]
@@ -26,6 +27,7 @@ pub enum FilmTooLarge {
     ForMemory(u32, u32),
 }
 
+/// Why two films cannot be added up.
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
     #[error("its samples overlap with those already merged: {0}")]
@@ -34,20 +36,13 @@ pub enum MergeError {
     Overflow,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Layer {
-    pub name: &'static str,
-    /// One unit of a sum is worth 2 to this power.
-    pub step_exponent: i32,
-}
-
 /// One row of blocks. Its sums always match the samples that it says it holds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Band {
     /// For each block, from the left.
     pub held: Vec<Samples>,
-    /// For each layer, row by row.
-    pub sums: Vec<Vec<[i128; 3]>>,
+    /// For each layer, row by row, [`Pass::sums`] for each pixel.
+    pub sums: Vec<Vec<i128>>,
     pub dropped: Dropped,
 }
 
@@ -98,23 +93,33 @@ impl Film {
         }
     }
 
-    /// An empty film whose radiance counts in steps of 2 to the power of `step_exponent`.
-    pub fn new(width: u32, height: u32, step_exponent: i32) -> Result<Self, FilmTooLarge> {
+    /// An empty film.
+    ///
+    /// # Panics
+    /// Unless the layers start with the radiance.
+    pub fn new(width: u32, height: u32, layers: Vec<Layer>) -> Result<Self, FilmTooLarge> {
+        assert_eq!(layers[0].pass, Pass::Radiance);
         Self::check_size(width, height)?;
-        let no_memory = || FilmTooLarge::ForMemory(width, height);
+        let (film, no_memory) =
+            (Self { width, height, layers, bands: Vec::new() }, || FilmTooLarge::ForMemory(width, height));
         // A system that overcommits would grant the bands one by one, and end the process later.
-        Vec::<[i128; 3]>::new().try_reserve_exact(width as usize * height as usize).map_err(|_| no_memory())?;
-        let band = |index: u32| {
-            let pixels = width as usize * BLOCK.min(height - index * BLOCK) as usize;
+        let per_pixel: usize = film.passes().map(Pass::sums).sum();
+        Vec::<i128>::new().try_reserve_exact(width as usize * height as usize * per_pixel).map_err(|_| no_memory())?;
+        let zeros = |count: usize| {
             // Pages that were left to be zeroed on first use would fault twice, and interrupt every core.
-            let mut radiance = Vec::new();
-            radiance.try_reserve_exact(pixels).map_err(|_| no_memory())?;
-            radiance.resize(pixels, [0; 3]);
-            let held = vec![Samples::default(); width.div_ceil(BLOCK) as usize];
-            Ok(Mutex::new(Band { held, sums: vec![radiance], dropped: Dropped::default() }))
+            let mut sums = Vec::new();
+            sums.try_reserve_exact(count).map_err(|_| no_memory())?;
+            sums.resize(count, 0);
+            Ok(sums)
         };
-        let bands = (0..height.div_ceil(BLOCK)).into_par_iter().map(band).collect::<Result<_, _>>()?;
-        Ok(Self { width, height, layers: vec![Layer { name: RADIANCE, step_exponent }], bands })
+        let band = |index: usize| {
+            let sums =
+                film.passes().map(|pass| zeros(film.pixels_in_band(index) * pass.sums())).collect::<Result<_, _>>()?;
+            let held = vec![Samples::default(); width.div_ceil(BLOCK) as usize];
+            Ok(Mutex::new(Band { held, sums, dropped: Dropped::default() }))
+        };
+        let bands = (0..height.div_ceil(BLOCK) as usize).into_par_iter().map(band).collect::<Result<_, _>>()?;
+        Ok(Self { bands, ..film })
     }
 
     pub fn width(&self) -> u32 {
@@ -127,6 +132,15 @@ impl Film {
 
     pub fn layers(&self) -> &[Layer] {
         &self.layers
+    }
+
+    /// Those of its layers.
+    pub fn passes(&self) -> impl Iterator<Item = Pass> {
+        self.layers.iter().map(|layer| layer.pass)
+    }
+
+    fn pixels_in_band(&self, index: usize) -> usize {
+        self.width as usize * BLOCK.min(self.height - index as u32 * BLOCK) as usize
     }
 
     pub fn band_count(&self) -> usize {
@@ -193,21 +207,25 @@ impl Film {
     }
 
     /// # Panics
-    /// If the tile is not made of whole blocks of this film, or the film holds some of these samples already.
+    /// If the tile is not made of whole blocks of this film, has other passes, or the film holds some of its samples.
     pub fn add(&self, sums: &TileSums) {
         let (Tile { x, width, .. }, (columns, rows)) = (sums.tile, self.blocks_of(sums.tile));
-        for (row, added) in rows.zip(sums.radiance.chunks((width * BLOCK) as usize)) {
+        assert_eq!(1 + sums.passes.len(), self.layers.len(), "the sums have other passes than the film");
+        for (number, row) in rows.enumerate() {
             let mut band = self.lock(row);
             for held in &mut band.held[columns.clone()] {
                 let is_new = held.gaps(sums.samples.clone()).next().unwrap_or(0..0) == sums.samples;
                 assert!(is_new || sums.samples.is_empty(), "samples {:?} were added twice", sums.samples);
                 held.insert(sums.samples.clone());
             }
-            for (own, added) in
-                band.sums[0].chunks_exact_mut(self.width as usize).zip(added.chunks_exact(width as usize))
-            {
-                for (sum, value) in own[x as usize..].as_flattened_mut().iter_mut().zip(added.as_flattened()) {
-                    *sum = sum.wrapping_add(*value);
+            let layers = [sums.radiance.as_flattened()].into_iter().chain(sums.passes.iter().map(Vec::as_slice));
+            for ((own, added), pass) in band.sums.iter_mut().zip(layers).zip(self.passes()) {
+                let [whole, start, part] = [self.width, x, width].map(|pixels| pixels as usize * pass.sums());
+                let added = added.chunks_exact(part).skip(number * BLOCK as usize);
+                for (own, added) in own.chunks_exact_mut(whole).zip(added) {
+                    for (sum, &value) in own[start..].iter_mut().zip(added) {
+                        *sum = if pass.adds_up() { sum.wrapping_add(value) } else { value };
+                    }
                 }
             }
             if sums.dropped.first.is_some_and(|first| (first.y / BLOCK) as usize == row) {
@@ -216,7 +234,7 @@ impl Film {
         }
     }
 
-    /// Adds a band of another film of the same size, whose layers may have other steps.
+    /// Adds a band of another film of the same size and passes, whose layers may have other steps.
     pub fn merge_band(&self, index: usize, other: &Band, layers: &[Layer]) -> Result<(), MergeError> {
         let mut band = self.lock(index);
         for (own, added) in band.held.iter_mut().zip(&other.held) {
@@ -228,34 +246,18 @@ impl Film {
         }
         for (number, (own, added)) in band.sums.iter_mut().zip(&other.sums).enumerate() {
             let finer_by = layers[number].step_exponent - self.layers[number].step_exponent;
-            for (sum, &value) in own.as_flattened_mut().iter_mut().zip(added.as_flattened()) {
-                *sum = scaled(value, finer_by).and_then(|value| sum.checked_add(value)).ok_or(MergeError::Overflow)?;
+            for (sum, &value) in own.iter_mut().zip(added) {
+                *sum = match layers[number].pass.adds_up() {
+                    true => {
+                        scaled(value, finer_by).and_then(|value| sum.checked_add(value)).ok_or(MergeError::Overflow)?
+                    }
+                    // It is 0 where a film has no samples.
+                    false => value.max(*sum),
+                };
             }
         }
         band.dropped.merge(other.dropped);
         Ok(())
-    }
-
-    /// The mean radiance of each pixel, in rows from the top. A pixel without samples is black.
-    pub fn picture(&self) -> Vec<[f32; 3]> {
-        self.layer(RADIANCE).unwrap_or_default()
-    }
-
-    /// The means of the layer of that name.
-    pub fn layer(&self, name: &str) -> Option<Vec<[f32; 3]>> {
-        let number = self.layers.iter().position(|layer| layer.name == name)?;
-        let (step, width) = (libm::scalbn(1.0, self.layers[number].step_exponent), self.width as usize);
-        let mut means = vec![[0.0; 3]; width * self.height as usize];
-        means.par_chunks_mut(width * BLOCK as usize).enumerate().for_each(|(index, means)| {
-            let band = self.lock(index);
-            let counts: Vec<f64> = band.held.iter().map(|held| held.count().max(1) as f64).collect();
-            for (means, sums) in means.chunks_exact_mut(width).zip(band.sums[number].chunks_exact(width)) {
-                for (x, (mean, sums)) in means.iter_mut().zip(sums).enumerate() {
-                    *mean = sums.map(|sum| (sum as f64 * step / counts[x / BLOCK as usize]) as f32);
-                }
-            }
-        });
-        Some(means)
     }
 
     /// The columns and the rows of blocks that make up a tile.

@@ -29,6 +29,8 @@ pub struct TileSums {
     pub samples: Range<u64>,
     /// In the film's steps, row by row.
     pub radiance: Vec<[i128; 3]>,
+    /// The same for each further layer of the film.
+    pub passes: Vec<Vec<i128>>,
     /// Closest-hit and shadow rays.
     pub rays: u64,
     pub dropped: Dropped,

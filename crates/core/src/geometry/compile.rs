@@ -25,20 +25,22 @@ const LEAST_LAMP_RADIUS: f64 = 1e-9;
 struct MeshUses<'a> {
     mesh: &'a Mesh,
     smooth: Option<bool>,
-    objects: Vec<&'a Object>,
+    /// With their numbers.
+    objects: Vec<(u32, &'a Object)>,
 }
 
 impl Geometry {
     pub fn new(scene: &Scene, space: Space, materials: &mut Materials) -> Self {
         let mut geometry = Self::default();
-        geometry.add_instance(0, DAffine3::IDENTITY, DVec3::ZERO, NOTHING);
+        geometry.add_instance(0, DAffine3::IDENTITY, DVec3::ZERO, (NOTHING, 0));
         geometry.add_analytic(scene, space, materials);
         let (copied, shared): (Vec<_>, Vec<_>) = mesh_uses(&scene.objects).into_iter().partition(|uses| {
             uses.objects.len() == 1 || uses.objects.len() * uses.mesh.triangles.len() <= FEW_TRIANGLES
         });
         for MeshUses { mesh, smooth, objects } in copied {
             let normals = vertex_normals(mesh, smooth);
-            for object in objects {
+            for (number, object) in objects {
+                geometry.owners.push((geometry.materials.len() as u32, number));
                 let material = object.material.as_ref().map(|material| materials.add(Some(material)));
                 let primitives = geometry.add_mesh(mesh, &normals, placed(mesh, object, space), material, materials);
                 geometry.direct.push(primitives);
@@ -46,13 +48,18 @@ impl Geometry {
         }
         for MeshUses { mesh, smooth, objects } in shared {
             // The mesh's own materials are left out if no object shows them.
-            let unused = objects.iter().all(|object| object.material.is_some()).then_some(SKY);
+            let unused = objects.iter().all(|(_, object)| object.material.is_some()).then_some(SKY);
             let primitives =
                 geometry.add_mesh(mesh, &vertex_normals(mesh, smooth), DAffine3::IDENTITY, unused, materials);
             let magnitude = Bounds::of_positions(mesh).magnitude();
-            for object in objects {
+            for (number, object) in objects {
                 let material = object.material.as_ref().map_or(NOTHING, |material| materials.add(Some(material)));
-                geometry.add_instance(geometry.shared.len(), placed(mesh, object, space), magnitude, material);
+                geometry.add_instance(
+                    geometry.shared.len(),
+                    placed(mesh, object, space),
+                    magnitude,
+                    (material, number),
+                );
             }
             geometry.shared.push(primitives);
         }
@@ -63,9 +70,10 @@ impl Geometry {
     fn add_analytic(&mut self, scene: &Scene, space: Space, materials: &mut Materials) {
         let (mut quads, mut spheres) = (Vec::new(), Vec::new());
         // Where two surfaces coincide, one that glows shows, and otherwise the later one, like a decal.
-        let mut objects: Vec<&Object> = scene.objects.iter().rev().collect();
-        objects.sort_by_key(|object| !object.material.as_ref().is_some_and(|material| material.emits()));
-        for object in objects {
+        let mut objects: Vec<(u32, &Object)> = (1..).zip(&scene.objects).collect();
+        objects.reverse();
+        objects.sort_by_key(|(_, object)| !object.material.as_ref().is_some_and(|material| material.emits()));
+        for (number, object) in objects {
             let transform = space.after(object.transform);
             let mut material = || materials.add(object.material.as_ref());
             let mut add_quads = |sides: &[[DVec3; 3]]| {
@@ -73,7 +81,7 @@ impl Geometry {
                 for &[corner, u, v] in sides {
                     let (corner, linear) = (transform.transform_point3(corner), transform.matrix3);
                     let row = quad::row(corner, linear * u, linear * v, linear.determinant() < 0.0);
-                    quads.extend(row.map(|row| (row, material)));
+                    quads.extend(row.map(|row| (row, material, number)));
                 }
             };
             match object.shape {
@@ -82,33 +90,37 @@ impl Geometry {
                 Shape::Sphere { center, radius } => {
                     let (center, axes) = (transform.transform_point3(center), transform.matrix3 * radius);
                     match round_radius(axes) {
-                        Some(radius) => spheres.push((sphere::row(center, radius, axes / radius), material())),
-                        None => {
-                            self.add_instance(0, DAffine3::from_mat3_translation(axes, center), DVec3::ONE, material())
-                        }
+                        Some(radius) => spheres.push((sphere::row(center, radius, axes / radius), material(), number)),
+                        None => self.add_instance(
+                            0,
+                            DAffine3::from_mat3_translation(axes, center),
+                            DVec3::ONE,
+                            (material(), number),
+                        ),
                     }
                 }
                 Shape::Mesh { .. } => {}
             }
         }
-        for light in &scene.lights {
+        for (number, light) in (scene.objects.len() as u32 + 1..).zip(&scene.lights) {
             let Light::Lamp(lamp) = light else { continue };
             let radius = Some(lamp.radius * space.scale).filter(|&radius| radius > LEAST_LAMP_RADIUS).unwrap_or(0.0);
             // A sphere's intensity is its radiance times the area of its outline.
             let outline = if radius > 0.0 { std::f64::consts::PI * radius * radius } else { 1.0 };
             let emission: Rgb = (lamp.intensity.as_dvec3() * (space.scale * space.scale / outline)).as_vec3();
             let row = sphere::row(space.point(lamp.position), radius, DMat3::IDENTITY);
-            spheres.push((row, materials.add_lamp(emission, lamp)));
+            spheres.push((row, materials.add_lamp(emission, lamp), number));
         }
         let count = (quads.len() + spheres.len()) as u32;
         self.direct.push(0..count);
         if self.has_instances() {
             // Each ellipsoid is an instance of this.
-            spheres.push((sphere::row(DVec3::ZERO, 1.0, DMat3::IDENTITY), SKY));
+            spheres.push((sphere::row(DVec3::ZERO, 1.0, DMat3::IDENTITY), SKY, 0));
             self.shared.push(count..count + 1);
         }
-        self.materials = quads.iter().chain(&spheres).map(|&(_, material)| material).collect();
-        [self.quads, self.spheres] = [quads, spheres].map(|rows| rows.into_iter().map(|(row, _)| row).collect());
+        self.materials = quads.iter().chain(&spheres).map(|&(_, material, _)| material).collect();
+        self.owners = (0..).zip(quads.iter().chain(&spheres).map(|&(.., number)| number)).collect();
+        [self.quads, self.spheres] = [quads, spheres].map(|rows| rows.into_iter().map(|(row, ..)| row).collect());
     }
 
     /// Returns the ids of the triangles. Without a `material`, they keep the mesh's own.
@@ -169,7 +181,7 @@ impl Geometry {
     }
 
     /// `magnitude` bounds the shape's coordinates.
-    fn add_instance(&mut self, shape: usize, transform: DAffine3, magnitude: DVec3, material: u32) {
+    fn add_instance(&mut self, shape: usize, transform: DAffine3, magnitude: DVec3, (material, owner): (u32, u32)) {
         let (matrix, inverse) = (transform.matrix3, transform.matrix3.inverse());
         let error = (matrix.abs() * inverse.abs() * matrix.abs() * magnitude).max_element() * 6.0 * f64::from(ROUNDING);
         let row = |matrix: DMat3, spare: [f64; 2]| {
@@ -177,7 +189,7 @@ impl Geometry {
             let [x, y, z] = columns.map(|column| column.as_vec4().to_array());
             Row::of(&[&x, &y, &z, transform.translation.as_vec3().as_ref()])
         };
-        self.instances.push(Instance { shape });
+        self.instances.push(Instance { shape, owner });
         self.to_object.push(row(inverse, [0.0; 2]));
         self.to_world.push(row(matrix, [error, inverse.determinant().abs()]));
         self.overrides.push(material);
@@ -207,14 +219,14 @@ fn placed(mesh: &Mesh, object: &Object, space: Space) -> DAffine3 {
 /// In the order of first use.
 fn mesh_uses(objects: &[Object]) -> Vec<MeshUses<'_>> {
     let (mut uses, mut places) = (Vec::new(), HashMap::new());
-    for object in objects {
+    for (number, object) in (1..).zip(objects) {
         if let Shape::Mesh { ref mesh, smooth } = object.shape {
             let smooth = smooth.or(mesh.normals.is_empty().then_some(false));
             let place = *places.entry((Arc::as_ptr(mesh), smooth)).or_insert_with(|| {
                 uses.push(MeshUses { mesh, smooth, objects: Vec::new() });
                 uses.len() - 1
             });
-            uses[place].objects.push(object);
+            uses[place].objects.push((number, object));
         }
     }
     uses

@@ -48,12 +48,15 @@ pub struct Geometry {
     to_world: Vec<Row>,
     /// For each instance, the material that replaces its shape's own, or [`NOTHING`].
     overrides: Vec<u32>,
+    /// The first primitive of each run that stands in the world itself, and the number of its object.
+    owners: Vec<(u32, u32)>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Instance {
     /// An index into [`Geometry::shared`].
     pub shape: usize,
+    owner: u32,
 }
 
 pub enum Primitive<'a> {
@@ -121,6 +124,15 @@ impl Geometry {
     /// The material that an instance puts on its whole shape.
     pub fn material_override(&self, instance: usize) -> Option<u32> {
         Some(self.overrides[instance]).filter(|&material| material != NOTHING)
+    }
+
+    /// The number of the object or the light that was hit, from 1, or else 0.
+    pub fn owner(&self, primitive: u32, instance: u32) -> u32 {
+        match (primitive, instance) {
+            (NOTHING, _) => 0,
+            (_, 0) => self.owners[self.owners.partition_point(|&(first, _)| first <= primitive) - 1].1,
+            _ => self.instances[instance as usize].owner,
+        }
     }
 
     pub fn own_material(&self, primitive: u32) -> u32 {

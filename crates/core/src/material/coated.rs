@@ -18,26 +18,14 @@ const ROUND_TRIP: f32 = 4.6;
 pub trait Base<S: Simd>: Bsdf<S> {
     /// Whether it sends light to all sides, where the coat reflects much of it back, or just back out.
     const SPREADS: bool;
-
-    fn albedo(&self) -> Vec3<S>;
 }
 
 impl<S: Simd> Base<S> for Lambert<S> {
     const SPREADS: bool = true;
-
-    #[inline(always)]
-    fn albedo(&self) -> Vec3<S> {
-        self.color
-    }
 }
 
 impl<S: Simd, const EXACT: bool> Base<S> for Conductor<S, EXACT> {
     const SPREADS: bool = false;
-
-    #[inline(always)]
-    fn albedo(&self) -> Vec3<S> {
-        self.head_on()
-    }
 }
 
 pub struct Coated<S: Simd, B> {
@@ -48,6 +36,8 @@ pub struct Coated<S: Simd, B> {
     alpha: Float<S>,
     /// What the coat leaves of the base's response.
     through: Vec3<S>,
+    /// What the coat itself reflects.
+    reflected: Float<S>,
     /// The chance of sampling the coat.
     chance: Float<S>,
 }
@@ -99,7 +89,12 @@ impl<S: Simd, B: Base<S>> Bsdf<S> for Coated<S, B> {
         let through =
             Vec3::new(once / kept.x.at_least(1e-6), once / kept.y.at_least(1e-6), once / kept.z.at_least(1e-6));
         let chance = reflected / (reflected + (through * base.albedo()).mean()).at_least(TINY);
-        Self { base, frame, ggx, eta, alpha: roughness.squared(), through, chance }
+        Self { base, frame, ggx, eta, alpha: roughness.squared(), through, reflected, chance }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.through * self.base.albedo() + Vec3::grey(self.reflected)
     }
 
     #[inline(always)]

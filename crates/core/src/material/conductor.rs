@@ -29,11 +29,6 @@ impl<S: Simd, const EXACT: bool> Conductor<S, EXACT> {
     }
 
     #[inline(always)]
-    pub fn head_on(&self) -> Vec3<S> {
-        self.fresnel(float(self.k.simd, 1.0))
-    }
-
-    #[inline(always)]
     fn weight(&self, reflection: Reflection<S>) -> Vec3<S> {
         self.fresnel(reflection.cos) * self.restoring * reflection.unmasked
     }
@@ -47,7 +42,12 @@ impl<S: Simd, const EXACT: bool> Bsdf<S> for Conductor<S, EXACT> {
         let ggx = Ggx::new(frame.to_local(site.outgoing), roughness);
         let k = if EXACT { site.color(2) } else { color_or_eta };
         let metal = Self { frame, ggx, color_or_eta, k, restoring: k };
-        Self { restoring: Gloss::new(&ggx, roughness).restoring(metal.head_on()), ..metal }
+        Self { restoring: Gloss::new(&ggx, roughness).restoring(metal.albedo()), ..metal }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.fresnel(float(self.k.simd, 1.0))
     }
 
     #[inline(always)]

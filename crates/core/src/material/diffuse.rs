@@ -66,7 +66,7 @@ impl Lobe for FromCube {
 }
 
 pub struct Diffuse<S: Simd, L> {
-    pub color: Vec3<S>,
+    color: Vec3<S>,
     normal: Vec3<S>,
     lobe: std::marker::PhantomData<L>,
 }
@@ -75,6 +75,11 @@ impl<S: Simd, L: Lobe> Bsdf<S> for Diffuse<S, L> {
     #[inline(always)]
     fn load(site: &Site<S>) -> Self {
         Self { color: site.color(0).saturate(), normal: site.surface.normal, lobe: std::marker::PhantomData }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.color
     }
 
     #[inline(always)]

@@ -48,6 +48,11 @@ impl<S: Simd> Medium<S> {
     }
 
     #[inline(always)]
+    fn albedo(self, reflectance: Float<S>) -> Vec3<S> {
+        (self.crossing * self.eta.squared()).lerp(Vec3::one(self.eta.simd), reflectance)
+    }
+
+    #[inline(always)]
     fn tint(self, reflects: Mask<S>) -> Vec3<S> {
         Vec3::select(reflects, Vec3::one(self.eta.simd), self.crossing)
     }
@@ -69,6 +74,11 @@ impl<S: Simd> Bsdf<S> for Smooth<S> {
     fn load(site: &Site<S>) -> Self {
         let medium = Medium::new(site.color(0), site.scalar(1), site.surface.front);
         Self { medium, interface: Interface::new(site.outgoing, site.surface.normal, medium.eta) }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.medium.albedo(self.interface.reflectance)
     }
 
     #[inline(always)]
@@ -127,6 +137,11 @@ impl<S: Simd> Bsdf<S> for Rough<S> {
     fn load(site: &Site<S>) -> Self {
         let medium = Medium::new(site.color(0), site.scalar(1), site.surface.front);
         Self::new(Basis::around(site.surface.normal), site.outgoing, medium, site.scalar(2))
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.medium.albedo(self.mean_reflectance)
     }
 
     #[inline(always)]

@@ -85,6 +85,11 @@ impl<S: Simd> Bsdf<S> for Phase<S> {
     }
 
     #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        Vec3::one(self.g.simd)
+    }
+
+    #[inline(always)]
     fn evaluate(&self, direction: Vec3<S>) -> Response<S> {
         // 1 + g² - 2g cos θ, without cancellation.
         let spread = (direction - self.ahead).length_squared().fma(self.g, (1.0 - self.g).squared());

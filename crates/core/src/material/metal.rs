@@ -33,6 +33,11 @@ impl<S: Simd> Bsdf<S> for Mirror<S> {
     }
 
     #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.color
+    }
+
+    #[inline(always)]
     fn evaluate(&self, direction: Vec3<S>) -> Response<S> {
         Response::none(direction.simd)
     }
@@ -54,6 +59,11 @@ impl<S: Simd> Bsdf<S> for Fuzzy<S> {
     #[inline(always)]
     fn load(site: &Site<S>) -> Self {
         Self { mirror: Mirror::load(site), fuzz: site.scalar(1).saturate() }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.mirror.color
     }
 
     /// The density is (t₂³ - t₁³) / (4π fuzz³), where the direction crosses the ball from t₁ to t₂.
@@ -87,6 +97,11 @@ impl<S: Simd> Bsdf<S> for Scaled<S> {
         let mirror = Mirror::load(site);
         let Vec3 { x, y, simd, .. } = mirror.normal * site.scalar(2);
         Self { mirror, offset: Vec3::new(x - x.trunc(), y - y.trunc(), float(simd, 0.0)) * site.scalar(1).saturate() }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.mirror.color
     }
 
     #[inline(always)]

@@ -124,6 +124,8 @@ pub struct Principled<S: Simd> {
     solid: Option<(Rough<S>, Float<S>)>,
     coat: Shine<S>,
     coat_frame: Basis<S>,
+    /// Of all the lobes together.
+    albedo: Vec3<S>,
     /// What passes straight through a smooth, thin wall. It is no lobe: rays are traced on through it.
     pub clear: Vec3<S>,
 }
@@ -268,15 +270,15 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
         }
         let mut remaining = 1.0 - coat_albedo;
 
-        let (mut sheen, mut sheen_albedo) = ((Sheen::new(outgoing, zero), black), zero);
+        let (mut sheen, mut rim) = ((Sheen::new(outgoing, zero), black), black);
         let sheen_color = site.color(P::Sheen as u32).saturate();
         if (sheen_color.largest().simd_gt(0.0) & active).any_true() {
             let roughness = site.share(P::SheenRoughness);
             let albedo = albedo::sheen(outgoing.z, roughness);
             let color = sheen_color * (remaining / albedo.at_least(1.0));
-            (sheen, sheen_albedo) = ((Sheen::new(outgoing, roughness), color), color.largest() * albedo);
+            (sheen, rim) = ((Sheen::new(outgoing, roughness), color), color * albedo);
         }
-        remaining = (remaining - sheen_albedo).at_least(0.0);
+        remaining = (remaining - rim.largest()).at_least(0.0);
 
         let (color, ior) = (site.color(P::Color as u32).saturate(), site.scalar(P::Ior as u32));
         let (transmission, is_thin) = (site.share(P::Transmission), site.share(P::Thin).simd_gt(0.0));
@@ -315,8 +317,10 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
             solid = Some((Rough::new(frame, site.outgoing, medium, roughness), solid_share));
         }
 
-        let gloss_albedo = gloss.reflected(shine.f0, shine.f90).mean();
-        let mut chances = [diffuse.mean(), sheen_albedo, gloss_albedo, scattered.mean(), solid_share, coat_albedo];
+        let gloss_albedo = gloss.reflected(shine.f0, shine.f90);
+        let albedo = color.fma(solid_share, diffuse + scattered + gloss_albedo) + rim + Vec3::grey(coat_albedo);
+        let mut chances =
+            [diffuse.mean(), rim.largest(), gloss_albedo.mean(), scattered.mean(), solid_share, coat_albedo];
         let total = (chances[0] + chances[1] + chances[2] + chances[3] + chances[4] + chances[5]).at_least(TINY);
         let mut present = [active; LOBES];
         for (chance, present) in chances.iter_mut().zip(&mut present) {
@@ -334,8 +338,14 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
             solid,
             coat,
             coat_frame,
+            albedo,
             clear: through.only(!ggx.rough),
         }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.albedo
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! A material at a point of a surface: its parameters, its emission and its shading normal.
 
+use super::pane::Pane;
 use super::principled::Principled;
-use super::sheet::Pane;
 use super::*;
 use crate::bvh::Hit;
 use crate::geometry::{Geometry, Paint, Surface};

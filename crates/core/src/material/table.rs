@@ -221,7 +221,8 @@ impl Materials {
         self.record(handle, extra);
 
         let is_clear = kind == Kind::ThinGlass || principled.is_some_and(principled::may_be_clear);
-        let transmits = matches!(kind, Kind::RoughGlass | Kind::Translucent)
+        let transmits = kind == Kind::RoughGlass
+            || matches!(material.finish, Finish::Model(model, _) if model.transmits)
             || principled.is_some_and(|own| !own.transmission.is(0.0));
         let flags = set_of(&[
             (EMITS, material.emits()),

@@ -10,7 +10,7 @@ use crate::bvh::Hit;
 use crate::color::Rgb;
 use crate::sampling::chi_square::assert_samples_follow;
 use crate::sampling::{Decision, Sampler};
-use crate::scene::{Material, Medium, Object, Principled, Scene, Shape};
+use crate::scene::{Coated, CoatedBase, Finish, Lobe, Material, Medium, Object, Principled, Reflectance, Scene, Shape};
 use crate::shape::Ray;
 
 /// A BSDF whose type is hidden, with what passes straight through it.
@@ -78,7 +78,7 @@ fn layered(roughness: f32) -> [Finish; 4] {
         coated(CoatedBase::Diffuse(1.0.into()), 1.5, roughness),
         coated(CoatedBase::Diffuse(1.0.into()), 1.0, roughness),
         coated(metal, 1.8, roughness),
-        Finish::Translucent { reflectance: 0.3.into(), transmittance: 0.7.into() },
+        Finish::of("translucent", [0.3.into(), 0.7.into()]),
     ]
 }
 
@@ -171,7 +171,7 @@ fn white_materials_neither_gain_nor_lose_energy_from_any_side() {
             conductor(roughness),
             glass(1.33, roughness),
             glass(2.4, roughness),
-            Finish::ThinGlass { ior: 1.5.into() },
+            Finish::of("thin_glass", [1.5.into()]),
         ];
         for finish in principled(roughness).iter().chain(&others).chain(&layered(roughness)) {
             for view in [(1.0, 0.0), (0.63, 0.5), (0.17, 1.9), (-0.45, 1.2)] {

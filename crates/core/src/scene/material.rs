@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Boundary, Named, Texture};
+use super::{Boundary, Model, Named, Texture};
 use crate::color::Rgb;
 
 /// A parameter of a material: a factor, times a texture if there is one. A scalar is the mean of the channels.
@@ -158,15 +158,8 @@ pub enum Finish {
     },
     Principled(Box<Principled>),
     Coated(Box<Coated>),
-    /// A smooth pane whose two faces both reflect. The rest of the light crosses it unbent.
-    ThinGlass {
-        ior: Input,
-    },
-    /// Diffuse on both sides.
-    Translucent {
-        reflectance: Input,
-        transmittance: Input,
-    },
+    /// With an input for each of its parameters. `thin_glass` and `translucent` are such.
+    Model(&'static Model, Vec<Input>),
     /// Each hit is on `second` with the chance `amount`, and otherwise on `first`. Of the two, only the finish, the
     /// normal map and the bump map count, and their opacity multiplies that of the whole.
     Mix {

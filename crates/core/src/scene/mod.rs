@@ -6,6 +6,7 @@ mod camera;
 mod light;
 mod material;
 mod medium;
+mod model;
 mod object;
 mod settings;
 mod texture;
@@ -14,10 +15,12 @@ pub use camera::{Camera, Projection, Viewpoint};
 pub use light::{Environment, Lamp, Light, Spot, Sun};
 pub use material::{Coated, CoatedBase, Finish, Input, Lobe, Material, Principled, Reflectance};
 pub use medium::{Boundary, Medium};
+pub use model::{Model, Parameter};
 pub use object::{Mesh, Object, Shape};
 pub use settings::{Filter, Settings, Shade, View};
 pub use texture::{Channel, Curve, Encoding, Image, ImageTexture, Mapping, Pixels, Texture, Wrap};
 
+/// All that decides a picture.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scene {
     pub settings: Settings,
@@ -27,6 +30,13 @@ pub struct Scene {
     pub lights: Vec<Light>,
     /// What the camera is in.
     pub medium: Option<std::sync::Arc<Medium>>,
+}
+
+impl Scene {
+    /// Its own, or the one that frames it.
+    pub fn camera(&self) -> Camera {
+        crate::camera::resolve(self, &crate::geometry::object_bounds(&self.objects))
+    }
 }
 
 /// A choice that scene files and the command line make by name.

@@ -17,6 +17,10 @@ pub struct Settings {
     /// In pixels. It stretches the filter from its [own radius](Filter::radius).
     pub filter_radius: Option<f32>,
     pub shade: Shade,
+    /// Whether the camera sees no environment, and the film has alpha instead.
+    pub transparent: bool,
+    /// A brighter sample is dimmed until no channel is above this, which darkens the picture.
+    pub clamp: Option<f32>,
     pub view: View,
     /// In stops. Like `view`, it applies to display formats only.
     pub exposure: f32,
@@ -48,6 +52,8 @@ impl Default for Settings {
             filter: Filter::BlackmanHarris,
             filter_radius: None,
             shade: Shade::Path,
+            transparent: false,
+            clamp: None,
             view: View::Srgb,
             exposure: 0.0,
         }

@@ -4,6 +4,7 @@
 //! No lane affects another, so a sample's value does not depend on which paths share its wave.
 
 mod generate;
+mod passes;
 mod shade;
 mod sight;
 mod tally;
@@ -17,7 +18,7 @@ use tally::Tally;
 
 use crate::World;
 use crate::bvh::Hit;
-use crate::film::{Tile, TileSums};
+use crate::film::{Layer, Pass, Tile, TileSums};
 use crate::light::FAR;
 use crate::material::{Kind, is, unmixed};
 use crate::sampling::Sampler;
@@ -73,19 +74,27 @@ trait Render {
 }
 
 impl<'a> Renderer<'a> {
+    /// Its sums fit [`World::film`].
     pub fn new(world: &'a World, level: SimdLevel) -> Result<Self, SimdUnavailable> {
-        struct Start<'a>(&'a World);
+        Self::with_passes(world, level, &[])
+    }
+
+    /// Its sums fit [`World::film_with`].
+    pub fn with_passes(world: &'a World, level: SimdLevel, passes: &[Pass]) -> Result<Self, SimdUnavailable> {
+        struct Start<'a>(&'a World, Vec<Layer>);
         impl<'a> Kernel for Start<'a> {
             type Output = Renderer<'a>;
 
             #[inline(always)]
             fn run<S: Simd>(self, simd: S) -> Renderer<'a> {
-                Renderer(Box::new(Wave::new(simd, self.0)))
+                Renderer(Box::new(Wave::new(simd, self.0, &self.1)))
             }
         }
-        level.check().map(|()| level.run(Start(world)))
+        level.check().map(|()| level.run(Start(world, world.layers(passes))))
     }
 
+    /// Traces these samples of each pixel of a tile.
+    ///
     /// # Panics
     /// If `samples` goes past [`Settings::MAX_SAMPLES`].
     pub fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums {
@@ -119,6 +128,7 @@ impl<S: Simd> Render for Wave<'_, S> {
     fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
         self.generator.start(self.world, tile, samples.clone());
         self.tally.start(tile, samples);
+        self.tally.passes.survey(self.simd, &mut self.sight, tile);
         // Each kind's last block may be partly empty, and takes up a whole block's shadow rays all the same.
         let size = WAVE - LANES * self.arrivals.len();
         loop {
@@ -141,7 +151,7 @@ impl<S: Simd> Render for Wave<'_, S> {
 }
 
 impl<'a, S: Simd> Wave<'a, S> {
-    fn new(simd: S, world: &'a World) -> Self {
+    fn new(simd: S, world: &'a World, layers: &[Layer]) -> Self {
         let paths = Queue::new(simd);
         let blank = Shaded::new(paths.load(0));
         let sampled = [world.local.is_sampled(), world.distant.is_sampled()];
@@ -161,7 +171,7 @@ impl<'a, S: Simd> Wave<'a, S> {
             blocks_staged: 0,
             blocks_shaded: 0,
             shadows: sampled.map(|sampled| sampled.then(|| Sight::new(simd, world, Purpose::Shadow))),
-            tally: Tally::new(simd, world.step_exponent, &world.lens.filter),
+            tally: Tally::new(simd, world, layers),
         }
     }
 
@@ -179,12 +189,22 @@ impl<'a, S: Simd> Wave<'a, S> {
     /// Ends the paths that have left the scene, and queues the others by material.
     #[inline(always)]
     fn group(&mut self) {
-        let World { geometry, materials, distant, .. } = self.world;
+        let World { geometry, materials, distant, settings, .. } = self.world;
         for start in self.paths.starts() {
             let (mut path, active) = self.paths.block(start);
             let (hit, mut is_full) = (self.sight.hits(start), false);
             path.throughput = self.sight.arriving(start, path.throughput);
             let escaped = active & !hit.found();
+            if settings.transparent {
+                let clear = path.throughput.mean().only(escaped);
+                self.tally.passes.add(
+                    Pass::Alpha,
+                    &self.paths.load(start),
+                    &Vec3::new(1.0 - clear, clear, clear),
+                    active,
+                );
+                path.throughput = path.throughput.only(!(escaped & path.depth.simd_eq(0)));
+            }
             if escaped.any_true() {
                 let mut radiance = path.radiance;
                 if !distant.is_black() {
@@ -247,7 +267,12 @@ impl<'a, S: Simd> Wave<'a, S> {
     fn shade(&mut self) {
         outlined!(self.simd, {
             for block in self.blocks_shaded..self.blocks_staged {
-                shade::shade(self.world, &mut self.shaded[block], (&mut self.shadows, block * LANES));
+                shade::shade(
+                    self.world,
+                    &mut self.shaded[block],
+                    (&mut self.shadows, block * LANES),
+                    &mut self.tally.passes,
+                );
             }
             self.blocks_shaded = self.blocks_staged;
         })

@@ -1,9 +1,11 @@
 //! What happens to a block of paths at surfaces of one kind: emission, light sampling, scattering and roulette.
 
+use super::passes::Passes;
 use super::sight::{Cargo, Sight};
 use super::{Arrival, Path};
 use crate::World;
 use crate::bvh::Hit;
+use crate::film::Pass;
 use crate::geometry::Surface;
 use crate::light::{LightSample, share};
 use crate::material::{BOUNDS_MEDIA, Bsdf, EMITS, Kind, Response, Site, TRANSMITS, VEILED, WithBsdf, has};
@@ -52,13 +54,22 @@ impl<S: Simd> Shaded<S> {
 
 /// Works in place, since a block of paths is slow to copy. The shadow rays go to the slots from `slot`.
 #[inline(always)]
-pub fn shade<S: Simd>(world: &World, block: &mut Shaded<S>, (shadows, slot): (&mut [Option<Sight<S>>; 2], usize)) {
+pub fn shade<S: Simd>(
+    world: &World,
+    block: &mut Shaded<S>,
+    (shadows, slot): (&mut [Option<Sight<S>>; 2], usize),
+    passes: &mut Passes,
+) {
     let World { geometry, materials, settings, local, distant, .. } = world;
     let (kind, Arrival { hit, material }) = (block.kind, block.arrival);
     let (simd, path, active) = (material.simd, &mut block.path, block.ends);
     let mut site = Site::in_medium(materials, path.ray, hit.distance, material, active);
     if kind != Kind::Medium {
         site.settle(geometry, &path.ray, &hit);
+    }
+    let has_first_hits = passes.are_wanted() && (active & path.depth.simd_eq(0)).any_true();
+    if has_first_hits && kind != Kind::Medium {
+        passes.add(Pass::Normal, path, &site.surface.normal, active);
     }
     if settings.shade != Shade::Path {
         path.radiance = outlined!(simd, false_color(world, &site, path.sampler));
@@ -106,7 +117,9 @@ pub fn shade<S: Simd>(world: &World, block: &mut Shaded<S>, (shadows, slot): (&m
             .only(medium.simd_eq(materials.camera_medium) & depth.simd_gt(WANDERING as u32));
         roulette_below = rising.at_least(roulette_below);
     }
-    kind.apply(&site, Scattering { block, surface: &site.surface, samples, scatters, roulette_below });
+    let passes = has_first_hits.then_some(passes);
+    kind.apply(&site, Scattering { block, surface: &site.surface, samples, scatters, roulette_below, passes });
+
     for class in 0..2 {
         if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class])
             && block.lights[class].1.any_true()
@@ -145,18 +158,22 @@ fn shadow_ray<S: Simd>(site: &Site<S>, &LightSample { direction, reach, .. }: &L
 }
 
 /// The part of shading that depends on the BSDF: weighs the light samples, and sends the paths on.
-struct Scattering<'a, S: Simd> {
+struct Scattering<'a, 'w, S: Simd> {
     block: &'a mut Shaded<S>,
     surface: &'a Surface<S>,
     samples: [Option<&'a LightSample<S>>; 2],
     scatters: Mask<S>,
     roulette_below: Float<S>,
+    passes: Option<&'a mut Passes<'w>>,
 }
 
-impl<S: Simd> WithBsdf<S> for Scattering<'_, S> {
+impl<S: Simd> WithBsdf<S> for Scattering<'_, '_, S> {
     #[inline(always)]
     fn with<B: Bsdf<S>>(self, bsdf: B) {
         let Shaded { path, lights, goes_on, ends, .. } = self.block;
+        if let Some(passes) = self.passes {
+            passes.add(Pass::Albedo, path, &(path.throughput * bsdf.albedo()), *ends);
+        }
         for class in 0..2 {
             if let Some(sample) = self.samples[class] {
                 let Response { value, density } = bsdf.evaluate(sample.direction);

@@ -7,6 +7,7 @@
 use crate::World;
 use crate::bvh::{Hit, Hits, Query, Tracer};
 use crate::geometry::IN_MEDIUM;
+use crate::light::FAR;
 use crate::material::{CULLS_BACK, SKY, Site, VEILED, Volume, has, unmixed};
 use crate::sampling::{Decision, Sampler, hash};
 use crate::scene::Shade;
@@ -19,6 +20,8 @@ pub enum Purpose {
     Path,
     /// Passes both, and is dimmed by them.
     Shadow,
+    /// Passes media, and stops at a veil that is at least half opaque.
+    Survey,
 }
 
 lanes! {
@@ -109,6 +112,18 @@ impl<'a, S: Simd> Sight<'a, S> {
         }
     }
 
+    /// The surfaces that the camera's rays show. A path's sight can do this while it has no rays of its own.
+    #[inline(always)]
+    pub fn survey(&mut self, ray: Ray<S>) -> Hit<S> {
+        let (simd, zero, purpose) =
+            (self.simd, uint(self.simd, 0), std::mem::replace(&mut self.purpose, Purpose::Survey));
+        let cargo = Cargo { light: Vec3::one(simd), sampler: Sampler::new(zero, zero), depth: zero, medium: zero };
+        self.submit(0, ray, float(simd, FAR), cargo, Mask::splat(simd, true));
+        self.finish();
+        self.purpose = purpose;
+        self.hits(0)
+    }
+
     #[inline(always)]
     pub fn hits(&self, start: usize) -> Hit<S> {
         self.tracer.hits.block(self.simd, start)
@@ -142,7 +157,7 @@ impl<'a, S: Simd> Sight<'a, S> {
             let (hit, step) = (self.tracer.hits.gather(slot), hash(cargo.depth) + crossings);
             let (mut at_surface, mut changed) = (active & hit.is_on_surface(), Mask::splat(simd, false));
             let immersed = active & cargo.medium.simd_ne(SKY);
-            if passage.has_media && immersed.any_true() {
+            if passage.has_media && self.purpose != Purpose::Survey && immersed.any_true() {
                 let (volume, length) = (Volume::load(materials, cargo.medium), hit.distance - query.after_distance);
                 let weight = if self.purpose == Purpose::Shadow {
                     volume.transmittance(length)
@@ -160,7 +175,7 @@ impl<'a, S: Simd> Sight<'a, S> {
 
             let material = unmixed(geometry, materials, query.ray, hit, at_surface);
             let (mut passes, mut front) = (Mask::splat(simd, false), Mask::splat(simd, false));
-            if self.purpose == Purpose::Path {
+            if self.purpose != Purpose::Shadow {
                 let culling = at_surface & cargo.depth.simd_eq(0) & materials.have(material, CULLS_BACK);
                 passes = geometry.hits_back(query.ray.direction, hit, culling);
             }
@@ -170,6 +185,8 @@ impl<'a, S: Simd> Sight<'a, S> {
                 let veil = site.veil();
                 let (crosses, factor) = if self.purpose == Purpose::Shadow {
                     ((cargo.light * veil.transmittance).largest().simd_gt(0.0), veil.transmittance)
+                } else if self.purpose == Purpose::Survey {
+                    (veil.opacity.simd_lt(0.5), Vec3::one(simd))
                 } else {
                     let [u] = cargo.sampler.draw(Decision::Veil, step);
                     let (crosses, stopping) = (u.simd_lt(veil.chance), veil.opacity / (1.0 - veil.chance));

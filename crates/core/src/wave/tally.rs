@@ -5,12 +5,14 @@ use std::ops::Range;
 use fearless_simd::i64x8;
 
 use super::Path;
-use crate::film::{Dropped, SampleId, Tile, TileSums};
+use super::passes::Passes;
+use crate::World;
+use crate::film::{Dropped, Layer, SampleId, Tile, TileSums};
 use crate::sampling::{Decision, PixelFilter, Sampler};
 use crate::simd::*;
 
 /// 2³² samples of this many steps fit a sum.
-const MOST_STEPS: f32 = (1u128 << 95) as f32;
+pub const MOST_STEPS: f32 = (1u128 << 95) as f32;
 /// Up to here, a whole block is converted at once.
 const FITS_I64: f32 = (1u64 << 62) as f32;
 
@@ -26,21 +28,35 @@ pub struct Tally<'a, S: Simd> {
     filter: &'a PixelFilter,
     finished: Queue<S, Finished<S>>,
     steps_per_unit: f32,
+    clamp: Option<f32>,
+    pub passes: Passes<'a>,
     sums: TileSums,
 }
 
 impl<'a, S: Simd> Tally<'a, S> {
-    pub fn new(simd: S, step_exponent: i32, filter: &'a PixelFilter) -> Self {
+    pub fn new(simd: S, world: &'a World, layers: &[Layer]) -> Self {
         let sums = empty(Tile { x: 0, y: 0, width: 0, height: 0 }, 0..0);
-        Self { filter, finished: Queue::new(simd), steps_per_unit: libm::scalbnf(1.0, -step_exponent), sums }
+        Self {
+            filter: &world.lens.filter,
+            finished: Queue::new(simd),
+            steps_per_unit: libm::scalbnf(1.0, -layers[0].step_exponent),
+            clamp: world.settings.clamp,
+            passes: Passes::new(world, &layers[1..]),
+            sums,
+        }
     }
 
     pub fn start(&mut self, tile: Tile, samples: Range<u64>) {
         self.sums = empty(tile, samples);
+        self.passes.start(tile);
     }
 
     pub fn finish(&mut self) -> TileSums {
-        TileSums { radiance: std::mem::take(&mut self.sums.radiance), ..self.sums.clone() }
+        TileSums {
+            radiance: std::mem::take(&mut self.sums.radiance),
+            passes: self.passes.finish(),
+            ..self.sums.clone()
+        }
     }
 
     #[inline(always)]
@@ -50,6 +66,10 @@ impl<'a, S: Simd> Tally<'a, S> {
 
     #[inline(always)]
     pub fn push(&mut self, &Path { mut radiance, pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
+        if let Some(clamp) = self.clamp {
+            let Vec3 { x, y, z, .. } = radiance * (clamp / radiance.largest().at_least(clamp));
+            radiance = Vec3::new(x.at_most(clamp), y.at_most(clamp), z.at_most(clamp));
+        }
         if self.filter.has_signs() {
             radiance = radiance * signed_weight(self.filter, sampler);
         }
@@ -77,16 +97,27 @@ impl<'a, S: Simd> Tally<'a, S> {
                     sums[channel] += i128::from(whole[channel][lane]);
                 }
             }
+            let mut kept = small.to_bitmask();
             for lane in set_bits((active & !small).to_bitmask()) {
-                self.add_large(pixels[lane], index[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
+                let fits = self.add_large(pixels[lane], index[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
+                kept |= u64::from(fits) << lane;
+            }
+            if self.passes.are_wanted() {
+                self.passes.add_squares(
+                    &pixels,
+                    &[radiance.x.to_array(), radiance.y.to_array(), radiance.z.to_array()],
+                    kept,
+                );
             }
         }
         self.finished.clear();
     }
 
+    /// Returns whether it fits.
     #[cold]
-    fn add_large(&mut self, pixel: u32, index: u32, steps: [f32; 3]) {
-        if steps.iter().all(|channel| channel.abs() < MOST_STEPS) {
+    fn add_large(&mut self, pixel: u32, index: u32, steps: [f32; 3]) -> bool {
+        let fits = steps.iter().all(|channel| channel.abs() < MOST_STEPS);
+        if fits {
             for (sum, channel) in self.sums.radiance[pixel as usize].iter_mut().zip(steps) {
                 *sum += channel as i128;
             }
@@ -95,11 +126,12 @@ impl<'a, S: Simd> Tally<'a, S> {
             let sample = SampleId { x: x + pixel % width, y: y + pixel / width, index };
             self.sums.dropped.merge(Dropped { count: 1, first: Some(sample) });
         }
+        fits
     }
 }
 
 #[inline(never)]
-fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Float<S> {
+pub fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Float<S> {
     outlined!(sampler.index.simd, {
         let [u, v] = sampler.draw(Decision::Camera, uint(sampler.index.simd, 0));
         filter.weight(u) * filter.weight(v)
@@ -107,7 +139,14 @@ fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Float<S>
 }
 
 fn empty(tile: Tile, samples: Range<u64>) -> TileSums {
-    TileSums { tile, samples, radiance: vec![[0; 3]; tile.pixels()], rays: 0, dropped: Dropped::default() }
+    TileSums {
+        tile,
+        samples,
+        radiance: vec![[0; 3]; tile.pixels()],
+        passes: Vec::new(),
+        rays: 0,
+        dropped: Dropped::default(),
+    }
 }
 
 #[cfg(test)]
@@ -117,8 +156,8 @@ mod tests {
     #[test]
     fn samples_that_do_not_fit_are_dropped_and_named() {
         let simd = test_simd();
-        let filter = PixelFilter::new(crate::scene::Filter::Box, None);
-        let mut tally = Tally::new(simd, -2, &filter);
+        let world = World::new(&Default::default()).unwrap();
+        let mut tally = Tally::new(simd, &world, &[Layer { pass: crate::film::Pass::Radiance, step_exponent: -2 }]);
         tally.start(Tile { x: 8, y: 16, width: 2, height: 1 }, 0..16);
         let mut values = [-0.5; LANES];
         (values[1], values[3], values[5], values[7]) = (libm::scalbnf(1.0, 80), f32::NAN, f32::INFINITY, 1e30);

@@ -185,10 +185,7 @@ parts! {
         Finish::Conductor { reflectance, roughness } => digest.name("conductor").add(reflectance).add(roughness),
         Finish::Principled(principled) => digest.name("principled").add(&**principled),
         Finish::Coated(coated) => digest.name("coated").add(&**coated),
-        Finish::ThinGlass { ior } => digest.name("thin_glass").add(ior),
-        Finish::Translucent { reflectance, transmittance } => {
-            digest.name("translucent").add(reflectance).add(transmittance)
-        }
+        Finish::Model(model, inputs) => inputs.iter().fold(digest.name(model.name), |digest, input| digest.add(input)),
         Finish::Mix { first, second, amount } => digest.name("mix").add(first).add(second).add(amount),
         Finish::Light => digest.name("light"),
     };

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use burnish_core::ESTIMATOR;
-use burnish_core::film::Tile;
+use burnish_core::film::{Coverage, Pass, Tile};
 use burnish_core::scene::{Filter, Named, Scene, Settings, Shade, View};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -27,6 +27,10 @@ pub struct Subject {
     pub filter_radius: Option<f32>,
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub shade: Shade,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub transparent: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clamp: Option<f32>,
 }
 
 impl Subject {
@@ -40,6 +44,8 @@ impl Subject {
             filter,
             filter_radius,
             shade,
+            transparent,
+            clamp,
             samples: _,
             view: _,
             exposure: _,
@@ -57,6 +63,8 @@ impl Subject {
             filter,
             filter_radius,
             shade,
+            transparent,
+            clamp,
         }
     }
 
@@ -72,7 +80,7 @@ impl Subject {
     }
 
     /// Each part's name and value, in words.
-    pub fn parts(&self) -> [(&'static str, String); 7] {
+    pub fn parts(&self) -> [(&'static str, String); 9] {
         [
             ("scene", self.scene.chars().take(16).flat_map(char::escape_debug).collect()),
             ("seed", self.seed.to_string()),
@@ -85,6 +93,8 @@ impl Subject {
                     .map_or(self.filter.name().into(), |radius| format!("{} of radius {radius}", self.filter.name())),
             ),
             ("shade", self.shade.name().into()),
+            ("background", if self.transparent { "transparent" } else { "opaque" }.into()),
+            ("clamp", self.clamp.map_or("none".into(), |clamp| clamp.to_string())),
         ]
     }
 }
@@ -119,6 +129,7 @@ impl fmt::Display for Split {
     }
 }
 
+/// A film's header: what it is of, what was asked for, and how it is to be shown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Label {
     pub subject: Subject,
@@ -130,6 +141,14 @@ pub struct Label {
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub view: View,
     pub exposure: f32,
+    /// Those that its EXR images show. The film may have more, such as the denoiser's guides.
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        serialize_with = "write_names",
+        deserialize_with = "read_names"
+    )]
+    pub passes: Vec<Pass>,
 }
 
 impl Label {
@@ -143,6 +162,7 @@ impl Label {
             split: None,
             view,
             exposure,
+            passes: Vec::new(),
         }
     }
 
@@ -156,6 +176,26 @@ impl Label {
         self.split.and_then(|split| Some(split.range(split.index?, self.goal()))).unwrap_or(0..self.goal())
     }
 
+    /// What it takes to make an image of these samples again.
+    pub fn recipe(&self, coverage: &Coverage) -> serde_json::Map<String, serde_json::Value> {
+        let mut recipe = serde_json::json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "estimators": self.estimators,
+            "fingerprint": self.subject.fingerprint(),
+            "samples": coverage.everywhere.count(),
+        });
+        if !coverage.everywhere.is_prefix() {
+            recipe["indices"] = coverage.everywhere.to_string().into();
+        }
+        if !coverage.is_even() {
+            recipe["interrupted"] = true.into();
+        }
+        // Through text, since a `Value` would give a single-precision number spurious digits.
+        let subject = serde_json::to_string(&self.subject).and_then(|text| serde_json::from_str(&text));
+        let parts = [recipe, subject.expect("it is plain data")].map(|part| part.as_object().cloned());
+        parts.into_iter().flatten().flatten().filter(|(key, value)| key != "scene" && !value.is_null()).collect()
+    }
+
     pub(super) fn is_sound(&self) -> bool {
         let Subject { width, height, .. } = self.subject;
         let split_fits = |Split { shards, from, index }| {
@@ -167,7 +207,22 @@ impl Label {
             && self.split.is_none_or(split_fits)
             && self.exposure.abs() <= Settings::MAX_EXPOSURE
             && !self.estimators.is_empty()
+            && self.passes.is_sorted_by(|a, b| a < b)
+            && self.passes.iter().all(|pass| Pass::OPTIONAL.contains(pass))
     }
+}
+
+/// A choice that is stored by its name.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Name<T: Named>(#[serde(serialize_with = "write_name", deserialize_with = "read_name")] pub T);
+
+fn write_names<S: Serializer>(passes: &[Pass], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(passes.iter().copied().map(Name))
+}
+
+fn read_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Pass>, D::Error> {
+    Ok(Vec::deserialize(deserializer)?.into_iter().map(|Name(pass)| pass).collect())
 }
 
 fn write_name<S: Serializer>(choice: &impl Named, serializer: S) -> Result<S::Ok, S::Error> {

@@ -9,9 +9,10 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use burnish_core::film::{BLOCK, Band, Coverage, Film, Gauge, Layer, RADIANCE, Reading};
+use burnish_core::film::{BLOCK, Band, Coverage, Film, Gauge, Layer, Pass, Reading};
 use burnish_core::scene::Settings;
 use chunk::{Chunk, Fault, MOST_RATIO, Place, read_array};
+use label::Name;
 pub use label::{Label, Split, Subject};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ struct Header {
 
 #[derive(Serialize, Deserialize)]
 struct LayerRecord {
-    name: String,
+    name: Name<Pass>,
     step_exponent: i32,
 }
 
@@ -57,7 +58,7 @@ pub fn save(output: &Output, label: &Label, film: &Film, gauge: Option<&Gauge>) 
 }
 
 fn write(file: &mut dyn Write, label: &Label, film: &Film, gauge: Option<&Gauge>) -> io::Result<()> {
-    let layer = |&Layer { name, step_exponent }| LayerRecord { name: name.into(), step_exponent };
+    let layer = |&Layer { pass, step_exponent }| LayerRecord { name: Name(pass), step_exponent };
     let record = |gauge: &Gauge| GaugeRecord {
         samples: gauge.samples,
         reading: gauge.reading.map(|Reading { variance, left }| (variance, left)),
@@ -105,6 +106,7 @@ impl FilmFile {
                 && File::open(path).and_then(|mut file| read_array(&mut file)).is_ok_and(|start| start == *MAGIC)
     }
 
+    /// Reads the header.
     pub fn open(path: &Path) -> Result<Self, Error> {
         Self::read_header(path).map_err(|cause| Error::new(path, cause))
     }
@@ -133,21 +135,32 @@ impl FilmFile {
         let chunk = Chunk::read(&mut file)?;
         let Header { label, layers, gauge } = serde_json::from_slice(chunk.verify(Place::HEADER)?)
             .map_err(|cause| Fault::Damaged(format!("its header makes no sense: {cause}")))?;
-        let layers = match &layers[..] {
-            [LayerRecord { name, step_exponent: step_exponent @ -1000..=1000 }]
-                if name == RADIANCE && label.is_sound() =>
-            {
-                vec![Layer { name: RADIANCE, step_exponent: *step_exponent }]
-            }
-            _ => return Err(Fault::Damaged("its header makes no sense".into())),
-        };
-        if label.subject.region().pixels() as u64 * size_of::<[i128; 3]>() as u64 > length * MOST_RATIO {
+        let layers: Vec<Layer> = layers
+            .into_iter()
+            .map(|LayerRecord { name: Name(pass), step_exponent }| Layer { pass, step_exponent })
+            .collect();
+        let has = |pass: &Pass| layers.iter().any(|layer| layer.pass == *pass);
+        let is_sound = label.is_sound()
+            && layers.is_sorted_by(|a, b| a.pass < b.pass)
+            && layers.iter().all(|layer| (-1000..=1000).contains(&layer.step_exponent))
+            && label.passes.iter().chain([&Pass::Radiance]).all(has)
+            && has(&Pass::Alpha) == label.subject.transparent;
+        if !is_sound {
+            return Err(Fault::Damaged("its header makes no sense".into()));
+        }
+        let pixel_bytes: usize = layers.iter().map(|layer| layer.pass.sums() * size_of::<i128>()).sum();
+        if label.subject.region().pixels() as u64 * pixel_bytes as u64 > length * MOST_RATIO {
             return Err(Fault::CutOff);
         }
         Ok(Self { path: path.into(), file, checksum: chunk.checksum, format, label, layers, gauge })
     }
 
-    /// Adds the sums to a film of the same subject, a few bands at a time. After an error, that film is of no use.
+    /// Those of its layers.
+    pub fn passes(&self) -> Vec<Pass> {
+        self.layers.iter().map(|layer| layer.pass).collect()
+    }
+
+    /// Adds the sums to a film of the same subject and passes, a few bands at a time. After an error, that film is of no use.
     pub fn add_to(self, film: &Film) -> Result<Contents, Error> {
         let (path, layers) = (self.path.clone(), self.layers.clone());
         self.read_bands(|index, band| film.merge_band(index, band, &layers).map_err(|cause| Error::new(&path, cause)))
@@ -167,7 +180,7 @@ impl FilmFile {
                 let (bytes, earlier) = bytes.split_at(bytes.len().checked_sub(earlier_bytes)?);
                 let earlier =
                     earlier.as_chunks().0.as_chunks().0.iter().map(|pixel: &[_; 3]| pixel.map(f32::from_le_bytes));
-                band::decode(bytes, region.width.div_ceil(BLOCK) as usize, pixels, self.layers.len())
+                band::decode(bytes, region.width.div_ceil(BLOCK) as usize, pixels, &self.layers)
                     .zip(Some(earlier.collect()))
             };
             let (band, earlier) =

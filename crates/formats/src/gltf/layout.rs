@@ -166,13 +166,8 @@ impl<'a> Layout<'a> {
                 })
             }));
         }
-        let skipped = [(self.points, "point"), (self.lines, "line")].into_iter().filter(|&(count, _)| count > 0);
-        let skipped = skipped.map(|(count, what)| format!("{count} {what}{}", if count == 1 { "" } else { "s" }));
-        match (skipped.collect::<Vec<_>>().join(" and ").as_str(), objects.is_empty()) {
-            ("", true) => return Err("there is no surface to render: its scene shows no triangle with any area".into()),
-            (skipped, true) => return Err(format!("there is no surface to render, only {skipped}")),
-            ("", false) => {}
-            (skipped, false) => self.file.note(format!("skipped {skipped}, since they have no area")),
+        if let Some(note) = crate::mesh::skipped(self.points, self.lines, !objects.is_empty())? {
+            self.file.note(note);
         }
         Ok(objects)
     }

@@ -152,10 +152,7 @@ fn single_precision(figure: Figure, numbers: &[u32]) -> Result<Mesh> {
         return Err(format!("vertex {vertex} is at {position:?}, which are not numbers within ±{:e}", nodes::LARGEST));
     }
     // Joints may take a small mesh far away.
-    let first = positions.first().copied().unwrap_or_default();
-    let is_far = positions.iter().all(|position| 16.0 * position.distance(first) < first.length());
-    let origin = if is_far { first } else { DVec3::ZERO };
-    let positions = positions.iter().map(|position| (position - origin).as_vec3().into()).collect();
+    let (origin, positions) = crate::mesh::single_precision(&positions);
     // Exporters write NaN for the normals and tangents of degenerate faces.
     let direction = |vector: DVec3| Some(vector.as_vec3()).filter(|vector| vector.is_finite()).unwrap_or_default();
     let tangent = |(vector, sign): (DVec3, f64)| match direction(vector) {

@@ -89,7 +89,9 @@ impl<'a> Textures<'a> {
         if pixels > MOST_PIXELS {
             return Err(format!("its images claim {pixels} pixels in all, and the limit is {MOST_PIXELS}"));
         }
-        let decode = |(bytes, image): (&&[u8], &mut _)| *image = images::decode(bytes, Path::new("")).map(Arc::new);
+        let decode = |(bytes, image): (&&[u8], &mut _)| {
+            *image = images::decode(bytes, Path::new(""), images::Floats::Tidied).map(Arc::new)
+        };
         rayon::join(|| assets.preload(paths), || inside.par_iter_mut().for_each(decode));
 
         for (index, source) in indices.into_iter().zip(&sources) {

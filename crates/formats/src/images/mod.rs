@@ -3,12 +3,14 @@
 mod openexr;
 mod pfm;
 mod radiance;
+mod stored;
 
 use std::io::Cursor;
 use std::path::Path;
 
 use burnish_core::scene::{Image, Pixels};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+pub use stored::Stored;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
@@ -22,10 +24,10 @@ const OVERFLOWED: f32 = 65_504.0;
 type Result<T> = std::result::Result<T, String>;
 
 /// The contents tell the format, since files are often misnamed. Only TGA has no signature, and needs its name.
-pub fn decode(bytes: &[u8], path: &Path) -> Result<Image> {
+pub fn decode(bytes: &[u8], path: &Path, floats: Floats) -> Result<Image> {
     Ok(match bytes {
-        [0x76, 0x2f, 0x31, 0x01, ..] => openexr::decode(bytes)?,
-        [b'P', b'F' | b'f', ..] => pfm::decode(bytes)?,
+        [0x76, 0x2f, 0x31, 0x01, ..] => openexr::decode(bytes, floats)?,
+        [b'P', b'F' | b'f', ..] => pfm::decode(bytes, floats)?,
         [0xff, 0xd8, 0xff, ..] => jpeg(bytes)?,
         [b'#', b'?', ..] => radiance::decode(bytes)?,
         _ => {
@@ -40,12 +42,23 @@ pub fn decode(bytes: &[u8], path: &Path) -> Result<Image> {
     })
 }
 
-/// Lossy compression leaves small negative values around bright ones, and a sun may overflow.
-fn tidy(value: f32) -> f32 {
-    match value {
-        f32::INFINITY => OVERFLOWED,
-        _ if value > 0.0 => value,
-        _ => 0.0,
+/// What becomes of the values of an EXR or a PFM file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Floats {
+    /// They are made fit for a scene: finite, not negative, and not multiplied by alpha.
+    Tidied,
+    AsStored,
+}
+
+impl Floats {
+    /// Lossy compression leaves small negative values around bright ones, and a sun may overflow.
+    fn take(self, value: f32) -> f32 {
+        match value {
+            _ if self == Self::AsStored => value,
+            f32::INFINITY => OVERFLOWED,
+            _ if value > 0.0 => value,
+            _ => 0.0,
+        }
     }
 }
 

@@ -11,9 +11,9 @@ use exr::meta::header::Header;
 use exr::prelude::{SampleType, f16};
 use rayon::prelude::*;
 
-use super::{OVERFLOWED, Result, check_size, damaged, tidy};
+use super::{Floats, OVERFLOWED, Result, check_size, damaged};
 
-pub fn decode(bytes: &[u8]) -> Result<Image> {
+pub fn decode(bytes: &[u8], floats: Floats) -> Result<Image> {
     let reader = exr::block::read(Cursor::new(bytes), false).map_err(damaged)?;
     let meta = reader.meta_data().clone();
     let layers = meta
@@ -27,8 +27,9 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
     let chunks =
         reader.filter_chunks(false, |_, tile, block| block.layer == part && tile.is_largest_resolution_level());
     let chunks = chunks.map_err(damaged)?.collect::<exr::error::Result<Vec<_>>>().map_err(damaged)?;
-    let (channels, part) = (wanted.len(), Part { meta: &meta, header, wanted });
-    let pixels = if part.wanted.iter().all(|&channel| header.channels.list[channel].sample_type == SampleType::F16) {
+    let (channels, part) = (wanted.len(), Part { meta: &meta, header, wanted, floats });
+    let is_half = part.wanted.iter().all(|&channel| header.channels.list[channel].sample_type == SampleType::F16);
+    let pixels = if is_half && floats == Floats::Tidied {
         Pixels::F16(part.read(
             chunks,
             |value| f16::from_f32(value.min(OVERFLOWED)).to_bits(),
@@ -44,6 +45,7 @@ struct Part<'a> {
     meta: &'a MetaData,
     header: &'a Header,
     wanted: Vec<usize>,
+    floats: Floats,
 }
 
 impl Part<'_> {
@@ -53,8 +55,8 @@ impl Part<'_> {
         pack: impl Fn(f32) -> T,
         unpack: impl Fn(T) -> f32,
     ) -> Result<Vec<T>> {
-        let Self { meta, header, wanted } = self;
-        let (channels, store) = (wanted.len(), |value| pack(tidy(value)));
+        let Self { meta, header, wanted, floats } = self;
+        let (channels, store) = (wanted.len(), |value| pack(floats.take(value)));
         let mut values = vec![T::default(); header.layer_size.area() * channels];
         // The crate's own parallel reader would start threads that were not granted. Batches bound the memory.
         while !chunks.is_empty() {
@@ -73,7 +75,9 @@ impl Part<'_> {
             }
         }
         // OpenEXR premultiplies.
-        for pixel in values.chunks_exact_mut(channels).filter(|_| channels.is_multiple_of(2)) {
+        for pixel in
+            values.chunks_exact_mut(channels).filter(|_| channels.is_multiple_of(2) && *floats == Floats::Tidied)
+        {
             let alpha = unpack(pixel[channels - 1]);
             if alpha > 0.0 && alpha < 1.0 {
                 pixel[..channels - 1].iter_mut().for_each(|value| *value = store(unpack(*value) / alpha));

@@ -29,7 +29,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The mesh, and in words what had no area.
+    /// The mesh, and a note on what had no area.
     pub fn finish(mut self) -> Result<(Mesh, Option<String>), String> {
         let (mut triangles, mut triangle_materials) = (Vec::with_capacity(self.face_sizes.len()), Vec::new());
         let (mut triangulator, mut rest) = (Triangulator::default(), &self.corners[..]);
@@ -48,14 +48,8 @@ impl Builder {
         let (origin, positions) = single_precision(&self.positions);
         let corner = |vertex: u32| glam::Vec3::from(positions[vertex as usize]).as_dvec3();
         let has_area = |&[a, b, c]: &[u32; 3]| (corner(b) - corner(a)).cross(corner(c) - corner(a)) != DVec3::ZERO;
-        if !triangles.iter().any(has_area) {
-            self.points = self.points.max(if self.lines == 0 && triangles.is_empty() { positions.len() } else { 0 });
-            return Err(match self.skipped() {
-                Some(skipped) => format!("{NO_SURFACE}, only {skipped}"),
-                None => format!("{NO_SURFACE}: no face has any area"),
-            });
-        }
-        let skipped = self.skipped();
+        self.points = self.points.max(if self.lines == 0 && triangles.is_empty() { positions.len() } else { 0 });
+        let skipped = skipped(self.points, self.lines, triangles.iter().any(has_area))?;
         // Exporters write NaN for the normals and texture coordinates of degenerate faces.
         self.normals
             .iter_mut()
@@ -82,12 +76,17 @@ impl Builder {
             skipped,
         ))
     }
+}
 
-    fn skipped(&self) -> Option<String> {
-        let counts = [(self.points, "point"), (self.lines, "line")].into_iter().filter(|&(count, _)| count > 0);
-        let parts: Vec<_> =
-            counts.map(|(count, what)| format!("{count} {what}{}", if count == 1 { "" } else { "s" })).collect();
-        (!parts.is_empty()).then(|| parts.join(" and "))
+/// A note on the points and lines of a file, if it has any. Without a surface, they are an error.
+pub fn skipped(points: usize, lines: usize, has_surface: bool) -> Result<Option<String>, String> {
+    let counts = [(points, "point"), (lines, "line")].into_iter().filter(|&(count, _)| count > 0);
+    let parts = counts.map(|(count, what)| format!("{count} {what}{}", if count == 1 { "" } else { "s" }));
+    match (parts.collect::<Vec<_>>().join(" and ").as_str(), has_surface) {
+        ("", false) => Err(format!("{NO_SURFACE}: no face has any area")),
+        (skipped, false) => Err(format!("{NO_SURFACE}, only {skipped}")),
+        ("", true) => Ok(None),
+        (skipped, true) => Ok(Some(format!("skipped {skipped}, since they have no area"))),
     }
 }
 
@@ -99,7 +98,7 @@ pub fn position(coordinates: [f64; 3]) -> Result<DVec3, String> {
 }
 
 /// An origin and the offsets from it. A survey model may be metres across and a million metres away.
-fn single_precision(positions: &[DVec3]) -> (DVec3, Vec<[f32; 3]>) {
+pub fn single_precision(positions: &[DVec3]) -> (DVec3, Vec<[f32; 3]>) {
     let first = positions.first().copied().unwrap_or_default();
     let reach = positions.iter().fold(0.0, |reach, position| (*position - first).abs().max_element().max(reach));
     let origin = if first.abs().max_element() > 16.0 * reach { first } else { DVec3::ZERO };

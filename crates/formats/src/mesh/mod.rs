@@ -12,7 +12,7 @@ mod stl;
 
 use std::path::Path;
 
-pub use builder::{Builder, position};
+pub use builder::{Builder, position, single_precision, skipped};
 use burnish_core::scene::Mesh;
 pub use statements::number;
 
@@ -52,7 +52,7 @@ pub fn read(assets: &Assets, path: &Path, with_materials: bool) -> Result<Mesh, 
     let builder = reader(Source { assets, path, bytes: &assets.read(path)?, with_materials });
     let (mesh, skipped) = builder.and_then(builder::Builder::finish).map_err(|cause| Error::new(path, cause))?;
     if let Some(skipped) = skipped {
-        assets.note(path, format!("skipped {skipped}, since they have no area"));
+        assets.note(path, skipped);
     }
     Ok(mesh)
 }

@@ -1,79 +1,76 @@
 //! The bytes of each image format. None holds a time or anything else that differs between runs.
 
-use std::io::{self, Cursor, Write};
+use std::io::{self, Write};
 
 use burnish_core::scene::View;
-use exr::block::UncompressedBlock;
-use exr::block::writer::ChunksWriter;
-use exr::prelude::{Encoding, Image, SpecificChannels, Vec2, WritableImage};
 use image::codecs::hdr::HdrEncoder;
 use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, Rgb};
 use rayon::prelude::*;
 
-use super::view::display_bytes;
-use super::{Format, Picture};
+use super::view::{display_bytes, display_bytes_with_alpha};
+use super::{Format, Picture, openexr};
 
 const JPEG_QUALITY: u8 = 95;
 
-pub fn encode(format: Format, picture: Picture, file: &mut dyn Write) -> io::Result<()> {
+pub fn encode(format: Format, picture: &Picture, file: &mut dyn Write) -> io::Result<()> {
     let Picture { width, height, pixels, .. } = picture;
     match format {
         Format::Png => png(picture, file).map_err(io::Error::from),
-        Format::Jpeg => JpegEncoder::new_with_quality(file, JPEG_QUALITY)
-            .encode(&display_bytes(picture), width, height, ExtendedColorType::Rgb8)
-            .map_err(io::Error::other),
+        Format::Jpeg => file.write_all(&jpeg(picture).map_err(io::Error::other)?),
         Format::Ppm => {
             write!(file, "P6\n{width} {height}\n255\n")?;
             file.write_all(&display_bytes(picture))
         }
-        Format::Hdr => {
-            let rounded: Vec<Rgb<f32>> = pixels.iter().copied().map(nearest_rgbe).collect();
-            HdrEncoder::new(file).encode(&rounded, width as usize, height as usize).map_err(io::Error::other)
-        }
+        Format::Hdr => file.write_all(&radiance(picture).map_err(io::Error::other)?),
         Format::Pfm => {
             write!(file, "PF\n{width} {height}\n-1.0\n")?;
-            let mut rows = pixels.chunks_exact(width as usize).rev();
+            let mut rows = pixels.chunks_exact(*width as usize).rev();
             rows.try_for_each(|row| {
                 file.write_all(&row.as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())
             })
         }
-        Format::Exr => {
-            let mut bytes = Cursor::new(Vec::new());
-            openexr(picture, &mut bytes).map_err(io::Error::other)?;
-            file.write_all(bytes.get_ref())
-        }
+        Format::Exr => file.write_all(&openexr::encode(picture).map_err(io::Error::other)?),
     }
 }
 
-/// Compresses on rayon's threads, and writes in order. The crate would start threads of its own.
-fn openexr(Picture { width, height, pixels, .. }: Picture, bytes: &mut Cursor<Vec<u8>>) -> exr::error::UnitResult {
-    const BLOCKS_AT_ONCE: usize = 64;
-    let channels = SpecificChannels::rgb(|Vec2(x, y)| <(f32, f32, f32)>::from(pixels[y * width as usize + x]));
-    let image = Image::from_encoded_channels((width as usize, height as usize), Encoding::SMALL_LOSSLESS, channels);
-    exr::block::write(bytes, image.write().infer_meta_data(), true, |meta, writer| {
-        // The file has its channels in the order B, G, R.
-        let block = |place| {
-            UncompressedBlock::from_lines(&meta.headers[0].channels, place, |line| {
-                let (row, channel) =
-                    (&pixels[line.location.position.y() * width as usize..], 2 - line.location.channel);
-                line.write_samples(|x| row[x][channel]).expect("the line has room for its samples");
-            })
-        };
-        for batch in meta.enumerate_ordered_header_block_indices().collect::<Vec<_>>().chunks(BLOCKS_AT_ONCE) {
-            let chunks: Vec<_> = batch
-                .par_iter()
-                .map(|&(number, place)| (number, block(place).compress_to_chunk(&meta.headers)))
-                .collect();
-            chunks.into_iter().try_for_each(|(number, chunk)| writer.write_chunk(number, chunk?))?;
-        }
-        Ok(())
-    })
+fn jpeg(picture: &Picture) -> image::ImageResult<Vec<u8>> {
+    const COMMENT: [u8; 2] = [0xff, 0xfe];
+    let mut bytes = Vec::new();
+    JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY).encode(
+        &display_bytes(picture),
+        picture.width,
+        picture.height,
+        ExtendedColorType::Rgb8,
+    )?;
+    if let Some(recipe) = picture.recipe_text(true) {
+        // JFIF's own segment must stay the first. A segment's length counts its own two bytes.
+        let (second, text) = (4 + usize::from(u16::from_be_bytes([bytes[4], bytes[5]])), format!("burnish={recipe}"));
+        bytes.splice(second..second, [&COMMENT, &(text.len() as u16 + 2).to_be_bytes(), text.as_bytes()].concat());
+    }
+    Ok(bytes)
 }
 
-fn png(picture: Picture, file: &mut dyn Write) -> Result<(), png::EncodingError> {
+fn radiance(picture: &Picture) -> image::ImageResult<Vec<u8>> {
+    let (rounded, mut bytes): (Vec<_>, _) =
+        (picture.pixels.par_iter().copied().map(nearest_rgbe).collect(), Vec::new());
+    HdrEncoder::new(&mut bytes).encode(&rounded, picture.width as usize, picture.height as usize)?;
+    if let (Some(recipe), Some(line_end)) = (picture.recipe_text(false), bytes.iter().position(|&byte| byte == b'\n')) {
+        bytes.splice(line_end..line_end, format!("\n# burnish={recipe}").into_bytes());
+    }
+    Ok(bytes)
+}
+
+fn png(picture: &Picture, file: &mut dyn Write) -> Result<(), png::EncodingError> {
     let mut encoder = png::Encoder::new(file, picture.width, picture.height);
-    encoder.set_color(png::ColorType::Rgb);
+    let (color, bytes) = match &picture.alpha {
+        None => (png::ColorType::Rgb, display_bytes(picture)),
+        Some(alpha) => (png::ColorType::Rgba, display_bytes_with_alpha(picture, alpha)),
+    };
+    encoder.set_color(color);
+    if let Some(recipe) = picture.recipe_text(true) {
+        encoder.add_text_chunk("burnish".into(), recipe)?;
+    }
     encoder.set_compression(png::Compression::Fast);
     match picture.view {
         View::Srgb | View::Agx | View::Neutral => encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual),
@@ -89,7 +86,7 @@ fn png(picture: Picture, file: &mut dyn Write) -> Result<(), png::EncodingError>
         }
     }
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&display_bytes(picture))?;
+    writer.write_image_data(&bytes)?;
     writer.finish()
 }
 

@@ -1,6 +1,8 @@
 //! Writes pictures. A file is replaced in one step, so a reader never sees half of one.
 
 mod encode;
+mod openexr;
+mod picture;
 mod view;
 
 use std::fs::{File, OpenOptions};
@@ -8,22 +10,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
-use burnish_core::scene::{Named, View};
+use burnish_core::scene::Named;
+pub use picture::Picture;
 
 use crate::error::suggestion;
 use crate::{Error, files};
 
-/// Linear radiance in rows from the top, and how display formats are to show it.
-#[derive(Clone, Copy)]
-pub struct Picture<'a> {
-    pub width: u32,
-    pub height: u32,
-    pub pixels: &'a [[f32; 3]],
-    pub view: View,
-    /// In stops.
-    pub exposure: f32,
-}
-
+/// A kind of image file that can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Png,
@@ -55,10 +48,12 @@ impl Format {
         })
     }
 
-    pub fn encode(self, picture: Picture, file: &mut dyn Write) -> io::Result<()> {
+    /// Writes the bytes of an image file.
+    pub fn encode(self, picture: &Picture, file: &mut dyn Write) -> io::Result<()> {
         encode::encode(self, picture, file)
     }
 
+    /// Fails if the format cannot hold so large a picture.
     pub fn check_size(self, path: &Path, width: u32, height: u32) -> Result<(), Error> {
         if self == Self::Jpeg && width.max(height) > u16::MAX.into() {
             return Err(Error::new(path, format!("a JPEG can be at most {} pixels a side", u16::MAX)));
@@ -108,10 +103,11 @@ impl Output {
         !self.target.metadata().is_ok_and(|kind| !kind.is_file())
     }
 
-    pub fn write_picture(&self, format: Format, picture: Picture) -> Result<(), Error> {
+    pub fn write_picture(&self, format: Format, picture: &Picture) -> Result<(), Error> {
         self.write(|file| format.encode(picture, file))
     }
 
+    /// The file is replaced only if `fill` succeeds.
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
         let buffered = |file: &File| {
             let mut writer = BufWriter::new(file);

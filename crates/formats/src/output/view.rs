@@ -1,29 +1,78 @@
 //! Views: from radiance to the values that a display shows.
 
-use burnish_core::color::{Rgb, linear_to_srgb};
+use std::sync::LazyLock;
+
+use burnish_core::color::{Rgb, srgb_to_linear};
 use burnish_core::scene::View;
 use glam::Mat3;
 use rayon::prelude::*;
 
 use super::Picture;
 
+const LEAST_PIXELS_A_TASK: usize = 4096;
+
 /// Eight bits a channel.
-pub fn display_bytes(picture: Picture) -> Vec<u8> {
-    let gain = libm::exp2f(picture.exposure);
-    let bytes = |&pixel: &[f32; 3]| {
-        let shown = show(picture.view, (Rgb::from(pixel) * gain).clamp(Rgb::ZERO, Rgb::splat(1e18)));
-        shown.to_array().map(|value| (value * 255.0 + 0.5) as u8)
-    };
-    picture.pixels.par_iter().with_min_len(4096).map(bytes).collect::<Vec<_>>().into_flattened()
+pub fn display_bytes(picture: &Picture) -> Vec<u8> {
+    let (show, pixels) = (viewer(picture), picture.pixels.par_iter().with_min_len(LEAST_PIXELS_A_TASK));
+    pixels.map(|&pixel| show(pixel.into())).collect::<Vec<_>>().into_flattened()
 }
 
-fn show(view: View, color: Rgb) -> Rgb {
-    match view {
-        View::Srgb => color.map(linear_to_srgb),
-        View::Gamma2 => color.map(f32::sqrt),
-        View::Linear => color,
-        View::Agx => agx(color),
-        View::Neutral => neutral(color).map(linear_to_srgb),
+/// The colours are those of the covered part of each pixel, and are not multiplied by alpha.
+pub fn display_bytes_with_alpha(picture: &Picture, alpha: &[f32]) -> Vec<u8> {
+    let show = viewer(picture);
+    let bytes = |(&pixel, &alpha): (&[f32; 3], &f32)| {
+        let [r, g, b] = if alpha > 0.0 { show(Rgb::from(pixel) / alpha) } else { [0; 3] };
+        [r, g, b, byte(alpha)]
+    };
+    picture
+        .pixels
+        .par_iter()
+        .zip(alpha)
+        .with_min_len(LEAST_PIXELS_A_TASK)
+        .map(bytes)
+        .collect::<Vec<_>>()
+        .into_flattened()
+}
+
+fn byte(value: f32) -> u8 {
+    (value * 255.0 + 0.5) as u8
+}
+
+fn viewer(picture: &Picture) -> impl Fn(Rgb) -> [u8; 3] + Sync {
+    static SRGB: LazyLock<SrgbBytes> = LazyLock::new(SrgbBytes::new);
+    let (gain, view, srgb) = (libm::exp2f(picture.exposure), picture.view, &*SRGB);
+    move |radiance| {
+        let color = (radiance * gain).clamp(Rgb::ZERO, Rgb::splat(1e18));
+        match view {
+            View::Srgb => color.to_array().map(|value| srgb.byte(value)),
+            View::Gamma2 => color.to_array().map(f32::sqrt).map(byte),
+            View::Linear => color.to_array().map(byte),
+            View::Agx => agx(color).to_array().map(byte),
+            View::Neutral => neutral(color).to_array().map(|value| srgb.byte(value)),
+        }
+    }
+}
+
+/// The sRGB curve by tables. A power for each value would take as long as a sample does.
+struct SrgbBytes {
+    /// Where each byte ends.
+    ends: [f32; 256],
+    /// The byte at the start of each even step, which is too short to hold two ends.
+    starts: [u8; Self::STEPS + 1],
+}
+
+impl SrgbBytes {
+    const STEPS: usize = 4096;
+
+    fn new() -> Self {
+        let ends: [f32; 256] = std::array::from_fn(|byte| srgb_to_linear((byte as f32 + 0.5) / 255.0));
+        let start = |step: usize| ends.partition_point(|&end| end <= step as f32 / Self::STEPS as f32) as u8;
+        Self { ends, starts: std::array::from_fn(start) }
+    }
+
+    fn byte(&self, linear: f32) -> u8 {
+        let start = self.starts[((linear * Self::STEPS as f32) as usize).min(Self::STEPS)];
+        start.saturating_add((linear >= self.ends[usize::from(start)]).into())
     }
 }
 
@@ -58,4 +107,21 @@ fn neutral(color: Rgb) -> Rgb {
     let new_peak = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
     let kept = 1.0 / (FADE * (peak - new_peak) + 1.0);
     color * (new_peak / peak * kept) + new_peak * (1.0 - kept)
+}
+
+#[cfg(test)]
+mod tests {
+    use burnish_core::color::linear_to_srgb;
+
+    use super::*;
+
+    #[test]
+    fn the_tables_give_the_nearest_byte_of_the_srgb_curve() {
+        let tables = SrgbBytes::new();
+        for linear in (0..300_000).map(|step| step as f32 / 2.5e5).flat_map(|value| [value, value * 0.01]) {
+            let exact = linear_to_srgb(linear).min(1.0) * 255.0;
+            assert!((f32::from(tables.byte(linear)) - exact).abs() < 0.5001, "{linear}");
+        }
+        assert_eq!([-1.0, 1e18].map(|linear| tables.byte(linear)), [0, 255]);
+    }
 }

@@ -1,19 +1,36 @@
-//! The `import` key: a whole glTF or pbrt scene to build on.
+//! The `import` key: another file's whole scene to build on.
+
+use std::collections::BTreeSet;
 
 use burnish_core::scene::Scene;
 
+use super::layout::{Form, Layout, LazyLayout, key, required};
 use super::material::Palette;
-use super::value::{POSITIVE, Table, Value};
+use super::value::{POSITIVE, Value};
 use super::{Context, Failure};
-use crate::error::suggestion;
 use crate::import::Import;
 
-pub fn read(value: Value, root: &Table, palette: &Palette, context: Context) -> Result<Scene, Failure> {
+pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
+    let keys = [
+        required("file", Form::Text, "A glTF or pbrt scene, or a mesh"),
+        key("camera", Form::Text.or(Form::Number), "The name or the index of a glTF camera"),
+        key("light_scale", Form::Number, "What one candela or lux of a glTF light is worth"),
+    ];
+    Layout::plain("import", keys)
+});
+
+/// Also gives the names of its materials.
+pub fn read(
+    value: Value,
+    replaces_environment: bool,
+    palette: &Palette,
+    context: Context,
+) -> Result<(Scene, BTreeSet<String>), Failure> {
     let index;
     let (mut file, mut wishes) = (value, context.wishes);
     if value.is_table() {
         let table = value.table()?;
-        table.allow("`import`", &[&["file", "camera", "light_scale"]])?;
+        table.check(&LAYOUT)?;
         file = table.require("file")?;
         if let Some(camera) = table.get("camera").filter(|_| wishes.camera.is_none()) {
             index = camera
@@ -29,25 +46,9 @@ pub fn read(value: Value, root: &Table, palette: &Palette, context: Context) -> 
     if !path.exists() {
         return Err(file.fault("cannot be found").into());
     }
-    let import = Import::new(
-        context.assets,
-        wishes,
-        wishes.environment.is_some() || root.get("environment").is_some(),
-        &palette.0,
-    );
-    let scene = import.read(&path).map_err(Failure::Imported)?;
-
-    // A misspelt name would otherwise replace nothing, in silence.
-    let known = import.into_material_names();
-    let objects = root.get("objects").and_then(|objects| objects.list().ok()).into_iter().flatten();
-    let used: std::collections::HashSet<&str> =
-        objects.filter_map(|object| object.table().ok()?.get("material")?.text().ok()).collect();
-    for name in palette.0.keys().filter(|&&name| !known.contains(name) && !used.contains(&name)) {
-        let hint = suggestion(name, known.iter().map(String::as_str));
-        context.assets.note(
-            context.path,
-            format!("no object uses the material {name:?}, and the import has none of that name; {hint}"),
-        );
+    if crate::files::extension(&path) == "toml" {
+        return Err(file.fault("cannot be another scene file, only a glTF or pbrt scene or a mesh").into());
     }
-    Ok(scene)
+    let import = Import::new(context.assets, wishes, replaces_environment, &palette.0);
+    Ok((import.read(&path).map_err(Failure::Imported)?, import.into_material_names()))
 }

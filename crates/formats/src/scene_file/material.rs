@@ -4,50 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use burnish_core::scene::{Boundary, Coated, CoatedBase, Finish, Input, Lobe, Material, Principled, Reflectance};
+use burnish_core::scene::{
+    Boundary, Coated, CoatedBase, Finish, Input, Lobe, Material, Model, Parameter, Principled, Reflectance,
+};
 
 use super::texture::{self, Role};
 use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, SHARE, Table, Value};
-use super::{Context, medium};
+use super::{Context, material_keys, medium};
 use crate::error::suggestion;
-
-const COMMON: &[&str] =
-    &["emission", "two_sided", "opacity", "normal", "normal_strength", "bump", "medium", "outer_medium"];
-
-const KINDS: &[(&str, &[&str])] = &[
-    ("diffuse", &["color", "lobe"]),
-    ("metal", &["color", "fuzz"]),
-    ("scaled_metal", &["color", "fuzz", "scales"]),
-    ("glass", &["color", "ior", "roughness"]),
-    ("conductor", &["color", "eta", "k", "roughness"]),
-    (
-        "principled",
-        &[
-            "color",
-            "metallic",
-            "roughness",
-            "ior",
-            "specular",
-            "specular_color",
-            "transmission",
-            "thin",
-            "clearcoat",
-            "clearcoat_roughness",
-            "sheen",
-            "sheen_roughness",
-            "anisotropy",
-            "anisotropy_rotation",
-            "iridescence",
-            "iridescence_ior",
-            "iridescence_thickness",
-        ],
-    ),
-    ("coated", &["color", "ior", "roughness", "thickness"]),
-    ("thin_glass", &["ior"]),
-    ("translucent", &["color", "transmittance"]),
-    ("light", &[]),
-    ("interface", &[]),
-];
 
 /// The materials that have names.
 pub struct Palette<'a>(pub BTreeMap<&'a str, Arc<Material>>);
@@ -56,6 +20,11 @@ impl<'a> Palette<'a> {
     pub fn read(materials: Option<Value<'a>>, context: Context) -> Result<Self> {
         let entries = materials.map(Value::table).transpose()?.into_iter().flat_map(|table| table.values());
         entries.map(|value| Ok((value.key, read(value, context)?))).collect::<Result<_>>().map(Self)
+    }
+
+    /// The names of those that nothing has taken.
+    pub fn unused(&self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|(_, material)| Arc::strong_count(material) == 1).map(|(&name, _)| name)
     }
 
     /// A material by its name, or written in place.
@@ -76,7 +45,7 @@ impl<'a> Palette<'a> {
 
 fn read(value: Value, context: Context) -> Result<Arc<Material>> {
     let table = &value.table()?;
-    let (kind, keys) = (table.kind("material", None, KINDS, COMMON)?, Keys { table, context });
+    let (kind, keys) = (table.kind(&material_keys::LAYOUT)?, Keys { table, context });
     let normal = keys.input("normal", 0.0, Role::Data, SHARE)?.texture;
     let bump = keys.input("bump", 0.0, Role::Scalar, ANY)?;
     if let Some(plain) = ["normal", "bump"].into_iter().filter_map(|key| table.get(key)).find(|value| !value.is_table())
@@ -146,13 +115,15 @@ impl<'a> Keys<'a> {
                 roughness: self.share("roughness", 0.0)?,
                 thickness: self.input("thickness", 0.0, Role::Scalar, NOT_NEGATIVE)?,
             })),
-            "thin_glass" => Finish::ThinGlass { ior: self.input("ior", 1.5, Role::Scalar, POSITIVE)? },
-            "translucent" => Finish::Translucent {
-                reflectance: self.color("color", 0.25)?,
-                transmittance: self.color("transmittance", 0.25)?,
-            },
-            _ => Finish::Light,
+            _ => Model::named(kind).map_or(Ok(Finish::Light), |model| self.model(model))?,
         })
+    }
+
+    fn model(&self, model: &'static Model) -> Result<Finish> {
+        let input = |own: &Parameter| {
+            self.input(own.name, own.default, if own.is_color { Role::Color } else { Role::Scalar }, own.range.clone())
+        };
+        Ok(Finish::Model(model, model.parameters.iter().map(input).collect::<Result<_>>()?))
     }
 
     fn reflectance(&self) -> Result<Reflectance> {

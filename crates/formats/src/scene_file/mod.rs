@@ -1,23 +1,54 @@
 //! Reads Burnish's own scene files. `docs/scenes.md` describes them.
 
 mod camera;
+mod changes;
 mod import;
+mod layout;
 mod lighting;
 mod material;
+mod material_keys;
 mod medium;
+mod models;
 mod objects;
+mod pieces;
+mod schema;
+mod settings;
 mod texture;
+mod transform;
 mod value;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use burnish_core::scene::{Image, Medium, Scene, Settings, Viewpoint};
-use toml::de::DeTable;
+use burnish_core::scene::{Camera, Image, Medium, Scene, Settings, Viewpoint};
+use layout::{Form, Layout, LazyLayout, key};
+pub use lighting::Adjustment;
+use material::Palette;
+use models::Models;
+use pieces::{List, Piece};
+pub use schema::schema;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 use value::{Fault, Result, Table, Value};
 
 use crate::assets::Assets;
+use crate::error::suggestion;
 use crate::{Error, Wishes, files};
+
+static LAYOUT: LazyLayout = LazyLayout::new(|| {
+    let keys = [
+        key("import", Form::Text.or(Form::Table(&import::LAYOUT)), "Another file's scene to build on"),
+        key("render", Form::Table(&settings::LAYOUT), "How the scene is rendered"),
+        key("camera", Form::Table(&camera::LAYOUT), "Without it, a camera frames the objects"),
+        key("environment", Form::Table(&lighting::ENVIRONMENT), "The light from all round"),
+        key("medium", Form::Table(&medium::LAYOUT), "Fog around the camera"),
+        key("materials", Form::Map(Form::Table(&material_keys::LAYOUT).into()), "Materials by their names"),
+        key("objects", Form::List(Form::Table(&objects::LAYOUT).into()), "Shapes and meshes"),
+        key("lights", Form::List(Form::Table(&lighting::LIGHT).into()), "Suns, points and spots"),
+    ];
+    Layout::plain("scene's top", keys)
+});
 
 /// The file that is being read, and so the folder that its paths start from.
 #[derive(Clone, Copy)]
@@ -38,21 +69,14 @@ impl Context<'_> {
         let file = table.require("file")?;
         self.assets.image(&self.file(file)?).map_err(|cause| file.failure(cause))
     }
-}
 
-pub fn read(assets: &Assets, path: &Path, wishes: Wishes) -> std::result::Result<Scene, Error> {
-    let bytes = assets.read(path)?;
-    let text = files::text(&bytes);
-    let document = DeTable::parse(&text)
-        .map_err(|error| Error::in_text(path, &text, error.span().unwrap_or(0..0), error.message()))?;
-    if wishes.camera.is_some() && !document.get_ref().contains_key("import") {
-        return Err(Error::new(path, "only glTF files have cameras to choose from, and this scene imports none"));
+    /// Those that any table within `holder` names.
+    fn images(self, holder: Option<Value>) -> Vec<PathBuf> {
+        let mut images = Vec::new();
+        let mut visit = |table: &Table| images.extend(table.get("file").and_then(|file| self.file(file).ok()));
+        holder.into_iter().for_each(|holder| holder.visit_tables(&mut visit));
+        images
     }
-    let scene = scene(&Table::root(&document), Context { assets, path, wishes, air: None });
-    scene.map_err(|fault| match fault {
-        Failure::Here(fault) => Error::in_text(path, &text, fault.span, &fault.problem),
-        Failure::Imported(error) => error,
-    })
 }
 
 enum Failure {
@@ -67,78 +91,126 @@ impl From<Fault> for Failure {
     }
 }
 
-fn scene(root: &Table, context: Context) -> std::result::Result<Scene, Failure> {
-    root.allow(
-        "the scene",
-        &[&["import", "render", "camera", "environment", "medium", "materials", "objects", "lights"]],
-    )?;
-    let list = |key| root.or(key, Vec::new(), |value| value.list()?.map(Value::table).collect());
-    let (render, camera) = (root.get("render").map(Value::table).transpose()?, root.get("camera"));
-    let own_settings = |usual: Settings| render.as_ref().map_or(Ok(usual.clone()), |table| settings(table, usual));
-    let Settings { width, height, .. } = own_settings(Settings::default())?;
-    let camera = camera.map(|value| camera::read(&value.table()?).map(Viewpoint::Camera)).transpose()?;
-    let lights: Vec<_> = list("lights")?.iter().map(lighting::light).collect::<Result<_>>()?;
-    let air = root.or("medium", None, medium::read)?;
-    let context = Context { air: air.as_ref(), ..context };
-    // An environment that is about to be replaced is left unread.
-    let (objects, environment) =
-        (list("objects")?, root.get("environment").filter(|_| context.wishes.environment.is_none()));
+type Outcome<E> = std::result::Result<(Scene, Option<Adjustment>), E>;
 
-    let mut images = Vec::new();
-    let holders =
-        objects.iter().filter_map(|object| object.get("material")).chain(root.get("materials")).chain(environment);
-    holders.for_each(|holder| {
-        holder.visit_tables(&mut |table| images.extend(table.get("file").and_then(|file| context.file(file).ok())))
-    });
-    let (models, ()) = rayon::join(|| objects::Models::load(&objects, context), || context.assets.preload(images));
-
-    let environment = environment.map(|value| lighting::environment(&value.table()?, context)).transpose()?;
-    let palette = material::Palette::read(root.get("materials"), context)?;
-    let has_size = render.as_ref().is_some_and(|table| table.get("width").or(table.get("height")).is_some());
-    let mut scene = match root.get("import") {
-        None => Scene::default(),
-        Some(value) => {
-            let wishes = Wishes { size: context.wishes.size.or(has_size.then_some((width, height))), ..context.wishes };
-            import::read(value, root, &palette, Context { wishes, ..context })?
-        }
-    };
-    for table in &objects {
-        objects::read(table, &palette, &models, context, &mut scene.objects)?;
-    }
-    scene.lights.extend(lights);
-    Ok(Scene {
-        settings: own_settings(scene.settings)?,
-        // A camera that was asked for by name wins, as flags do.
-        viewpoint: camera.filter(|_| context.wishes.camera.is_none()).unwrap_or(scene.viewpoint),
-        environment: environment.unwrap_or(scene.environment),
-        medium: if root.get("medium").is_some() { air.clone() } else { scene.medium },
-        ..scene
+/// Any other file than a scene file is read as one that only imports it, so that changes can be made to that.
+pub fn read(assets: &Assets, path: &Path, wishes: Wishes) -> Outcome<Error> {
+    let bytes = (files::extension(path) == "toml").then(|| assets.read(path)).transpose()?;
+    let text = bytes.as_deref().map(files::text).unwrap_or_default();
+    let import = bytes.is_none().then(|| path.file_name().unwrap_or_default().to_string_lossy());
+    parse(&text, import.as_deref(), Context { assets, path, wishes, air: None }).map_err(|failure| match failure {
+        Failure::Here(Fault { span, problem }) => match changes::source(&span) {
+            Some(number) => {
+                Error::new(path, format!("--set {}: {}", wishes.changes[number], problem.replace('\n', "; ")))
+            }
+            None if span.is_empty() && span.start == 0 && import.is_some() => Error::new(path, problem),
+            None => Error::in_text(path, &text, span, &problem),
+        },
+        Failure::Imported(error) => error,
     })
 }
 
-fn settings(table: &Table, usual: Settings) -> Result<Settings> {
-    let keys =
-        ["width", "height", "samples", "max_bounces", "seed", "filter", "filter_radius", "shade", "view", "exposure"];
-    table.allow("[render]", &[&keys])?;
-    let whole = |key, default: u64, range| table.or(key, default, |value| value.whole(range));
-    let side = |key, default: u32| Ok(whole(key, default.into(), 1..=Settings::MAX_SIDE.into())? as u32);
-    let (width, height) = (side("width", usual.width)?, side("height", usual.height)?);
-    let most_stops = f64::from(Settings::MAX_EXPOSURE);
-    Ok(Settings {
-        width,
-        height,
-        crop: usual.crop,
-        samples: whole("samples", usual.samples, 1..=Settings::MAX_SAMPLES)?,
-        max_bounces: whole("max_bounces", usual.max_bounces.into(), 0..=Settings::MAX_BOUNCES.into())? as u32,
-        seed: whole("seed", usual.seed, 0..=u64::MAX)?,
-        filter: table.or("filter", usual.filter, Value::named)?,
-        filter_radius: table.or(
-            "filter_radius",
-            usual.filter_radius.filter(|_| table.get("filter").is_none()),
-            |value| Ok(Some(value.number(0.0..=Settings::MAX_FILTER_RADIUS.into())? as f32)),
-        )?,
-        shade: table.or("shade", usual.shade, Value::named)?,
-        view: table.or("view", usual.view, Value::named)?,
-        exposure: table.number("exposure", usual.exposure.into(), -most_stops..=most_stops)? as f32,
-    })
+fn parse(text: &str, import: Option<&str>, context: Context) -> Outcome<Failure> {
+    let Wishes { changes, environment, camera, .. } = context.wishes;
+    // A change may count its way along a list.
+    let mut pieces = pieces::find(text);
+    pieces.retain(|piece| !changes.iter().any(|change| change.contains(piece.list)));
+    let rest = pieces::rest(text, &pieces);
+    let mut entries = DeTable::parse(&rest).map_err(Fault::from)?.into_inner();
+    entries.extend(
+        import.map(|name| (Spanned::new(0..0, "import".into()), Spanned::new(0..0, DeValue::String(name.into())))),
+    );
+    if environment.is_some() {
+        // It is about to be replaced, and so is left unread.
+        entries.remove("environment");
+    }
+    let mut document = Spanned::new(0..0, DeValue::Table(entries));
+    changes.iter().enumerate().try_for_each(|(number, change)| changes::apply(&mut document, change, number))?;
+
+    let root = Table::root(document.get_ref().as_table().expect("a change only sets what is in it"));
+    if camera.is_some() && root.get("import").is_none() {
+        let cause = "only glTF files have cameras to choose from, and this scene imports none";
+        return Err(Failure::Imported(Error::new(context.path, cause)));
+    }
+    root.check(&LAYOUT)?;
+    scene(&root, &pieces, context)
+}
+
+fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
+    let render = root.get("render").map(Value::table).transpose()?;
+    let own_settings =
+        |usual: Settings| render.as_ref().map_or(Ok(usual.clone()), |table| settings::read(table, usual));
+    let Settings { width, height, .. } = own_settings(Settings::default())?;
+    let has_size = render.as_ref().is_some_and(|table| table.get("width").or(table.get("height")).is_some());
+    let air = root.or("medium", None, medium::read)?;
+    let wishes = Wishes { size: context.wishes.size.or(has_size.then_some((width, height))), ..context.wishes };
+    let context = Context { air: air.as_ref(), wishes, ..context };
+    let lights = List::new(root, "lights", pieces)?
+        .read(|table, lights| lighting::light(table).map(|light| lights.push(light)))?;
+    let objects = List::new(root, "objects", pieces)?;
+    let models = preload(root, &objects, context)?;
+
+    let (environment, adjustment) =
+        match root.get("environment").map(|value| Ok::<_, Fault>((value, value.table()?))).transpose()? {
+            None => (None, None),
+            Some((value, table))
+                if wishes.environment.is_some() || value.is_a_change() && lighting::adjustment(&table).is_ok() =>
+            {
+                (None, Some(lighting::adjustment(&table)?))
+            }
+            Some((_, table)) => (Some(lighting::environment(&table, context)?), None),
+        };
+    let (palette, replaces_environment) =
+        (Palette::read(root.get("materials"), context)?, wishes.environment.is_some() || environment.is_some());
+    let imported = root.get("import").map(|value| import::read(value, replaces_environment, &palette, context));
+    let (mut scene, imported_names) = imported.transpose()?.unwrap_or_default();
+    let mut objects = objects.read(|table, made| objects::read(table, &palette, &models, context, made))?;
+    objects.splice(..0, std::mem::take(&mut scene.objects));
+    note_unused(root, &palette, &imported_names, context);
+    scene.lights.extend(lights);
+    let mut scene = Scene {
+        settings: own_settings(scene.settings)?,
+        environment: environment.unwrap_or(scene.environment),
+        medium: if root.get("medium").is_some() { air.clone() } else { scene.medium },
+        objects,
+        ..scene
+    };
+    (scene.settings.width, scene.settings.height) =
+        wishes.size.unwrap_or((scene.settings.width, scene.settings.height));
+
+    if let Some(value) = root.get("camera") {
+        let own = camera::read(&value.table()?, if value.is_a_change() { scene.camera() } else { Camera::default() })?;
+        // A camera that was asked for by name wins over the file's, as flags do.
+        if value.is_a_change() || wishes.camera.is_none() {
+            scene.viewpoint = Viewpoint::Camera(own);
+        }
+    }
+    Ok((scene, adjustment))
+}
+
+/// Reads all meshes and images in parallel.
+fn preload(root: &Table, objects: &List, context: Context) -> Result<Models> {
+    let may_name_a_file = |text: &str| text.contains("file") || text.contains('\\');
+    let files = objects.read_if(may_name_a_file, |object, files| {
+        let (model, material) = (object.get("file").and_then(|file| file.text().ok()), object.get("material"));
+        files.push((model.map(String::from), material.is_none(), context.images(material)));
+        Ok(())
+    })?;
+    let uses = files.iter().filter_map(|(model, with_materials, _)| Some((model.as_deref()?, *with_materials)));
+    let images = files.iter().flat_map(|(.., images)| images).cloned();
+    let images = images.chain(["materials", "environment"].into_iter().flat_map(|key| context.images(root.get(key))));
+    Ok(rayon::join(|| Models::load(uses, context), || context.assets.preload(images)).0)
+}
+
+/// A material that is meant to replace another would otherwise replace nothing, in silence, if its name is misspelt.
+fn note_unused(root: &Table, palette: &Palette, imported: &BTreeSet<String>, context: Context) {
+    let Some(materials) = root.get("materials").and_then(|materials| materials.table().ok()) else { return };
+    let may_replace = |name| root.get("import").is_some() || materials.get(name).is_some_and(Value::is_a_change);
+    let unused: BTreeSet<&str> =
+        palette.unused().filter(|&name| !imported.contains(name) && may_replace(name)).collect();
+    for name in &unused {
+        let others = palette.0.keys().copied().filter(|other| !unused.contains(other));
+        let hint = suggestion(name, imported.iter().map(String::as_str).chain(others));
+        context.assets.note(context.path, format!("nothing uses the material {name:?}, and it replaces none; {hint}"));
+    }
 }

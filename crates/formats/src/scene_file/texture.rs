@@ -8,14 +8,34 @@ use burnish_core::scene::{Channel, Encoding, ImageTexture, Input, Texture, Wrap}
 use glam::{Affine2, DVec2};
 
 use super::Context;
+use super::layout::{Form, Layout, LazyLayout, key, kind, required};
 use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, Table, Value};
 
-const KINDS: &[(&str, &[&str])] = &[
-    ("image", &["file", "encoding", "channel", "wrap", "filter", "scale", "rotate", "translate"]),
-    ("checker", &["even", "odd", "size"]),
-    ("noise", &["low", "high", "size", "octaves"]),
-    ("vertex_colors", &[]),
-];
+pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
+    let image = [
+        required("file", Form::Text, "The image"),
+        key("encoding", Form::named::<Encoding>(), "What integer pixels mean"),
+        key("channel", Form::named::<Channel>(), "The colour, or one channel as a grey"),
+        key("wrap", Form::named::<Wrap>().one_or(2), "What lies beyond the edges, or one for u and one for v"),
+        key("filter", Form::Choice(FILTERS.into()), "How pixels are blended"),
+        key("scale", Form::Number.one_or(2), "How often the image repeats"),
+        key("rotate", Form::Number, "Degrees, after the scale"),
+        key("translate", Form::Number.one_or(2), "Added to (u, v) last"),
+    ];
+    let size = key("size", Form::Number, "Of a cell, in scene units");
+    let checker = [key("even", Form::Color, "One colour"), key("odd", Form::Color, "The other"), size.clone()];
+    let octaves = key("octaves", Form::Number, "Each halves the size");
+    let noise = [key("low", Form::Color, "The least value"), key("high", Form::Color, "The greatest"), size, octaves];
+    let kinds = vec![
+        kind("image", "An image over the surface's (u, v)", image),
+        kind("checker", "Cubes in world space", checker),
+        kind("noise", "Gradient noise in world space", noise),
+        kind("vertex_colors", "A mesh's own colours", []),
+    ];
+    Layout { name: "texture", keys: vec![key("factor", Form::Color, "Multiplies it")], kinds, default_kind: None }
+});
+
+const FILTERS: [&str; 2] = ["linear", "nearest"];
 
 /// What a parameter is, which decides how it may be written and how an image is read for it.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +61,7 @@ pub fn input(value: Value, role: Role, range: RangeInclusive<f64>, context: Cont
     let table = &value.table()?;
     let level = |key, default: f32| table.or(key, Rgb::splat(default), |value| plain(value, range.clone()));
     let size = || table.number("size", 1.0, POSITIVE);
-    let texture = match table.kind("texture", None, KINDS, &["factor"])? {
+    let texture = match table.kind(&LAYOUT)? {
         "image" => Texture::Image(image(table, role, context)?),
         "checker" => Texture::Checker { even: level("even", 0.1)?, odd: level("odd", 0.9)?, size: size()? },
         "noise" => {
@@ -76,7 +96,7 @@ fn image(table: &Table, role: Role, context: Context) -> Result<ImageTexture> {
         )?,
         channel: table.or("channel", channel, Value::named)?,
         wrap: table.or("wrap", [Wrap::Repeat; 2], wrap)?,
-        nearest: table.or("filter", "linear", |value| value.one_of(["linear", "nearest"].into_iter()))? == "nearest",
+        nearest: table.or("filter", "linear", |value| value.one_of(FILTERS.into_iter()))? == "nearest",
         transform,
         image,
     })

@@ -8,6 +8,8 @@ use glam::DVec3;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::changes;
+use super::layout::{Key, Layout};
 use crate::error::suggestion;
 
 /// No number may be larger than this, which leaves single precision room to work.
@@ -21,6 +23,12 @@ pub struct Fault {
     pub span: Range<usize>,
     /// A second line is a hint.
     pub problem: String,
+}
+
+impl From<toml::de::Error> for Fault {
+    fn from(error: toml::de::Error) -> Self {
+        Self { span: error.span().unwrap_or(0..0), problem: error.message().into() }
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Fault>;
@@ -38,17 +46,21 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn root(document: &'a Spanned<DeTable<'a>>) -> Self {
-        Self { entries: document.get_ref(), span: 0..0 }
+    pub fn root(entries: &'a DeTable<'a>) -> Self {
+        Self { entries, span: 0..0 }
     }
 
     pub fn fault(&self, problem: impl Into<String>) -> Fault {
         Fault { span: self.span.clone(), problem: problem.into() }
     }
 
-    /// Refuses any key that is in none of the lists. `what` is the table in words.
-    pub fn allow(&self, what: &str, lists: &[&[&str]]) -> Result<()> {
-        let known = lists.iter().copied().flatten().copied();
+    /// Refuses any key that a layout without kinds does not have.
+    pub fn check(&self, layout: &Layout) -> Result<()> {
+        self.allow(format_args!("the {} table", layout.name), layout.keys.iter().map(|key| key.name))
+    }
+
+    /// `what` is the table in words.
+    fn allow(&self, what: std::fmt::Arguments, known: impl Iterator<Item = &'static str> + Clone) -> Result<()> {
         match self.entries.keys().find(|key| !known.clone().any(|known| known == key.get_ref())) {
             None => Ok(()),
             Some(key) => {
@@ -83,30 +95,39 @@ impl<'a> Table<'a> {
         self.or(key, default, |value| value.number(range))
     }
 
-    /// The table's `type`, which must be one of the first names in `kinds`, and all its keys among those beside that
-    /// name or `common`.
-    pub fn kind(
+    /// The table's `type`. Refuses any key that the layout does not have for it.
+    pub fn kind(&self, layout: &Layout) -> Result<&'a str> {
+        self.kind_or(layout, layout.default_kind)
+    }
+
+    pub fn kind_or(
         &self,
-        what: &str,
+        Layout { name: what, keys, kinds, .. }: &Layout,
         default: Option<&'a str>,
-        kinds: &[(&'a str, &[&str])],
-        common: &[&str],
     ) -> Result<&'a str> {
-        let names = kinds.iter().map(|&(name, _)| name);
+        let (names, name_of) = (kinds.iter().map(|kind| kind.name), |key: &Key| key.name);
+        let common = keys.iter().map(name_of).chain(["type"]);
         let name = match (self.get("type"), default) {
             (Some(value), _) => value.one_of(names.clone())?,
             (None, Some(default)) => default,
             (None, None) => {
-                let all: Vec<&[&str]> = kinds.iter().map(|&(_, keys)| keys).chain([common, &["type"]]).collect();
-                self.allow(&format!("this {what}"), &all)?;
+                self.allow(
+                    format_args!("this {what}"),
+                    kinds.iter().flat_map(|kind| &kind.keys).map(name_of).chain(common),
+                )?;
                 return Err(self.fault(format!("this {what} has no `type`\n{}", suggestion("", names))));
             }
         };
-        let own = kinds.iter().find(|&&(known, _)| known == name).map_or(&[][..], |&(_, keys)| keys);
-        self.allow(&format!("this `{name}` {what}"), &[own, common, &["type"]]).map(|()| name).map_err(|mut fault| {
-            let stray = self.entries.keys().find(|key| key.span() == fault.span).map_or("", |key| key.get_ref());
-            let owners: Vec<_> =
-                kinds.iter().filter(|(_, keys)| keys.contains(&stray)).map(|&(name, _)| name).collect();
+        let own = kinds.iter().find(|kind| kind.name == name).map_or(&[][..], |kind| &kind.keys);
+        let known = own.iter().map(name_of).chain(common);
+        self.allow(format_args!("this `{name}` {what}"), known.clone()).map(|()| name).map_err(|mut fault| {
+            let stray = self
+                .values()
+                .map(|value| value.key)
+                .find(|key| !known.clone().any(|known| known == *key))
+                .unwrap_or_default();
+            let owners = kinds.iter().filter(|kind| kind.keys.iter().any(|key| key.name == stray));
+            let owners: Vec<_> = owners.map(|kind| kind.name).collect();
             if !owners.is_empty() {
                 fault.problem = format!(
                     "unknown key `{stray}` in this `{name}` {what}\nit goes with type = \"{}\"",
@@ -127,6 +148,15 @@ impl<'a> Value<'a> {
     /// For the error of a file that this names.
     pub fn failure(self, cause: impl std::fmt::Display) -> Fault {
         Fault { span: self.value.span(), problem: cause.to_string() }
+    }
+
+    pub fn span(self) -> Range<usize> {
+        self.value.span()
+    }
+
+    /// Whether it comes from the command line alone, and not from the file.
+    pub fn is_a_change(self) -> bool {
+        changes::source(&self.span()).is_some()
     }
 
     pub fn is_table(self) -> bool {
@@ -171,7 +201,7 @@ impl<'a> Value<'a> {
         self.value.get_ref().as_bool().ok_or_else(|| self.fault("must be true or false"))
     }
 
-    pub fn one_of(self, names: impl Iterator<Item = &'a str> + Clone) -> Result<&'a str> {
+    pub fn one_of(self, names: impl Iterator<Item = &'static str> + Clone) -> Result<&'a str> {
         let text = self.text()?;
         let known = names.clone().find(|&name| name == text);
         known.ok_or_else(|| self.fault(format!("cannot be \"{}\"\n{}", text.escape_debug(), suggestion(text, names))))

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use burnish_cli::{Reel, Vault};
 use burnish_core::World;
+use burnish_core::film::Pass;
+use burnish_core::scene::Named;
 use burnish_formats::film::{Label, Split};
 use burnish_formats::{Error, Output};
 
@@ -33,19 +35,22 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    /// Also gives the reel to render into, with whatever an earlier run left.
-    pub fn open(arguments: &Render, label: Label, world: &World, start: Instant) -> Result<(Self, Reel)> {
+    /// Also gives the reel to render into, with whatever an earlier run left. A new film gets these `passes`.
+    pub fn open(
+        arguments: &Render,
+        label: Label,
+        passes: &[Pass],
+        world: &World,
+        start: Instant,
+    ) -> Result<(Self, Reel)> {
         let beside = &arguments.first_output();
         let resume = |path: &Path| -> Result<(Vault, Reel)> {
-            let (vault, reel) = (Vault::claim(path)?, Reel::new(label.clone(), world.film()?));
-            Ok((
-                vault,
-                if path.exists() {
-                    reel.resume(path, arguments.mix_versions, arguments.noise.is_some())?
-                } else {
-                    reel
-                },
-            ))
+            let (vault, label) = (Vault::claim(path)?, label.clone());
+            let reel = match path.exists() {
+                true => Reel::resume(label, world, path, arguments.mix_versions, arguments.noise.is_some())?,
+                false => Reel::new(label, world.film_with(passes)?),
+            };
+            Ok((vault, reel))
         };
         let keeper = |path: PathBuf, is_automatic, vault: Option<Vault>| Self {
             path,
@@ -61,7 +66,10 @@ impl Keeper {
             return Ok((keeper(path, false, Some(vault)), reel));
         }
 
-        let fingerprint = label.subject.fingerprint();
+        // A render with other passes can neither use the film nor be let to remove it.
+        let names =
+            Pass::OPTIONAL.into_iter().filter(|pass| passes.contains(pass)).map(|pass| format!("+{}", pass.name()));
+        let fingerprint = label.subject.fingerprint() + &String::from_iter(names);
         let (usual, own) = (
             sibling(beside, &format!("{fingerprint}.film")),
             sibling(beside, &format!("{fingerprint}-{}.film", label.goal())),
@@ -73,7 +81,7 @@ impl Keeper {
                 return Ok((keeper(path.clone(), true, Some(vault)), reel));
             }
         }
-        Ok((keeper(if usual.exists() { own } else { usual }, true, None), Reel::new(label, world.film()?)))
+        Ok((keeper(if usual.exists() { own } else { usual }, true, None), Reel::new(label, world.film_with(passes)?)))
     }
 
     pub fn path(&self) -> &Path {

@@ -2,25 +2,25 @@
 
 mod arguments;
 mod destinations;
+mod diff;
 mod info;
 mod keeper;
 mod merge;
 mod progress;
+mod reference;
 mod render;
 mod scaling;
 mod signals;
 mod slurm;
-mod values;
+mod tev;
 mod words;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use arguments::Command;
-use burnish_scenes::{Example, FILES};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
@@ -38,11 +38,14 @@ fn main() -> ExitCode {
             done(slurm::run(&arguments, matches.subcommand().map_or(&matches, |(_, own)| own)))
         }
         Command::Scaling(arguments) => done(scaling::run(&arguments)),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Info(arguments) => done(info::run(&arguments)),
-        Command::Scenes { export: Some(folder), .. } => {
-            done(export(&folder).with_context(|| folder.display().to_string()))
-        }
-        Command::Scenes { name, .. } => done(scenes(name.as_deref())),
+        Command::Scenes { export: Some(folder), .. } => done(reference::export_scenes(&folder)),
+        Command::Scenes { name, .. } => done(reference::scenes(name.as_deref())),
+        Command::Schema => done(reference::schema()),
+        Command::Completions { shell } => done(reference::completions(shell)),
+        Command::Man { export: Some(folder), .. } => done(reference::export_man_pages(&folder)),
+        Command::Man { command, .. } => done(reference::man_page(command.as_deref())),
     };
     outcome.unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
@@ -71,22 +74,4 @@ fn start_threads(asked: Option<u16>) -> Result<usize> {
         .build_global()
         .with_context(|| format!("cannot start {threads} threads"))?;
     Ok(threads)
-}
-
-/// The folder must be new, so that no edited copy is lost.
-fn export(folder: &Path) -> io::Result<()> {
-    std::fs::create_dir(folder)?;
-    std::fs::create_dir(folder.join("assets"))?;
-    FILES.iter().try_for_each(|(path, bytes)| std::fs::write(folder.join(path), bytes))
-}
-
-fn scenes(name: Option<&str>) -> Result<()> {
-    let mut out = io::stdout().lock();
-    match name.and_then(Example::named) {
-        Some(example) => out.write_all(example.text.as_bytes())?,
-        None => {
-            Example::all().try_for_each(|example| writeln!(out, "{:<17}{}", example.name, example.description()))?
-        }
-    }
-    Ok(())
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use burnish_cli::{Merged, Reel, Vault};
-use burnish_formats::Format;
 use burnish_formats::film::FilmFile;
+use burnish_formats::{Error, Format};
 
 use crate::arguments::Merge;
 use crate::destinations::{Destinations, report, warn_of_dropped};
@@ -14,14 +14,17 @@ use crate::{start_threads, tell, words};
 
 pub fn run(arguments: &Merge) -> Result<()> {
     let signals = Signals::catch()?;
-    let destinations = Destinations::prepare(&images(arguments), None)?;
     start_threads(arguments.threads)?;
+    let destinations = Destinations::prepare(&images(arguments), &arguments.images, None)?;
     let vault = arguments.film.as_deref().map(Vault::claim).transpose()?;
     let Merged { mut reel, gaps } = burnish_cli::merge(&arguments.films, arguments.mix_versions)?;
     if let Some(gaps) = gaps.as_ref().filter(|_| !arguments.partial) {
         bail!("{gaps}; --partial takes the samples that there are");
     }
     (reel.label.view, reel.label.exposure) = arguments.look.or(reel.label.view, reel.label.exposure);
+    if let passes @ [_, ..] = &arguments.images.passes()[..] {
+        reel.show(passes.into()).map_err(|cause| Error::new(&arguments.films[0], cause))?;
+    }
     let sources: Vec<PathBuf> = arguments.films.iter().filter_map(|film| film.canonicalize().ok()).collect();
     destinations.check(reel.label.subject.region(), vault.as_ref().map(Vault::output), (&sources, "the films"))?;
     if let Some(old) = vault
@@ -33,12 +36,12 @@ pub fn run(arguments: &Merge) -> Result<()> {
     }
 
     signals.defer();
-    let mut failures = destinations.write(&reel);
-    failures.extend(vault.and_then(|vault| vault.save(&reel).err()));
+    let mut failures = Vec::from_iter(vault.and_then(|vault| vault.save(&reel).err()));
+    failures.extend(destinations.write(&reel));
     report(&failures)?;
     warn_of_dropped(&reel);
     if !arguments.quiet {
-        gaps.iter().for_each(|gaps| tell(format_args!("note: {gaps}")));
+        gaps.into_iter().chain(destinations.shortfalls(&reel)).for_each(|note| tell(format_args!("note: {note}")));
         let names = words::paths(destinations.names().chain(arguments.film.as_deref()));
         tell(format_args!(
             "{names}: {}x{}, {}",
@@ -55,16 +58,20 @@ fn images(arguments: &Merge) -> Vec<(PathBuf, Format)> {
         return arguments.images.output.clone();
     }
     let name = if let [only] = &arguments.films[..] { only.file_name() } else { None };
-    vec![(Path::new(name.unwrap_or("merged".as_ref())).with_extension("png"), Format::Png)]
+    let shows_passes = FilmFile::open(&arguments.films[0]).is_ok_and(|file| !file.label.passes.is_empty());
+    arguments
+        .images
+        .usual(Path::new(name.unwrap_or("merged".as_ref())), shows_passes || !arguments.images.passes().is_empty())
 }
 
 fn check_nothing_is_lost(path: &Path, reel: &Reel) -> Result<()> {
     let old = FilmFile::open(path)?;
     let is_contained = old.label.subject == reel.label.subject
+        && old.passes().iter().all(|old| reel.film.passes().any(|pass| pass == *old))
         && old.inspect()?.coverage.somewhere.without(&reel.film.coverage().everywhere).is_empty();
     ensure!(
         is_contained,
-        "{} holds samples that the merged films do not, which would be lost; merge it too, or name another film",
+        "{} holds samples or passes that the merged films do not, which would be lost; merge it too, or name another film",
         path.display()
     );
     Ok(())

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use burnish_cli::{Effort, Ending, Goal, Options, Reel};
+use burnish_cli::{Denoiser, Effort, Ending, Goal, Options, Reel};
 use burnish_core::World;
+use burnish_core::film::Pass;
 use burnish_core::scene::Named;
 use burnish_formats::film::{Label, Split};
 use burnish_formats::{Error, Loaded};
@@ -17,13 +19,14 @@ use crate::destinations::{Destinations, report, warn_of_dropped};
 use crate::keeper::Keeper;
 use crate::progress::Progress;
 use crate::signals::Signals;
+use crate::tev::Viewer;
 use crate::{start_threads, tell, timed, words};
 
 pub fn run(arguments: &Render) -> Result<ExitCode> {
     let (start, signals) = (Instant::now(), Signals::catch()?);
-    let destinations = Destinations::prepare(&arguments.images(), arguments.stats.as_deref())?;
     let threads = start_threads(arguments.threads)?;
-    let Prepared { world, label, sources, load_time, build_time } = prepare(arguments)?;
+    let destinations = Destinations::prepare(&arguments.outputs(), &arguments.images, arguments.stats.as_deref())?;
+    let Prepared { world, label, passes, sources, load_time, build_time } = prepare(arguments)?;
 
     signals.defer();
     let goal = Goal {
@@ -31,11 +34,15 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         deadline: arguments.time.and_then(|time| start.checked_add(time)),
         noise: arguments.noise,
     };
-    let (keeper, reel) = Keeper::open(arguments, label, &world, start)?;
+    let (keeper, reel) = Keeper::open(arguments, label, &passes, &world, start)?;
     destinations.check(world.settings().region(), keeper.output(), (&sources, "the scene's own files"))?;
-    let session = Session { arguments, destinations, keeper, reel };
+    destinations.shortfalls(&reel).for_each(|text| arguments.note(text));
+    let session = Session { arguments, destinations, keeper, reel: Arc::new(reel) };
     session.tell_of_earlier_work(&goal);
+    let show = |address| Viewer::start(address, session.names(), session.reel.clone(), arguments.quiet);
+    let mut viewer = arguments.tev.clone().map(show).transpose()?;
     let (outcome, render_time) = timed(|| session.render(&world, &goal, &signals));
+    viewer.iter_mut().for_each(Viewer::end);
     let (ending, effort) = outcome?;
 
     let region = world.settings().region();
@@ -85,6 +92,8 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
 struct Prepared {
     world: World,
     label: Label,
+    /// Those that a new film is to have.
+    passes: Vec<Pass>,
     sources: Vec<PathBuf>,
     load_time: Duration,
     build_time: Duration,
@@ -99,14 +108,17 @@ fn prepare(arguments: &Render) -> Result<Prepared> {
     drop(scene);
     release_freed_memory();
     words::hidden_lights(world.summary()).for_each(|text| arguments.note(text));
+    let guides = Denoiser::GUIDES.into_iter().filter(|_| arguments.images.denoise);
+    let mut passes: Vec<Pass> = label.passes.iter().copied().chain(guides).collect();
     if let Some((index, shards)) = arguments.shard {
         let base = arguments.extend.as_deref();
-        let from =
-            base.map_or(Ok(0), |base| burnish_cli::extended_film(base, &label.subject, arguments.mix_versions))?;
+        let from;
+        (from, passes) =
+            base.map_or(Ok((0, passes)), |base| burnish_cli::extended_film(base, &label, arguments.mix_versions))?;
         label.split = Some(Split { shards, from: from.min(label.goal()), index: Some(index) });
         sources.extend(base.and_then(|base| base.canonicalize().ok()));
     }
-    Ok(Prepared { world, label, sources, load_time, build_time })
+    Ok(Prepared { world, label, passes, sources, load_time, build_time })
 }
 
 /// glibc would keep what loading and building have freed, tens of bytes a triangle, for the whole render.
@@ -124,7 +136,7 @@ struct Session<'a> {
     arguments: &'a Render,
     destinations: Destinations,
     keeper: Keeper,
-    reel: Reel,
+    reel: Arc<Reel>,
 }
 
 impl Session<'_> {
@@ -182,7 +194,8 @@ impl Session<'_> {
     fn suspend(self, stats: &serde_json::Value) -> Result<()> {
         let saved = self.keeper.is_worth_saving().then(|| self.keeper.save(&self.reel));
         let is_whole = self.reel.film.samples() > 0;
-        let images = if is_whole { self.destinations.write(&self.reel) } else { self.destinations.refresh(&self.reel) };
+        let images =
+            if is_whole { self.destinations.write_quickly(&self.reel) } else { self.destinations.refresh(&self.reel) };
         match saved {
             Some(Ok(())) => tell(format_args!("saved {}; run the same command again to continue", self.keeper.path().display())),
             None => self.arguments.note("a render of under a minute keeps no film, so the same command starts again; with --film it would continue"),
@@ -196,6 +209,10 @@ impl Session<'_> {
     fn finish(self, effort: Effort, stats: &serde_json::Value) -> Result<()> {
         let has_news = effort.samples > 0 || !self.keeper.path().exists();
         let saved = (has_news && !self.keeper.is_automatic()).then(|| self.keeper.save(&self.reel));
+        if self.keeper.is_automatic() && self.keeper.is_worth_saving() && self.destinations.denoises() {
+            // The denoiser takes time and memory, and the process may not survive it.
+            let _ = self.keeper.save(&self.reel);
+        }
         let mut failures = self.destinations.write(&self.reel);
         if self.keeper.is_automatic() {
             if failures.is_empty() {

@@ -58,15 +58,15 @@ struct Job<'a> {
     /// Whether that is there already, for the shards to extend.
     extends: bool,
     has_work: bool,
-    /// The view and the exposure.
-    display: [String; 2],
+    /// The flags for the view, the exposure and the passes.
+    display: Vec<String>,
 }
 
 impl<'a> Job<'a> {
     /// Finds now whatever would make the jobs fail hours later.
     fn plan(render: &'a Render, shards: u32) -> Result<Self> {
-        let destinations = Destinations::prepare(&render.images(), render.stats.as_deref())?;
         start_threads(None)?;
+        let destinations = Destinations::prepare(&render.outputs(), &render.images, render.stats.as_deref())?;
         let loaded = render.load()?;
         let (label, beside) = (render.label(&loaded.scene), render.first_output());
         let fingerprint = label.subject.fingerprint();
@@ -75,12 +75,17 @@ impl<'a> Job<'a> {
         let output = film.as_deref().map(Output::prepare).transpose()?;
         destinations.check(label.subject.region(), output.as_ref(), (&loaded.sources, "the scene's own files"))?;
         let base = film.as_deref().filter(|film| film.exists());
-        let from = base.map_or(Ok(0), |base| burnish_cli::extended_film(base, &label.subject, render.mix_versions))?;
+        let from = base.map_or(Ok(0), |base| {
+            burnish_cli::extended_film(base, &label, render.mix_versions).map(|(from, _)| from)
+        })?;
         Ok(Self {
             folder: sibling(&beside, &format!("{fingerprint}.{from}-{}.{shards}-shards", label.goal())),
             extends: base.is_some(),
             has_work: from < label.goal(),
-            display: [format!("--view={}", label.view.name()), format!("--exposure={}", label.exposure)],
+            display: [format!("--view={}", label.view.name()), format!("--exposure={}", label.exposure)]
+                .into_iter()
+                .chain(label.passes.iter().map(|pass| format!("--aov={}", pass.name())))
+                .collect(),
             render,
             shards,
             destinations,
@@ -127,6 +132,8 @@ impl<'a> Job<'a> {
             ("--partial", self.film.is_none()),
             ("--mix-versions", self.render.mix_versions),
             ("--quiet", self.render.quiet),
+            ("--denoise", self.render.images.denoise),
+            ("--half", self.render.images.half),
         ];
         for flag in switches
             .into_iter()

@@ -68,7 +68,8 @@ fn layer(entity: &Entity, gain: Rgb) -> Result<Option<Layer>> {
     let is_old = old_name.is_some();
     let Some((path, place)) = old_name.or(entity.file("filename")?) else { return Ok(None) };
     let bytes = entity.reader.import.assets.read(&path).map_err(|cause| place.fault(cause))?;
-    let image = images::decode(&bytes, &path).map_err(|cause| place.fault(format!("{}: {cause}", path.display())))?;
+    let image = images::decode(&bytes, &path, images::Floats::Tidied)
+        .map_err(|cause| place.fault(format!("{}: {cause}", path.display())))?;
     let layout = if is_old || image.width != image.height { Layout::LatitudeLongitude } else { Layout::EqualArea };
     if layout == Layout::LatitudeLongitude && !is_old {
         entity.note("this light's image is not square, so it is read by latitude and longitude, as in version 3");

@@ -14,8 +14,11 @@ use crate::words;
 pub fn rows(path: &Path) -> Result<Rows> {
     let file = FilmFile::open(path)?;
     let (label, format) = (file.label.clone(), file.format);
-    let layers: Vec<_> =
-        file.layers.iter().map(|layer| format!("{}, in steps of 2^{}", layer.name, layer.step_exponent)).collect();
+    let layers: Vec<_> = file
+        .layers
+        .iter()
+        .map(|layer| format!("{}, in steps of 2^{}", layer.pass.name(), layer.step_exponent))
+        .collect();
     let Contents { coverage, gauge } = file.inspect()?;
     let share = Samples::from(label.share());
     let state = match label.samples {

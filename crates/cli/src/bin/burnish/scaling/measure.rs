@@ -96,10 +96,9 @@ impl Bench<'_> {
         let (film, _) = self.render(rayon::current_num_threads(), 1)?;
         let Settings { view, exposure, .. } = *self.world.settings();
         let time = |format: Format| {
-            let picture = |pixels| Picture { width: film.width(), height: film.height(), pixels, view, exposure };
-            let (pixels, developing) = timed(|| film.picture());
-            let (encoded, time) = timed(|| format.encode(picture(&pixels), &mut std::io::sink()));
-            Ok(encoded.map(|()| (format.name().into(), (developing + time).as_secs_f64()))?)
+            let (encoded, time) =
+                timed(|| format.encode(&Picture { view, exposure, ..Picture::of(&film, &[]) }, &mut std::io::sink()));
+            Ok(encoded.map(|()| (format.name().into(), time.as_secs_f64()))?)
         };
         [Format::Png, Format::Exr].into_iter().map(time).collect()
     }

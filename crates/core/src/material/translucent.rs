@@ -1,39 +1,28 @@
-//! Surfaces without thickness that let light through: a pane of glass, and a leaf.
+//! Paper or a leaf.
 
 use std::f32::consts::FRAC_1_PI;
 
-use super::{Bsdf, Response, Scatter, Site, fresnel};
+use super::{Bsdf, Kind, Response, Scatter, Site};
 use crate::sampling::warp;
+use crate::scene::{Model, Parameter};
 use crate::simd::*;
 
-/// Only its reflection is a lobe. Rays are traced on through it for the rest.
-pub struct Pane<S: Simd> {
-    mirrored: Vec3<S>,
-    /// Of both faces, with all the bounces between them.
-    pub reflectance: Float<S>,
-}
-
-impl<S: Simd> Bsdf<S> for Pane<S> {
-    #[inline(always)]
-    fn load(site: &Site<S>) -> Self {
-        let (normal, ior) = (site.surface.normal, site.scalar(0).at_least(1e-3).at_most(1e3));
-        let one_face = fresnel::dielectric(site.outgoing.dot(normal).saturate(), ior).0;
-        Self {
-            mirrored: site.outgoing.reflect_about(normal).normalize(),
-            reflectance: 2.0 * one_face / (1.0 + one_face),
-        }
-    }
-
-    #[inline(always)]
-    fn evaluate(&self, direction: Vec3<S>) -> Response<S> {
-        Response::none(direction.simd)
-    }
-
-    #[inline(always)]
-    fn sample(&self, [u, ..]: [Float<S>; 3]) -> Scatter<S> {
-        Scatter::new(self.mirrored, Vec3::grey(self.reflectance), float(u.simd, 0.0))
-    }
-}
+pub const MODEL: Model = Model {
+    name: "translucent",
+    help: "Diffuse on both sides, like paper or a leaf",
+    parameters: &[
+        Parameter { name: "color", help: "What it reflects", is_color: true, default: 0.25, range: 0.0..=1.0 },
+        Parameter {
+            name: "transmittance",
+            help: "What it lets through",
+            is_color: true,
+            default: 0.25,
+            range: 0.0..=1.0,
+        },
+    ],
+    transmits: true,
+    kind: Kind::Translucent,
+};
 
 /// A Lambertian lobe on each side.
 pub struct Translucent<S: Simd> {
@@ -50,6 +39,11 @@ impl<S: Simd> Bsdf<S> for Translucent<S> {
         let (reflectance, transmittance) = (site.color(0).saturate(), site.color(1).saturate());
         let chance = reflectance.largest() / (reflectance.largest() + transmittance.largest()).at_least(TINY);
         Self { normal: site.surface.normal, reflectance, transmittance, chance }
+    }
+
+    #[inline(always)]
+    fn albedo(&self) -> Vec3<S> {
+        self.reflectance + self.transmittance
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use burnish_core::SimdLevel;
-use burnish_core::film::Tile;
+use burnish_core::film::{Pass, Tile};
 use burnish_core::scene::{Named, Settings};
 use burnish_formats::Format;
 use burnish_formats::film::Split;
@@ -28,6 +28,26 @@ pub fn svg() -> impl TypedValueParser<Value = PathBuf> {
 
 pub fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::names()).map(|name| T::from_name(&name).expect("the name is one of them"))
+}
+
+pub fn pass() -> impl TypedValueParser<Value = Pass> {
+    PossibleValuesParser::new(Pass::OPTIONAL.map(Pass::name))
+        .map(|name| Pass::from_name(&name).expect("the name is one of them"))
+}
+
+pub fn change(text: &str) -> Result<String, &'static str> {
+    text.contains('=').then(|| text.into()).ok_or("expected KEY=VALUE, such as camera.fov=30")
+}
+
+pub fn address(text: &str) -> Result<String, &'static str> {
+    let has_port = text.rsplit_once(':').is_some_and(|(host, port)| !host.is_empty() && port.parse::<u16>().is_ok());
+    has_port
+        .then(|| text.into())
+        .ok_or("expected HOST:PORT, such as 127.0.0.1:14158; a bare --tev goes after the scene")
+}
+
+pub fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
 }
 
 pub fn simd_level() -> impl TypedValueParser<Value = SimdLevel> {

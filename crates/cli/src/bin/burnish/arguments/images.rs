@@ -1,0 +1,62 @@
+//! The flags that say which images are written, and how.
+
+use std::path::{Path, PathBuf};
+
+use burnish_core::film::Pass;
+use burnish_core::scene::View;
+use burnish_formats::Format;
+use clap::Args;
+
+use super::{OVERRIDES, values};
+
+#[derive(Args)]
+pub struct Images {
+    /// A .png, .jpg, .ppm, .exr, .hdr or .pfm file to write; may be repeated [default: the input's name + .png]
+    #[arg(short, long, value_name = "FILE", value_parser = values::image())]
+    pub output: Vec<(PathBuf, Format)>,
+    /// Add these passes to EXR files, as layers
+    #[arg(long, value_name = "PASS,PASS,…", value_delimiter = ',', value_parser = values::pass())]
+    aov: Vec<Pass>,
+    /// Denoise the finished images with Intel Open Image Denoise; films stay as they are
+    #[arg(long)]
+    pub denoise: bool,
+    /// Keep the colours of EXR files in 16 bits
+    #[arg(long)]
+    pub half: bool,
+}
+
+impl Images {
+    /// In the order that films have them.
+    pub fn passes(&self) -> Vec<Pass> {
+        Pass::OPTIONAL.into_iter().filter(|pass| self.aov.contains(pass)).collect()
+    }
+
+    /// What is written if no output is named: a PNG file of this name, and an EXR file if there is need of one.
+    pub fn usual(&self, name: &Path, has_passes: bool) -> Vec<(PathBuf, Format)> {
+        let exr = (has_passes || self.half).then(|| (name.with_extension("exr"), Format::Exr));
+        [(name.with_extension("png"), Format::Png)].into_iter().chain(exr).collect()
+    }
+
+    pub fn conflict(&self, keeps_film: bool) -> Option<String> {
+        let has_a_use = keeps_film || self.denoise || self.output.iter().any(|&(_, format)| format == Format::Exr);
+        let would_be_lost = !(self.aov.is_empty() || self.output.is_empty() || has_a_use);
+        would_be_lost.then(|| "--aov needs an .exr output or a --film, since no other file holds passes".into())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = OVERRIDES)]
+pub struct Look {
+    /// How PNG, JPEG and PPM files show radiance
+    #[arg(long, value_name = "NAME", value_parser = values::named::<View>())]
+    view: Option<View>,
+    /// Brighten PNG, JPEG and PPM files by this many stops
+    #[arg(long, value_name = "STOPS", value_parser = values::exposure, allow_negative_numbers = true)]
+    exposure: Option<f32>,
+}
+
+impl Look {
+    pub fn or(&self, view: View, exposure: f32) -> (View, f32) {
+        (self.view.unwrap_or(view), self.exposure.unwrap_or(exposure))
+    }
+}

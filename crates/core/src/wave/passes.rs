@@ -1,0 +1,96 @@
+//! Gathers a tile's passes beyond the radiance.
+
+use super::Path;
+use super::sight::Sight;
+use super::tally::{MOST_STEPS, signed_weight};
+use crate::World;
+use crate::film::{Layer, Pass, Tile};
+use crate::simd::*;
+
+pub struct Passes<'a> {
+    world: &'a World,
+    layers: Vec<Layer>,
+    sums: Vec<Vec<i128>>,
+}
+
+impl<'a> Passes<'a> {
+    pub fn new(world: &'a World, layers: &[Layer]) -> Self {
+        Self { world, layers: layers.into(), sums: Vec::new() }
+    }
+
+    pub fn start(&mut self, tile: Tile) {
+        self.sums = self.layers.iter().map(|layer| vec![0; tile.pixels() * layer.pass.sums()]).collect();
+    }
+
+    pub fn finish(&mut self) -> Vec<Vec<i128>> {
+        std::mem::take(&mut self.sums)
+    }
+
+    #[inline(always)]
+    pub fn are_wanted(&self) -> bool {
+        !self.layers.is_empty()
+    }
+
+    /// The steps in one unit, and the sums.
+    fn layer(&mut self, pass: Pass) -> Option<(f64, &mut [i128])> {
+        let number = self.layers.iter().position(|layer| layer.pass == pass)?;
+        Some((libm::scalbn(1.0, -self.layers[number].step_exponent), &mut self.sums[number]))
+    }
+
+    /// Adds the first [`Pass::sums`] of `values` for those of the paths that have come straight from the camera.
+    #[inline(never)]
+    pub fn add<S: Simd>(&mut self, pass: Pass, path: &Path<S>, values: &Vec3<S>, lanes: Mask<S>) {
+        let filter = &self.world.lens.filter;
+        let Some((steps_per_unit, sums)) = self.layer(pass) else { return };
+        outlined!(values.simd, {
+            let (lanes, mut steps) = ((lanes & path.depth.simd_eq(0)).to_bitmask(), *values);
+            if filter.has_signs() {
+                steps = steps * signed_weight(filter, path.sampler);
+            }
+            let (steps, pixels) = (steps * float(values.simd, steps_per_unit as f32), path.pixel.to_array());
+            let steps = [steps.x.to_array(), steps.y.to_array(), steps.z.to_array()];
+            for lane in set_bits(lanes) {
+                let sums = &mut sums[pixels[lane] as usize * pass.sums()..][..pass.sums()];
+                sums.iter_mut().zip(&steps).for_each(|(sum, steps)| *sum += i128::from(steps[lane] as i64));
+            }
+        })
+    }
+
+    /// Adds the squares of finished samples. In double precision they are exact, so an even pixel has no variance.
+    pub fn add_squares(&mut self, pixels: &[u32; LANES], radiance: &[[f32; LANES]; 3], lanes: u64) {
+        let Some((steps_per_unit, sums)) = self.layer(Pass::Variance) else { return };
+        for lane in set_bits(lanes) {
+            for (sum, values) in sums[pixels[lane] as usize * 3..].iter_mut().zip(radiance) {
+                let steps = f64::from(values[lane]) * f64::from(values[lane]) * steps_per_unit;
+                // The conversion to 64 bits is much the faster.
+                *sum +=
+                    if steps < i64::MAX as f64 { (steps as i64).into() } else { steps.min(MOST_STEPS.into()) as i128 };
+            }
+        }
+    }
+
+    /// Finds the depth and the id by one ray through each pixel's centre, which no seed or sample count changes.
+    #[inline(never)]
+    pub fn survey<S: Simd>(&mut self, simd: S, sight: &mut Sight<S>, tile: Tile) {
+        let (World { lens, geometry, settings, .. }, count) = (self.world, tile.pixels());
+        if self.layers.iter().all(|layer| layer.pass.adds_up()) {
+            return;
+        }
+        let (left, top) = (settings.region().x + tile.x, settings.region().y + tile.y);
+        for start in (0..count).step_by(LANES) {
+            let pixels: [u32; LANES] = std::array::from_fn(|lane| (start + lane).min(count - 1) as u32);
+            let columns = pixels.map(|pixel| (left + pixel % tile.width) as f32);
+            let rows = pixels.map(|pixel| (top + pixel / tile.width) as f32);
+            let (depths, hit) = outlined!(simd, {
+                let ray = lens.central_ray(Float::simd_from(simd, columns), Float::simd_from(simd, rows));
+                let hit = sight.survey(ray);
+                (lens.depth(ray.direction, hit.distance).at_least(0.0).only_or(hit.found(), f32::INFINITY), hit)
+            });
+            let owners = std::array::from_fn(|lane| geometry.owner(hit.primitive[lane], hit.instance[lane]));
+            for (pass, values) in [(Pass::Depth, depths.to_array().map(f32::to_bits)), (Pass::Id, owners)] {
+                let sums = self.layer(pass).into_iter().flat_map(|(_, sums)| &mut sums[start..]);
+                sums.zip(values).for_each(|(sum, value)| *sum = value.into());
+            }
+        }
+    }
+}

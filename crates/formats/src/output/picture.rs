@@ -1,0 +1,59 @@
+//! A developed picture, on its way to a file.
+
+use std::path::Path;
+
+use burnish_core::film::{Film, Pass};
+use burnish_core::scene::View;
+
+use super::{Format, Output};
+use crate::Error;
+
+/// Linear radiance in rows from the top, and how files are to hold it.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub width: u32,
+    pub height: u32,
+    /// Already multiplied by any alpha.
+    pub pixels: Vec<[f32; 3]>,
+    /// For PNG and EXR. Other formats show the picture over black.
+    pub alpha: Option<Vec<f32>>,
+    /// For EXR.
+    pub passes: Vec<(Pass, Vec<f32>)>,
+    /// Whether EXR keeps colours, alpha and normals in 16 bits.
+    pub half: bool,
+    /// For the 8-bit formats.
+    pub view: View,
+    /// In stops, for the same.
+    pub exposure: f32,
+    /// What it takes to make it again. PNG, JPEG, HDR and EXR record this.
+    pub recipe: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Picture {
+    /// An opaque one, in the sRGB view.
+    pub fn new(width: u32, height: u32, pixels: Vec<[f32; 3]>) -> Self {
+        let (passes, recipe) = Default::default();
+        Self { width, height, pixels, alpha: None, passes, half: false, view: View::Srgb, exposure: 0.0, recipe }
+    }
+
+    /// With the film's alpha, and those of these passes that it has.
+    pub fn of(film: &Film, passes: &[Pass]) -> Self {
+        let passes = passes.iter().filter_map(|&pass| Some((pass, film.pass(pass)?))).collect();
+        Self { alpha: film.pass(Pass::Alpha), passes, ..Self::new(film.width(), film.height(), film.picture()) }
+    }
+
+    /// Writes it in the format that the extension names.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Output::prepare(path.as_ref())?.write_picture(Format::of(path.as_ref())?, self)
+    }
+
+    /// The recipe as one line of JSON, if there is one. Only a file that `is_viewed` depends on the view.
+    pub(super) fn recipe_text(&self, is_viewed: bool) -> Option<String> {
+        let mut recipe = Some(self.recipe.clone()).filter(|recipe| !recipe.is_empty())?;
+        if is_viewed {
+            recipe.insert("view".into(), burnish_core::scene::Named::name(self.view).into());
+            recipe.insert("exposure".into(), f64::from(self.exposure).into());
+        }
+        Some(serde_json::Value::from(recipe).to_string())
+    }
+}
