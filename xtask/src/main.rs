@@ -3,7 +3,10 @@
 mod aarch64;
 mod assets;
 mod bench;
+mod fuzz;
+mod gallery;
 mod orders;
+mod package;
 mod race;
 mod scenes;
 mod shell;
@@ -18,7 +21,7 @@ use shell::cargo;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Run what CI runs: formatting, clippy, the check of generated files, and the tests
+    /// Run what CI runs: formatting, clippy, rustdoc, the check of generated files, and all tests, the denoiser's too
     Ci,
     /// Write the generated scenes, their assets, and the sampler's table
     Generate {
@@ -27,7 +30,14 @@ enum Chore {
         check: bool,
     },
     /// Render the pictures in the docs
-    Gallery,
+    Gallery {
+        /// Only those whose names contain this
+        filter: Option<String>,
+    },
+    /// Fuzz a reader; this needs `cargo install --locked cargo-fuzz`
+    Fuzz(fuzz::Fuzz),
+    /// Package the crates, install them and the last commit outside the checkout, and render with both
+    Package,
     /// Record the benchmarks, show their history, or compare two commits
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -50,24 +60,20 @@ fn main() -> Result<()> {
         Chore::Ci => {
             cargo("fmt --all --check")?;
             cargo("clippy --workspace --all-targets --all-features --locked -- -D warnings")?;
+            cargo("fmt --manifest-path fuzz/Cargo.toml --check")?;
+            cargo("clippy --manifest-path fuzz/Cargo.toml --target-dir target --locked -- -D warnings")?;
+            cargo("doc --workspace --lib --no-deps --config build.rustdocflags=['-Dwarnings']")?;
             generate(true)?;
-            cargo("test --workspace")
+            cargo("test --workspace -- --include-ignored")
         }
         Chore::Generate { check } => generate(check),
         Chore::Bench(bench) => bench.run(),
         Chore::Race(race) => race.run(),
         Chore::Slurm => slurm::test(),
         Chore::Aarch64 { toolchain } => aarch64::compare(toolchain.as_deref()),
-        Chore::Gallery => {
-            cargo(
-                "run --release --bin burnish -- render cover --size 960x540 --samples 2048 -o docs/images/cover.jpg",
-            )?;
-            ["model", "textures", "principled", "sky", "instances", "many-lights", "fog"].iter().try_for_each(|name| {
-                cargo(&format!(
-                    "run --release -- render {name} --size 640x360 --samples 2048 -o docs/images/{name}.jpg"
-                ))
-            })
-        }
+        Chore::Gallery { filter } => gallery::render(filter.unwrap_or_default()),
+        Chore::Fuzz(fuzz) => fuzz.run(),
+        Chore::Package => package::test(),
     }
 }
 
