@@ -217,7 +217,7 @@ pub fn films(criterion: &mut Criterion) {
             .map(|()| scratch(name))
             .expect("the film can be saved")
     };
-    let merge = |paths: &[PathBuf]| burnish_cli::merge(paths, false).expect("the films fit together").reel.film;
+    let merge = |paths: &[PathBuf]| burnish_cli::merge(paths, &[], false).expect("the films fit together").reel.film;
     bench(criterion, "film/save", PIXELS, || {
         let whole = reel(None);
         assert!(merge(&[save("whole.film", &whole)]) == whole.film);

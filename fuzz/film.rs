@@ -13,7 +13,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let path = burnish_fuzz::written("a.film", if bytes.starts_with(b"BURNFILM") { bytes } else { &made });
     let gauge = FilmFile::open(&path).and_then(FilmFile::inspect).ok().and_then(|contents| contents.gauge);
     let _ = gauge.map(|gauge| (gauge.noise(1 << 32), gauge.samples_for(0.01)));
-    if let Ok(merged) = burnish_cli::merge(&[path], false) {
-        let _ = burnish_formats::Format::Exr.encode(&merged.reel.picture(), &mut std::io::sink());
+    if let Ok(merged) = burnish_cli::merge(&[path], &[], false) {
+        let _ =
+            burnish_formats::Format::Exr.encode(&merged.reel.picture(&merged.reel.label.passes), &mut std::io::sink());
     }
 });

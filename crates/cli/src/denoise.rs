@@ -76,7 +76,7 @@ impl Denoiser {
         denoiser.filter((1, 1), &[(c"color", &[1.0; 3])], &[]).map(|_| denoiser)
     }
 
-    /// Denoises a picture of `film`, on as many threads as rayon's current pool has. Passes and alpha stay as they are,
+    /// Denoises a picture of `film`, on as many threads as rayon's current pool has. Passes stay as they are,
     /// and after an error, all of it does.
     ///
     /// # Panics
@@ -89,10 +89,23 @@ impl Denoiser {
             values.iter_mut().for_each(|value| *value = value.clamp(least, 1.0));
             guides.push((name, self.filter(size, &[(name, &values)], &[])?));
         }
-        let images = guides.iter().map(|(name, values)| (*name, values)).chain([(c"color", &picture.pixels)]);
-        let images: Vec<_> = images.map(|(name, values)| (name, values.as_flattened())).collect();
-        picture.pixels =
-            self.filter(size, &images, if guides.len() == 2 { &[c"hdr", c"cleanAux"] } else { &[c"hdr"] })?;
+        let guided = |color: &[[f32; 3]], is_radiance: bool| {
+            let guides = guides.iter().map(|(name, values)| (*name, values.as_flattened()));
+            let switches = [is_radiance.then_some(c"hdr"), (guides.len() == 2).then_some(c"cleanAux")];
+            self.filter(
+                size,
+                &Vec::from_iter(guides.chain([(c"color", color.as_flattened())])),
+                &Vec::from_iter(switches.into_iter().flatten()),
+            )
+        };
+        let pixels = guided(&picture.pixels, true)?;
+        if let Some(alpha) = &mut picture.alpha {
+            let smooth = guided(&Vec::from_iter(alpha.iter().map(|&alpha| [alpha; 3])), false)?;
+            *alpha = (0..alpha.len())
+                .map(|at| if is_even_around(alpha, size, at) { alpha[at] } else { smooth[at][1].clamp(0.0, 1.0) })
+                .collect();
+        }
+        picture.pixels = pixels;
         let clear = picture.pixels.iter_mut().zip(picture.alpha.iter().flatten()).filter(|&(_, &alpha)| alpha == 0.0);
         clear.for_each(|(pixel, _)| *pixel = [0.0; 3]);
         picture.recipe.insert("denoised".into(), true.into());
@@ -146,4 +159,11 @@ impl Denoiser {
         };
         failure.map_or(Ok(clean), Err)
     }
+}
+
+/// The filter would not keep alpha at exactly 0 or 1 where it has no noise.
+fn is_even_around(values: &[f32], (width, height): (usize, usize), at: usize) -> bool {
+    let near = |place: usize, size: usize| place.saturating_sub(2)..size.min(place + 3);
+    near(at / width, height)
+        .all(|y| values[y * width..][near(at % width, width)].iter().all(|&value| value == values[at]))
 }

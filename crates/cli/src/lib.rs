@@ -21,11 +21,12 @@ mod plan;
 mod projection;
 mod reel;
 mod render;
+mod rules;
 mod source;
 mod vault;
 
-pub use burnish_core::{World, film, glam, scene};
-pub use burnish_formats::Picture;
+pub use burnish_core::{SimdLevel, World, film, glam, scene};
+pub use burnish_formats::{self as formats, Picture};
 pub use denoise::{DenoiseError, Denoiser};
 pub use goal::{Ending, Goal};
 pub use merge::{Merged, merge};

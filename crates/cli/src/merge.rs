@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use burnish_core::film::{Coverage, Film, Layer, Samples};
+use burnish_core::film::{Coverage, Film, Layer, Pass, Samples};
+use burnish_core::scene::Named;
 use burnish_formats::Error;
 use burnish_formats::film::{FilmFile, Label, Split};
 
 use crate::Reel;
-use crate::reel::{check_estimators, check_subject, joined_estimators, optional_names};
+use crate::rules::{check_estimators, check_passes, check_subject};
 
 /// What [`merge`] gives.
 pub struct Merged {
@@ -17,54 +18,58 @@ pub struct Merged {
     pub gaps: Option<String>,
 }
 
-/// Adds film files together. The result does not depend on the order of the films.
+/// Adds film files together. The result does not depend on their order.
+/// Each must have these `passes`, and all that any of them was asked for.
 ///
 /// # Panics
 /// If there are none.
-pub fn merge(paths: &[PathBuf], mix_versions: bool) -> Result<Merged, Error> {
+pub fn merge(paths: &[PathBuf], passes: &[Pass], mix_versions: bool) -> Result<Merged, Error> {
     // All headers come first, so that a stranger among the films is found at once.
     let header = |path: &PathBuf| FilmFile::open(path).map(|file| (file.label, file.layers));
     let (labels, layers): (Vec<Label>, Vec<Vec<Layer>>) = paths.iter().map(header).collect::<Result<_, _>>()?;
-    let passes = |layers: &[Layer]| optional_names(&Vec::from_iter(layers.iter().map(|layer| layer.pass)));
-    let check = |path: &PathBuf, label: &Label, own: &[Layer]| {
-        let (first, own, usual) = (paths[0].to_string_lossy(), passes(own), passes(&layers[0]));
-        check_subject(&label.subject, &labels[0].subject, &first)
-            .and(
-                (own == usual)
-                    .then_some(())
-                    .ok_or(format!("the film has other passes ({own}, where {first} has {usual})")),
-            )
-            .and(check_estimators(label, mix_versions || paths.len() == 1))
+    let mut label = labels.iter().max_by_key(|label| rank(label)).expect("there is a film").clone();
+    labels.iter().for_each(|other| label.absorb(other));
+    label.passes.extend(passes);
+    let check = |path: &PathBuf, own: &Label, layers: &[Layer]| {
+        check_subject(&own.subject, &labels[0].subject, &paths[0].to_string_lossy())
+            .and(check_passes(&Vec::from_iter(layers.iter().map(|layer| layer.pass)), &label.passes))
+            .and(check_estimators(own, mix_versions || paths.len() == 1))
             .map_err(|cause| Error::new(path, cause))
     };
     paths.iter().zip(&labels).zip(&layers).try_for_each(|((path, label), own)| check(path, label, own))?;
+    label.passes.sort();
+    label.passes.dedup();
 
-    let (region, mut finest) = (labels[0].subject.region(), layers[0].clone());
-    for own in &layers {
-        finest
-            .iter_mut()
-            .zip(own)
-            .for_each(|(layer, own)| layer.step_exponent = layer.step_exponent.min(own.step_exponent));
-    }
-    let film = Film::new(region.width, region.height, finest).map_err(|cause| Error::new(&paths[0], cause))?;
+    // Guides that some film lacks are of no use.
+    let finest = |&Layer { pass, .. }: &Layer| {
+        let steps = layers.iter().map(|own| Some(own.iter().find(|layer| layer.pass == pass)?.step_exponent));
+        Some(Layer { pass, step_exponent: steps.min()?? })
+    };
+    let (region, finest) = (label.subject.region(), layers[0].iter().filter_map(finest).collect());
+    let (film, mut gauge) =
+        (Film::new(region.width, region.height, finest).map_err(|cause| Error::new(&paths[0], cause))?, None);
     for path in paths {
         // A render may have replaced the file since its header was read.
         let file = FilmFile::open(path)?;
-        check(path, &file.label, &file.layers)?;
-        file.add_to(&film)?;
+        check_subject(&file.label.subject, &label.subject, "the merge").map_err(|cause| Error::new(path, cause))?;
+        gauge = file.add_to(&film)?.gauge.filter(|_| paths.len() == 1);
     }
 
-    let leader = labels.iter().max_by_key(|label| (label.split.is_some(), label.goal(), Reverse(label.share().start)));
-    let leader = leader.expect("there is a film");
-    let gaps = leader.split.and_then(|split| gaps(split, leader.goal(), &film.coverage()));
-    let split = leader
+    let gaps = label.split.and_then(|split| gaps(split, label.goal(), &film.coverage()));
+    let split = label
         .split
         .filter(|_| gaps.is_some())
         .map(|split| Split { index: split.index.filter(|_| paths.len() == 1), ..split });
-    Ok(Merged {
-        reel: Reel::new(Label { split, estimators: joined_estimators(&labels), ..leader.clone() }, film),
-        gaps,
-    })
+    let reel = Reel::new(Label { split, ..label }, film);
+    *reel.gauge_mut() = gauge.unwrap_or_default();
+    Ok(Merged { reel, gaps })
+}
+
+/// The merged film takes the view and the goal of the highest: the first shard of the longest render.
+fn rank(label: &Label) -> impl Ord + use<> {
+    let Label { split, samples, view, exposure, .. } = *label;
+    let ties = (split.map(|split| (split.shards, split.from)), samples, view.name(), exposure.to_bits());
+    (split.is_some(), label.goal(), Reverse(label.share().start), ties)
 }
 
 fn gaps(split: Split, samples: u64, coverage: &Coverage) -> Option<String> {

@@ -37,7 +37,7 @@ impl Assets {
 
     pub fn read(&self, path: &Path) -> Result<Cow<'static, [u8]>, Error> {
         let bytes = self.files.read(path).map_err(|cause| Error::new(path, cause))?;
-        if matches!(self.files, Files::Disk) {
+        if self.files.built_in(path).is_none() {
             self.state().sources.insert(self.files.identity(path));
         }
         Ok(bytes)

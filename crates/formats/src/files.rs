@@ -7,23 +7,28 @@ use std::path::{Component, Path, PathBuf};
 /// A compressed file may unpack to this many bytes.
 const MOST_UNPACKED: u64 = 4 << 30;
 
+/// Where a scene and all that it names are read from.
 #[derive(Clone, Copy, Debug)]
 pub enum Files {
     Disk,
-    /// Paths and contents, such as those built into a program.
+    /// Paths and contents, such as those built into a program. Any other path is on the disk.
     Memory(&'static [(&'static str, &'static [u8])]),
 }
 
 impl Files {
+    /// The contents of a file that is not on the disk.
+    pub(crate) fn built_in(self, path: &Path) -> Option<&'static [u8]> {
+        let Self::Memory(files) = self else { return None };
+        files.iter().find(|(name, _)| Path::new(name) == path).map(|&(_, bytes)| bytes)
+    }
+
     /// Unpacks a file whose name ends in `.gz`.
     pub(crate) fn read(self, path: &Path) -> io::Result<Cow<'static, [u8]>> {
-        let bytes: Cow<[u8]> = match self {
+        let bytes: Cow<[u8]> = match self.built_in(path) {
+            Some(bytes) => bytes.into(),
             // A device or a pipe might never end.
-            Self::Disk if !path.metadata()?.is_file() => return Err(io::Error::other("this is not a regular file")),
-            Self::Disk => std::fs::read(path)?.into(),
-            Self::Memory(files) => {
-                files.iter().find(|(name, _)| Path::new(name) == path).ok_or(io::ErrorKind::NotFound)?.1.into()
-            }
+            None if !path.metadata()?.is_file() => return Err(io::Error::other("this is not a regular file")),
+            None => std::fs::read(path)?.into(),
         };
         if last_extension(path) != "gz" {
             return Ok(bytes);
@@ -39,17 +44,14 @@ impl Files {
 
     /// The same for all names of one file.
     pub(crate) fn identity(self, path: &Path) -> PathBuf {
-        match self {
-            Self::Disk => path.canonicalize().unwrap_or_else(|_| path.into()),
-            Self::Memory(_) => path.into(),
-        }
+        path.canonicalize().ok().filter(|_| self.built_in(path).is_none()).unwrap_or_else(|| path.into())
     }
 
     /// The file that `referrer` calls `name`. Files from Windows have backslashes, and names in any letter case.
     pub(crate) fn resolve(self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
         let folder = referrer.parent().unwrap_or(Path::new(""));
         let (exact, name) = (folder.join(name), name.replace('\\', "/"));
-        if matches!(self, Self::Memory(_)) || exact.exists() {
+        if self.built_in(&exact).is_some() || exact.exists() {
             return Ok(exact);
         }
         let mut path = folder.to_path_buf();
@@ -63,7 +65,7 @@ impl Files {
     pub(crate) fn resolve_exported(self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
         let path = self.resolve(referrer, name)?;
         let beside = self.resolve(referrer, name.rsplit(['/', '\\']).next().unwrap_or(name))?;
-        Ok(if matches!(self, Self::Disk) && !path.exists() && beside.is_file() { beside } else { path })
+        Ok(if self.built_in(&path).is_none() && !path.exists() && beside.is_file() { beside } else { path })
     }
 }
 

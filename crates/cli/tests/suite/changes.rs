@@ -32,6 +32,9 @@ fn a_change_is_an_edit() {
     let cases: &[(&[&str], &str, &str)] = &[
         (&["camera.fov=1", " camera.fov = 2.5 "], "40", "2.5"),
         (&["camera.from[2]=7"], "5]", "7]"),
+        (&["camera.fov=.5"], "40", "0.5"),
+        (&["camera={fov=30}"], "from = [0, 0, 5], fov = 40", "fov = 30"),
+        (&["environment={}"], "camera", "environment = {}\ncamera"),
         (&["objects.0.material={type='glass'}"], "material = \"my.gold\"", "material = { type = 'glass' }"),
         (&["objects.0.rotate=[0, 45, 0]"], "radius", "rotate = [0, 45, 0]\nradius"),
         (&["materials.\"my.gold\".color=#ff8000"], "fuzz", "color = '#ff8000', fuzz"),
@@ -65,7 +68,8 @@ fn a_faulty_change_is_named() {
         ("camera.fov.x=1", "`camera.fov` is neither"),
         ("objects.2.radius=1", "`objects` is a list of 1"),
         ("objects.0.material={type='glass', ior=-1}", "`ior` must be above 0"),
-        ("materials.gld.fuzz=1", "has no `type`"),
+        ("materials.'my[gold]'.fuzz=1", "did you mean `my.gold`?"),
+        ("objects.1.radius=1", "has no such object"),
         ("a b=1", "expected KEY=VALUE"),
         ("=1", "expected KEY=VALUE"),
     ] {
@@ -91,6 +95,10 @@ fn changes_start_from_the_camera_and_the_sky_that_a_model_would_have() {
         assert!(matches!(after.environment, Environment::Image { rotate: 90.0, strength: 1.0, .. }));
         assert!(after.objects == before.objects && after.settings == before.settings);
     }
+    let sky =
+        ["environment={ type = 'image' }".into(), format!("environment.file={}", folder.path("sky.pfm").display())];
+    let built_in = burnish_cli::load_with("swatch".as_ref(), Wishes { changes: &sky, ..Wishes::default() }).unwrap();
+    assert_eq!(built_in.sources, [folder.path("sky.pfm").canonicalize().unwrap()]);
     assert_says(&changed(&folder, "gone.obj", &["render.seed=1"]).unwrap_err(), &["gone.obj"]);
 }
 

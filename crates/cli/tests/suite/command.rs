@@ -90,7 +90,9 @@ fn every_file_in_the_scenes_folder_is_built_in() {
                 && load(name.as_ref()).notes.is_empty(),
             "{name}"
         );
-        assert!(folder.run("scenes", 0).contains(name) && folder.run(&format!("scenes {name}"), 0) == text);
+        let printed = folder.command(&format!("scenes {name}")).output().unwrap();
+        assert!(folder.run("scenes", 0).contains(name) && printed.stdout == text.as_bytes());
+        assert_eq!(printed.stderr.is_empty(), !text.contains("assets/"));
     }
 }
 

@@ -52,8 +52,24 @@ fn it_keeps_passes_alpha_and_the_level_of_any_picture() {
             folder.run(&format!("render a.toml --size 33x33 --samples 4 --transparent --aov normal {flag}"), 0);
             folder.channels("a.exr")
         });
-        assert!(clean.keys().eq(noisy.keys()) && ["A", "normal.X"].iter().all(|&name| clean[name] == noisy[name]));
+        assert!(clean.keys().eq(noisy.keys()) && clean["normal.X"] == noisy["normal.X"]);
+        assert_eq!([clean["A"][0], clean["A"][16 * 33 + 16]], [0.0, 1.0]);
         assert_near(clean["G"][16 * 33 + 16].into(), 0.5 * level, 0.03);
         assert!(clean["G"].iter().zip(&clean["A"]).all(|(&value, &alpha)| alpha > 0.0 || value == 0.0));
     }
+}
+
+#[test]
+#[ignore = "needs Open Image Denoise"]
+fn it_smooths_the_alpha_of_a_veil() {
+    let folder = Folder::new();
+    folder.write(
+        "a.toml",
+        [FLAT_VIEW, &objects(&[screen("type = \"diffuse\", opacity = 0.4").replace("} }", "}, scale = 2 }")])].concat(),
+    );
+    let [noisy, clean] = ["-q", "--denoise"].map(|flag| {
+        folder.run(&format!("render a.toml --size 48x48 --samples 4 --transparent -o a.exr {flag}"), 0);
+        folder.channels("a.exr")["A"].iter().map(|alpha| (alpha - 0.4).abs()).sum::<f32>()
+    });
+    assert!(clean < noisy / 3.0, "{clean}, {noisy}");
 }

@@ -29,7 +29,7 @@ fn the_figures_and_the_heat_map_are_those_on_paper() {
     assert_says(&folder.run("diff a.pfm b.pfm -o heat.png", 0), &["RMSE", "2.0000e-1", "13.98 dB", "4.000e-1"]);
     assert_eq!(image::open(folder.path("heat.png")).unwrap().into_luma8().into_raw(), [255, 0, 0, 0, 255, 0, 0, 0]);
     assert_eq!(figure(&folder, "b.pfm b.pfm -o heat.png --threshold 0", "rmse"), 0.0);
-    assert!(folder.stats()["psnr"].is_null() && folder.stats()["passes"] == true);
+    assert!(folder.stats()["psnr"].is_null() && folder.stats()["within_threshold"] == true);
 }
 
 #[test]

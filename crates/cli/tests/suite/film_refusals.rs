@@ -37,12 +37,9 @@ fn a_film_of_another_render_is_refused() {
         assert_refused(&folder, &format!("{RENDER} --film a.film {flags}"), 1, &["a.film", cause]);
     }
     folder.run(&format!("{RENDER} --shard 0/2 --film passes.film --seed 5 --aov id"), 0);
-    assert_refused(
-        &folder,
-        "merge shard.film passes.film",
-        1,
-        &["passes.film", "other passes (id, where shard.film has none)"],
-    );
+    assert_refused(&folder, "merge shard.film passes.film", 1, &["shard.film", "begun without the id pass"]);
+    assert_refused(&folder, &format!("{RENDER} --stats shard.film"), 1, &["shard.film is a film"]);
+    assert_refused(&folder, "diff a.film a.film --json shard.film", 1, &["shard.film is a film"]);
     assert_refused(&folder, "merge a.film --aov albedo", 1, &["a.film", "begun without the albedo pass"]);
     assert_refused(&folder, "merge a.film shard.film", 1, &["shard.film", "another seed"]);
     assert_refused(&folder, "merge shard.film --partial --film a.film", 1, &["a.film", "would be lost"]);

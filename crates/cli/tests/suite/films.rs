@@ -163,3 +163,23 @@ fn a_film_of_format_1_opens_whole_and_continues() {
         (0..33).into()
     );
 }
+
+#[test]
+fn merges_keep_the_gauge_drop_odd_guides_and_agree_on_the_view() {
+    let folder = Folder::new();
+    let noise = format!("{RENDER} --noise 0.05 --film noise.film");
+    let first = folder.outcome(&noise);
+    folder.run("merge noise.film --film noise.film", 0);
+    assert_eq!(folder.outcome(&noise), Outcome { rays: 0, ..first });
+
+    for (index, flag) in ["--denoise", "-q", "-q", "-q"].iter().enumerate() {
+        folder.run(&format!("{RENDER} --samples 8 --shard {index}/4 --film {index}.film {flag}"), 0);
+    }
+    folder.run("merge 0.film 1.film --partial --exposure 2 --film a.film", 0);
+    folder.run("merge 2.film 3.film --partial --film b.film", 0);
+    let whole = folder.outcome(&format!("{RENDER} --samples 8 --exposure 2")).images;
+    for films in ["a.film b.film", "b.film a.film"] {
+        folder.run(&format!("merge {films} -o out.exr -o out.png"), 0);
+        assert_eq!(folder.images(), whole);
+    }
+}

@@ -41,7 +41,7 @@ fn start(folder: &Folder, mut command: Command) -> Child {
 
 /// The samples in a film over all pixels, and the most that any pixel has.
 fn held(folder: &Folder, name: &str) -> (u64, u64) {
-    let film = burnish_cli::merge(&[folder.path(name)], false).unwrap().reel.film;
+    let film = burnish_cli::merge(&[folder.path(name)], &[], false).unwrap().reel.film;
     (film.total_samples(), film.coverage().somewhere.end())
 }
 
@@ -101,13 +101,38 @@ fn without_flags_a_film_waits_beside_the_output_until_that_is_written() {
     wait_until(|| folder.names().iter().any(|name| name.ends_with(".film") && held(&folder, name).1 > 1));
     send(&child, &["TERM"]);
     assert_eq!(child.wait_with_output().unwrap().status.code(), Some(143));
-    let film = format!("out.{}.film", folder.stats()["fingerprint"].as_str().unwrap());
-    let saved = folder.read(&film);
+    let film = folder.names().into_iter().find(|name| name.ends_with(".film")).unwrap();
+    let (saved, (total, most)) = (folder.read(&film), held(&folder, &film));
+    assert!(film.starts_with(&format!("out.{}.", folder.stats()["fingerprint"].as_str().unwrap())));
+    // Other commands start from its samples, and leave it to its own.
+    for flags in ["--noise 9 -o out.exr -o out.png", "--time 1ns -o out.jpg", &format!("--samples {most} -o out.jpg")] {
+        assert_says(&folder.run(&format!("{ENDLESS} {flags} --stats stats.json"), 0), &["continuing from", &film]);
+        let [samples, traced] = ["samples", "traced_samples"].map(|key| folder.stats()[key].as_u64().unwrap());
+        assert!(traced == samples * PIXELS - total && folder.read(&film) == saved, "{flags}");
+    }
+    std::fs::remove_file(folder.path("out.jpg")).unwrap();
 
     let glance = format!("{ENDLESS} --samples 1");
     assert!(folder.outcome(&glance) == Folder::new().outcome(&glance) && folder.read(&film) == saved);
     finish(&folder, &film, "--quiet");
     assert_eq!(folder.names(), ["out.exr", "out.png", "stats.json"]);
+}
+
+#[test]
+fn the_same_command_continues_its_own_film_while_a_preview_runs_beside_it() {
+    let (folder, mut so_far) = (Folder::new(), 0);
+    for _ in 0..2 {
+        let child = start(&folder, folder.command(&format!("{ENDLESS} --checkpoint-every 10ms {OUTPUTS}")));
+        folder.run(&format!("{ENDLESS} --samples 1 --checkpoint-every 1ms -o out.jpg"), 0);
+        assert_says(&folder.run(&format!("{ENDLESS} {OUTPUTS}"), 1), &["in use by another process"]);
+        send(&child, &["TERM"]);
+        assert_eq!(child.wait_with_output().unwrap().status.code(), Some(143));
+        let [film] = &folder.names().into_iter().filter(|name| name.ends_with(".film")).collect::<Vec<_>>()[..] else {
+            panic!()
+        };
+        so_far += folder.stats()["traced_samples"].as_u64().unwrap();
+        assert_eq!(held(&folder, film).0, so_far);
+    }
 }
 
 #[test]

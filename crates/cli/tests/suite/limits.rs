@@ -55,7 +55,8 @@ fn nesting_ends_at_its_limits() {
         let [begin, end] = ["AttributeBegin\n", "AttributeEnd\n"].map(|line| line.repeat(depth as usize));
         render(folder, "a.pbrt", format!("WorldBegin\n{begin}Shape \"sphere\"\n{end}"))
     });
-    assert_limit(100, "100", |folder, files| {
+    assert_limit(100, "100", |folder, depth| {
+        let files = depth + 1;
         (2..files).for_each(|file| _ = folder.write(&format!("{file}.pbrt"), format!("Include \"{}.pbrt\"", file + 1)));
         render(folder.write(&format!("{files}.pbrt"), "Shape \"sphere\""), "1.pbrt", "WorldBegin Include \"2.pbrt\"")
     });

@@ -135,5 +135,6 @@ fn an_image_records_what_it_takes_to_make_it_again() {
     assert_eq!(png, recipe.to_string());
     for (name, text) in [("a.jpg", png), ("a.hdr", exr)] {
         assert_says(&String::from_utf8_lossy(&folder.read(name)), &[&format!("burnish={text}")]);
+        assert_says(&folder.run(&format!("info {name}"), 0), &[&text]);
     }
 }

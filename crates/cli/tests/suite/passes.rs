@@ -164,6 +164,8 @@ fn passes_resume_shard_and_crop_to_the_same_bytes() {
     // A command that shows fewer passes still fills them all.
     folder.outcome(&format!("{} --samples 8 --film a.film", render.replace(PASSES, "--aov id")));
     assert!(folder.channels("out.exr").keys().eq(["A", "B", "G", "R", "id.X"]));
+    folder.run("merge a.film -o out.exr", 0);
+    assert!(folder.channels("out.exr").keys().eq(frame.keys()));
     assert_eq!(folder.outcome(&format!("{render} --samples 21 --film a.film --tile 8")).images, whole.images);
 
     for index in 0..3 {

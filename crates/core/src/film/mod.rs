@@ -15,6 +15,8 @@ use rayon::prelude::*;
 pub use samples::Samples;
 pub use tile::{Dropped, SampleId, Tile, TileSums};
 
+use crate::scene::Named;
+
 /// The film records which samples it holds for each square of this side. Tiles are made of whole blocks.
 pub const BLOCK: u32 = 8;
 
@@ -34,6 +36,8 @@ pub enum MergeError {
     Overlap(Samples),
     #[error("its sums are too large to be merged")]
     Overflow,
+    #[error("it has no {} pass", .0.name())]
+    Lacks(Pass),
 }
 
 /// One row of blocks. Its sums always match the samples that it says it holds.
@@ -234,7 +238,7 @@ impl Film {
         }
     }
 
-    /// Adds a band of another film of the same size and passes, whose layers may have other steps.
+    /// Adds a band of another film of the same size, which may have more layers, and other steps.
     pub fn merge_band(&self, index: usize, other: &Band, layers: &[Layer]) -> Result<(), MergeError> {
         let mut band = self.lock(index);
         for (own, added) in band.held.iter_mut().zip(&other.held) {
@@ -244,10 +248,11 @@ impl Film {
             }
             *own = std::mem::take(own).union(added);
         }
-        for (number, (own, added)) in band.sums.iter_mut().zip(&other.sums).enumerate() {
-            let finer_by = layers[number].step_exponent - self.layers[number].step_exponent;
-            for (sum, &value) in own.iter_mut().zip(added) {
-                *sum = match layers[number].pass.adds_up() {
+        for (own, &Layer { pass, step_exponent }) in band.sums.iter_mut().zip(&self.layers) {
+            let number = layers.iter().position(|layer| layer.pass == pass).ok_or(MergeError::Lacks(pass))?;
+            let finer_by = layers[number].step_exponent - step_exponent;
+            for (sum, &value) in own.iter_mut().zip(&other.sums[number]) {
+                *sum = match pass.adds_up() {
                     true => {
                         scaled(value, finer_by).and_then(|value| sum.checked_add(value)).ok_or(MergeError::Overflow)?
                     }

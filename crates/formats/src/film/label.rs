@@ -141,7 +141,7 @@ pub struct Label {
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub view: View,
     pub exposure: f32,
-    /// Those that its EXR images show. The film may have more, such as the denoiser's guides.
+    /// Those that were asked for. The film may have more: the denoiser's guides.
     #[serde(
         default,
         skip_serializing_if = "Vec::is_empty",
@@ -164,6 +164,15 @@ impl Label {
             exposure,
             passes: Vec::new(),
         }
+    }
+
+    /// Takes on the estimators and the passes of another film that goes into this one.
+    pub fn absorb(&mut self, other: &Self) {
+        fn join<T: Copy + Ord>(own: &mut Vec<T>, other: &[T]) {
+            *own = std::collections::BTreeSet::from_iter(own.iter().chain(other).copied()).into_iter().collect();
+        }
+        join(&mut self.estimators, &other.estimators);
+        join(&mut self.passes, &other.passes);
     }
 
     /// The count that the whole render goes to.

@@ -160,7 +160,7 @@ impl FilmFile {
         self.layers.iter().map(|layer| layer.pass).collect()
     }
 
-    /// Adds the sums to a film of the same subject and passes, a few bands at a time. After an error, that film is of no use.
+    /// Adds the sums to a film of the same subject and no more passes, a few bands at a time. After an error, that film is of no use.
     pub fn add_to(self, film: &Film) -> Result<Contents, Error> {
         let (path, layers) = (self.path.clone(), self.layers.clone());
         self.read_bands(|index, band| film.merge_band(index, band, &layers).map_err(|cause| Error::new(&path, cause)))

@@ -2,9 +2,11 @@
 
 use std::f64::consts::PI;
 
-use burnish_core::scene::{Camera, Projection, Settings};
+use burnish_core::Bounds;
+use burnish_core::scene::{Camera, Object, Projection, Settings};
 use glam::{DAffine3, DVec3};
 
+use super::outline::outlines;
 use super::schema::{self, Whole};
 use super::{At, File, Result, nodes};
 use crate::error::{quoted, suggestion};
@@ -27,6 +29,15 @@ pub fn chosen(file: &File) -> Result<Option<Shot>> {
     let camera = index.of("cameras", &file.document.cameras).at("nodes", node)?;
     let transform = nodes::checked(file.tree.transforms[node]).at("nodes", node)?;
     shot(camera, transform).at("cameras", index).map(Some)
+}
+
+/// Moves the point that it looks at to the depth of the model's middle, which then suits a focus or another `from`.
+pub fn aimed(camera: Camera, objects: &[Object]) -> Camera {
+    let Some(bounds) = outlines(objects).map(|outline| outline.bounds).reduce(Bounds::union) else { return camera };
+    let forward = (camera.at - camera.from).normalize();
+    let depth = (bounds.center() - camera.from).dot(forward).max(bounds.size().length() / 8.0);
+    // A short step would be lost in rounding far from the origin.
+    if depth > 1e-6 * camera.from.length() { Camera { at: camera.from + forward * depth, ..camera } } else { camera }
 }
 
 /// `holders` are cameras with the nodes that place them. Either may have the name, which counts before an index.
@@ -68,7 +79,6 @@ fn shot(camera: &schema::Camera, transform: DAffine3) -> Result<Shot> {
     let forward =
         (-transform.matrix3.z_axis).try_normalize().ok_or("its node has a scale of 0, and so no direction")?;
     let from = transform.translation + forward * near;
-    // A step of 1 would be lost in rounding far from the origin.
     let at = from + forward * from.length().max(1.0);
     let up = transform.matrix3.y_axis.try_normalize().unwrap_or(DVec3::Y);
     let size = aspect.filter(|&aspect| aspect > 0.0).map(|aspect| {

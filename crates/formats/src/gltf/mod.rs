@@ -83,7 +83,7 @@ pub fn scene(import: &Import, path: &Path) -> Result<Scene, Error> {
         let viewpoint = match shot {
             Some(shot) => {
                 (settings.width, settings.height) = shot.size.unwrap_or((settings.width, settings.height));
-                Viewpoint::Camera(shot.camera)
+                Viewpoint::Camera(camera::aimed(shot.camera, &objects))
             }
             None => framing::from_the_front(&objects),
         };

@@ -15,13 +15,35 @@ pub fn source(span: &Range<usize>) -> Option<usize> {
     span.start.checked_sub(FIRST_PLACE)
 }
 
+/// Whether this is the place of a table that nobody wrote, and that is there only to hold what a change sets.
+pub fn is_implied(span: &Range<usize>) -> bool {
+    source(span).is_some() && span.is_empty()
+}
+
+/// The first part of its key.
+pub fn subject(change: &str) -> Option<String> {
+    split(change)?.0.into_iter().next()
+}
+
+/// Shell tools print `.5`, which TOML does not take.
+pub fn with_toml_number(change: &str) -> String {
+    let number = |(key, value): (&str, &str)| {
+        Some(format!("{key}={:?}", value.trim().parse::<f64>().ok().filter(|_| DeValue::parse(value.trim()).is_err())?))
+    };
+    change.rsplit_once('=').and_then(number).unwrap_or(change.into())
+}
+
+/// The parts of the key, and the text of the value.
+fn split(change: &str) -> Option<(Vec<String>, &str)> {
+    change.match_indices('=').find_map(|(at, _)| Some((steps(&change[..at])?, change[at + 1..].trim())))
+}
+
 /// `change` is a dotted key, in which a number picks from a list, an `=`, and a value. Text needs no quotes.
 pub fn apply<'a>(root: &mut Spanned<DeValue<'a>>, change: &'a str, number: usize) -> Result<()> {
     let span = FIRST_PLACE + number..FIRST_PLACE + number;
     let fault = |problem: String| Fault { span: span.clone(), problem };
-    let parts = |(at, _): (usize, _)| Some((steps(&change[..at])?, change[at + 1..].trim()));
-    let (steps, text) = (change.match_indices('=').find_map(parts))
-        .ok_or_else(|| fault("expected KEY=VALUE, such as camera.fov=30 or objects.0.radius=2".into()))?;
+    let (steps, text) =
+        split(change).ok_or_else(|| fault("expected KEY=VALUE, such as camera.fov=30 or objects.0.radius=2".into()))?;
     let value = match DeValue::parse(text) {
         Ok(value) => value.into_inner(),
         Err(cause) if text.starts_with(['[', '{', '"', '\'']) => return Err(fault(cause.message().into())),
@@ -54,17 +76,26 @@ pub fn apply<'a>(root: &mut Spanned<DeValue<'a>>, change: &'a str, number: usize
             _ => return Err(fault(format!("`{so_far}` is neither a table nor a list; set the whole of it"))),
         };
     }
-    *place = placed(value, &span);
+    *place = placed(value, &(span.start..span.end + 1));
     Ok(())
 }
 
 /// The parts of a key. `objects[2]` is `objects.2`.
 fn steps(key: &str) -> Option<Vec<String>> {
-    // Every second piece is in quotes.
-    let dotted = |(index, piece): (usize, &str)| {
-        if index % 2 == 0 { piece.replace('[', ".").replace(']', "") } else { piece.into() }
+    let mut quote = None;
+    let dotted = |letter: char| match (quote, letter) {
+        (None, '[') => Some('.'),
+        (None, ']') => None,
+        _ => {
+            quote = if quote.is_none() {
+                Some(letter).filter(|letter| "\"'".contains(*letter))
+            } else {
+                quote.filter(|&open| open != letter)
+            };
+            Some(letter)
+        }
     };
-    let line = key.split('"').enumerate().map(dotted).collect::<Vec<String>>().join("\"") + "=0";
+    let line = key.chars().filter_map(dotted).collect::<String>() + "=0";
     let (document, mut steps) = (DeTable::parse(&line).ok()?, Vec::new());
     let mut table = Some(document.get_ref());
     while let Some((key, value)) = table.and_then(|table| table.iter().next()) {

@@ -19,7 +19,17 @@ pub struct Palette<'a>(pub BTreeMap<&'a str, Arc<Material>>);
 impl<'a> Palette<'a> {
     pub fn read(materials: Option<Value<'a>>, context: Context) -> Result<Self> {
         let entries = materials.map(Value::table).transpose()?.into_iter().flat_map(|table| table.values());
-        entries.map(|value| Ok((value.key, read(value, context)?))).collect::<Result<_>>().map(Self)
+        let entries: Vec<Value> = entries.collect();
+        let named = |value: &Value<'a>| {
+            read(*value, context).map(|material| (value.key, material)).map_err(|mut fault| {
+                if value.is_implied() && fault.span == value.span() {
+                    let written = entries.iter().filter(|other| !other.is_implied()).map(|other| other.key);
+                    fault.problem += &format!("\n{}", suggestion(value.key, written));
+                }
+                fault
+            })
+        };
+        entries.iter().map(named).collect::<Result<_>>().map(Self)
     }
 
     /// The names of those that nothing has taken.

@@ -112,9 +112,11 @@ pub fn read(assets: &Assets, path: &Path, wishes: Wishes) -> Outcome<Error> {
 
 fn parse(text: &str, import: Option<&str>, context: Context) -> Outcome<Failure> {
     let Wishes { changes, environment, camera, .. } = context.wishes;
+    let changes: Vec<String> = changes.iter().map(|change| changes::with_toml_number(change)).collect();
     // A change may count its way along a list.
-    let mut pieces = pieces::find(text);
-    pieces.retain(|piece| !changes.iter().any(|change| change.contains(piece.list)));
+    let (mut pieces, subjects) =
+        (pieces::find(text), Vec::from_iter(changes.iter().filter_map(|change| changes::subject(change))));
+    pieces.retain(|piece| !subjects.iter().any(|subject| subject == piece.list));
     let rest = pieces::rest(text, &pieces);
     let mut entries = DeTable::parse(&rest).map_err(Fault::from)?.into_inner();
     entries.extend(
@@ -154,7 +156,7 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
         match root.get("environment").map(|value| Ok::<_, Fault>((value, value.table()?))).transpose()? {
             None => (None, None),
             Some((value, table))
-                if wishes.environment.is_some() || value.is_a_change() && lighting::adjustment(&table).is_ok() =>
+                if wishes.environment.is_some() || value.is_implied() && lighting::adjustment(&table).is_ok() =>
             {
                 (None, Some(lighting::adjustment(&table)?))
             }
@@ -179,7 +181,7 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
         wishes.size.unwrap_or((scene.settings.width, scene.settings.height));
 
     if let Some(value) = root.get("camera") {
-        let own = camera::read(&value.table()?, if value.is_a_change() { scene.camera() } else { Camera::default() })?;
+        let own = camera::read(&value.table()?, if value.is_implied() { scene.camera() } else { Camera::default() })?;
         // A camera that was asked for by name wins over the file's, as flags do.
         if value.is_a_change() || wishes.camera.is_none() {
             scene.viewpoint = Viewpoint::Camera(own);

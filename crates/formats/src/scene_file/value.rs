@@ -115,7 +115,10 @@ impl<'a> Table<'a> {
                     format_args!("this {what}"),
                     kinds.iter().flat_map(|kind| &kind.keys).map(name_of).chain(common),
                 )?;
-                return Err(self.fault(format!("this {what} has no `type`\n{}", suggestion("", names))));
+                return Err(self.fault(match changes::is_implied(&self.span) {
+                    true => format!("the scene file itself has no such {what} to change, and a new one needs a `type`"),
+                    false => format!("this {what} has no `type`\n{}", suggestion("", names)),
+                }));
             }
         };
         let own = kinds.iter().find(|kind| kind.name == name).map_or(&[][..], |kind| &kind.keys);
@@ -157,6 +160,11 @@ impl<'a> Value<'a> {
     /// Whether it comes from the command line alone, and not from the file.
     pub fn is_a_change(self) -> bool {
         changes::source(&self.span()).is_some()
+    }
+
+    /// Whether it is a table that the file does not have, in which the command line sets some keys.
+    pub fn is_implied(self) -> bool {
+        changes::is_implied(&self.span())
     }
 
     pub fn is_table(self) -> bool {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use burnish_cli::{Denoiser, Reel};
-use burnish_core::film::{SampleId, Tile};
+use burnish_core::film::{Pass, SampleId, Tile};
 use burnish_formats::{Error, Format, Output, Picture};
 
 use crate::arguments::Images;
+use crate::paths::{FILM, check_apart};
 use crate::{tell, words};
 
 pub struct Destinations {
@@ -15,6 +16,8 @@ pub struct Destinations {
     stats: Option<Output>,
     denoiser: Option<Denoiser>,
     half: bool,
+    /// Those that EXR files show.
+    pub passes: Vec<Pass>,
 }
 
 impl Destinations {
@@ -25,6 +28,7 @@ impl Destinations {
             stats: stats.map(Output::prepare).transpose()?,
             denoiser: (flags.denoise && !images.is_empty()).then(Denoiser::load).transpose()?,
             half: flags.half,
+            passes: flags.passes(),
         })
     }
 
@@ -36,7 +40,7 @@ impl Destinations {
                 .chain(self.stats.iter().map(|output| (output, "the statistics")))
         };
         // A merged film may replace one that went into it.
-        check_apart(own().chain(film.map(|film| (film, "the film"))), (&[], ""))?;
+        check_apart(own().chain(film.map(|film| (film, FILM))), (&[], ""))?;
         check_apart(own(), sources)?;
         Ok(self
             .images
@@ -53,6 +57,9 @@ impl Destinations {
         let has_guides = Denoiser::GUIDES.iter().all(|guide| reel.film.passes().any(|pass| pass == *guide));
         let unguided = (self.denoises() && !has_guides)
             .then(|| "the film has no albedo and normals, so denoising may blur textures".into());
+        let unhalved =
+            (self.half && !self.images.is_empty() && self.images.iter().all(|&(_, format)| format != Format::Exr))
+                .then(|| "--half changes only EXR files, and none is written".into());
         let opaque = self
             .images
             .iter()
@@ -60,6 +67,7 @@ impl Destinations {
         opaque
             .map(|(output, _)| format!("{} can have no alpha, so its background is black", output.path().display()))
             .chain(unguided)
+            .chain(unhalved)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Path> {
@@ -70,14 +78,14 @@ impl Destinations {
     pub fn refresh(&self, reel: &Reel) -> Vec<Error> {
         let has_holes = reel.film.samples() == 0;
         self.write_images(
-            || reel.picture(),
+            || reel.picture(&self.passes),
             |output| output.is_replaceable() && !(has_holes && output.target().exists()),
         )
     }
 
     /// Without denoising, which would take too long after a signal.
     pub fn write_quickly(&self, reel: &Reel) -> Vec<Error> {
-        self.write_images(|| reel.picture(), |_| true)
+        self.write_images(|| reel.picture(&self.passes), |_| true)
     }
 
     /// One failure must not cost the other files, nor one of the denoiser the picture.
@@ -85,7 +93,7 @@ impl Destinations {
         let Some((denoiser, first)) = self.denoiser.as_ref().zip(self.names().next()) else {
             return self.write_quickly(reel);
         };
-        let mut picture = reel.picture();
+        let mut picture = reel.picture(&self.passes);
         let failure = denoiser
             .denoise(&mut picture, &reel.film)
             .err()
@@ -104,22 +112,6 @@ impl Destinations {
     }
 }
 
-/// No output may replace one with another role, or one of the `sources`, which are the canonical paths of `what`.
-pub fn check_apart<'a>(
-    outputs: impl Iterator<Item = (&'a Output, &'a str)>,
-    (sources, what): (&[PathBuf], &str),
-) -> Result<()> {
-    let all: Vec<_> = outputs.filter(|(output, _)| output.is_replaceable()).collect();
-    for &(output, role) in &all {
-        let (path, target) = (output.path().display(), output.target());
-        if let Some((_, other)) = all.iter().find(|&&(other, as_what)| other.target() == target && as_what != role) {
-            bail!("{path} cannot be both {role} and {other}");
-        }
-        ensure!(!sources.iter().any(|source| source == target), "{path} is one of {what}; name another output");
-    }
-    Ok(())
-}
-
 /// All of them as one error, if there are any.
 pub fn report(failures: &[Error]) -> Result<()> {
     ensure!(failures.is_empty(), failures.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"));
@@ -134,12 +126,4 @@ pub fn warn_of_dropped(reel: &Reel) {
             "warning: dropped {count} as too bright or not a number, first sample {index} of pixel ({x}, {y})"
         ));
     }
-}
-
-/// A file beside this one, with another ending in place of its extension.
-pub fn sibling(path: &Path, ending: &str) -> PathBuf {
-    // With the endings and a temporary file's additions, the name stays within the usual limit of 255 bytes.
-    const LONGEST_STEM: usize = 150;
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    path.with_file_name(format!("{}.{ending}", &stem[..stem.floor_char_boundary(LONGEST_STEM)]))
 }

@@ -12,7 +12,7 @@ use burnish_formats::{Output, Picture, Stored};
 use rayon::prelude::*;
 
 use crate::arguments::{Diff, Metric};
-use crate::destinations::check_apart;
+use crate::paths::check_apart;
 use crate::{start_threads, tell, words};
 
 const TOO_DIFFERENT: u8 = 3;
@@ -71,6 +71,9 @@ pub fn run(arguments: &Diff) -> Result<ExitCode> {
         output.write_picture(format, &Picture::new(image.width, image.height, pixels))?;
         lines += &format!("heat map      white from an error of {white:.3e}\n");
     }
+    if let Some((threshold, passes)) = arguments.threshold.zip(passes) {
+        lines += &format!("threshold     {} {threshold}\n", if passes { "within" } else { "worse than" });
+    }
     let figures = serde_json::json!({
         "width": image.width,
         "height": image.height,
@@ -79,7 +82,7 @@ pub fn run(arguments: &Diff) -> Result<ExitCode> {
         "psnr": psnr,
         "differing_pixels": differing,
         "non_finite_pixels": not_finite,
-        "passes": passes,
+        "within_threshold": passes,
     });
     json.map(|json| json.write(|file| writeln!(file, "{figures:#}"))).transpose()?;
     if not_finite > 0 {
@@ -100,7 +103,9 @@ fn read(paths: [&Path; 2]) -> Result<[Picture; 2]> {
     let are_integers = stored.iter().all(|image| image.as_ref().is_some_and(Stored::is_integer));
     let picture = |index: usize| match &stored[index] {
         Some(image) => Ok(image.picture(if are_integers { Encoding::Linear } else { Encoding::Srgb })),
-        None => burnish_cli::merge(&[paths[index].into()], false).map(|merged| Picture::of(&merged.reel.film, &[])),
+        None => {
+            burnish_cli::merge(&[paths[index].into()], &[], false).map(|merged| Picture::of(&merged.reel.film, &[]))
+        }
     };
     let pictures = [picture(0)?, picture(1)?];
     let [first, second] = pictures.each_ref().map(|picture| format!("{}x{}", picture.width, picture.height));

@@ -6,6 +6,7 @@ mod diff;
 mod info;
 mod keeper;
 mod merge;
+mod paths;
 mod progress;
 mod reference;
 mod render;

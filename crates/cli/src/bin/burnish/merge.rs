@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use burnish_cli::{Merged, Reel, Vault};
+use burnish_formats::Format;
 use burnish_formats::film::FilmFile;
-use burnish_formats::{Error, Format};
 
 use crate::arguments::Merge;
 use crate::destinations::{Destinations, report, warn_of_dropped};
@@ -15,15 +15,15 @@ use crate::{start_threads, tell, words};
 pub fn run(arguments: &Merge) -> Result<()> {
     let signals = Signals::catch()?;
     start_threads(arguments.threads)?;
-    let destinations = Destinations::prepare(&images(arguments), &arguments.images, None)?;
+    let mut destinations = Destinations::prepare(&images(arguments), &arguments.images, None)?;
     let vault = arguments.film.as_deref().map(Vault::claim).transpose()?;
-    let Merged { mut reel, gaps } = burnish_cli::merge(&arguments.films, arguments.mix_versions)?;
+    let Merged { mut reel, gaps } = burnish_cli::merge(&arguments.films, &destinations.passes, arguments.mix_versions)?;
     if let Some(gaps) = gaps.as_ref().filter(|_| !arguments.partial) {
         bail!("{gaps}; --partial takes the samples that there are");
     }
     (reel.label.view, reel.label.exposure) = arguments.look.or(reel.label.view, reel.label.exposure);
-    if let passes @ [_, ..] = &arguments.images.passes()[..] {
-        reel.show(passes.into()).map_err(|cause| Error::new(&arguments.films[0], cause))?;
+    if destinations.passes.is_empty() {
+        destinations.passes = reel.label.passes.clone();
     }
     let sources: Vec<PathBuf> = arguments.films.iter().filter_map(|film| film.canonicalize().ok()).collect();
     destinations.check(reel.label.subject.region(), vault.as_ref().map(Vault::output), (&sources, "the films"))?;
@@ -58,7 +58,8 @@ fn images(arguments: &Merge) -> Vec<(PathBuf, Format)> {
         return arguments.images.output.clone();
     }
     let name = if let [only] = &arguments.films[..] { only.file_name() } else { None };
-    let shows_passes = FilmFile::open(&arguments.films[0]).is_ok_and(|file| !file.label.passes.is_empty());
+    let shows_passes =
+        arguments.films.iter().any(|film| FilmFile::open(film).is_ok_and(|file| !file.label.passes.is_empty()));
     arguments
         .images
         .usual(Path::new(name.unwrap_or("merged".as_ref())), shows_passes || !arguments.images.passes().is_empty())

@@ -3,17 +3,25 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use burnish_formats::suggestion;
 use burnish_scenes::{Example, FILES};
 use clap::CommandFactory;
 
 use crate::arguments::Command;
+use crate::tell;
 
 pub fn scenes(name: Option<&str>) -> Result<()> {
     let mut out = io::stdout().lock();
     match name.and_then(Example::named) {
-        Some(example) => out.write_all(example.text.as_bytes())?,
+        Some(example) => {
+            out.write_all(example.text.as_bytes())?;
+            if example.text.contains("\"assets/") {
+                tell(
+                    "note: this scene needs files from `assets`; `burnish scenes --export FOLDER` copies it with them",
+                );
+            }
+        }
         None => {
             Example::all().try_for_each(|example| writeln!(out, "{:<17}{}", example.name, example.description()))?
         }
@@ -23,6 +31,7 @@ pub fn scenes(name: Option<&str>) -> Result<()> {
 
 /// The folder must be new, so that no edited copy is lost.
 pub fn export_scenes(folder: &Path) -> Result<()> {
+    ensure!(!folder.exists(), "{} is there already; name a new folder", folder.display());
     let made = std::fs::create_dir(folder).and_then(|()| std::fs::create_dir(folder.join("assets")));
     made.and_then(|()| FILES.iter().try_for_each(|(path, bytes)| std::fs::write(folder.join(path), bytes)))
         .with_context(|| folder.display().to_string())
@@ -40,7 +49,7 @@ pub fn completions(shell: clap_complete::Shell) -> Result<()> {
 }
 
 pub fn man_page(name: Option<&str>) -> Result<()> {
-    let mut all = Command::command().disable_help_subcommand(true);
+    let mut all = Command::command().disable_help_subcommand(true).propagate_version(true).disable_version_flag(true);
     all.build();
     let unknown = |name| {
         format!(
@@ -53,6 +62,8 @@ pub fn man_page(name: Option<&str>) -> Result<()> {
 }
 
 pub fn export_man_pages(folder: &Path) -> Result<()> {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Command::command(), folder));
+    let written = std::fs::create_dir_all(folder).and_then(|()| {
+        clap_mangen::generate_to(Command::command().propagate_version(true).disable_version_flag(true), folder)
+    });
     written.with_context(|| folder.display().to_string())
 }

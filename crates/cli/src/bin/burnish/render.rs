@@ -146,7 +146,7 @@ impl Session<'_> {
     }
 
     fn tell_of_earlier_work(&self, goal: &Goal) {
-        let (coverage, film) = (self.reel.film.coverage(), self.keeper.path().display());
+        let (coverage, film) = (self.reel.film.coverage(), self.keeper.source().display());
         let held = words::count(coverage.everywhere.count(), "sample");
         if !coverage.somewhere.without(&goal.samples.clone().into()).is_empty() {
             let most = coverage.somewhere.end();
@@ -216,7 +216,7 @@ impl Session<'_> {
         let mut failures = self.destinations.write(&self.reel);
         if self.keeper.is_automatic() {
             if failures.is_empty() {
-                self.keeper.discard();
+                self.keeper.discard(&self.reel);
             } else if self.keeper.is_worth_saving() && self.keeper.save(&self.reel).is_ok() {
                 tell(format_args!("saved {}; `burnish merge` makes pictures of it", self.keeper.path().display()));
             }

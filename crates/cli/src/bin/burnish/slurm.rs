@@ -12,7 +12,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args};
 
 use crate::arguments::{Render, Slurm};
-use crate::destinations::{Destinations, sibling};
+use crate::destinations::Destinations;
+use crate::paths::{sibling, tag};
 use crate::{start_threads, tell, words};
 
 /// The flags of `render` that the scripts set for themselves. The rest go to each task as they were given.
@@ -70,6 +71,7 @@ impl<'a> Job<'a> {
         let loaded = render.load()?;
         let (label, beside) = (render.label(&loaded.scene), render.first_output());
         let fingerprint = label.subject.fingerprint();
+        let passes = tag(Vec::from_iter(label.passes.iter().map(|pass| pass.name())));
         let usual_film = render.time.is_none().then(|| sibling(&beside, &format!("{fingerprint}.merged.film")));
         let film = render.film.clone().or(usual_film);
         let output = film.as_deref().map(Output::prepare).transpose()?;
@@ -79,7 +81,7 @@ impl<'a> Job<'a> {
             burnish_cli::extended_film(base, &label, render.mix_versions).map(|(from, _)| from)
         })?;
         Ok(Self {
-            folder: sibling(&beside, &format!("{fingerprint}.{from}-{}.{shards}-shards", label.goal())),
+            folder: sibling(&beside, &format!("{fingerprint}.{from}-{}.{shards}-shards.{passes}", label.goal())),
             extends: base.is_some(),
             has_work: from < label.goal(),
             display: [format!("--view={}", label.view.name()), format!("--exposure={}", label.exposure)]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use burnish_cli::Denoiser;
 use burnish_core::film::Pass;
 use burnish_core::scene::View;
 use burnish_formats::Format;
@@ -38,7 +39,9 @@ impl Images {
     }
 
     pub fn conflict(&self, keeps_film: bool) -> Option<String> {
-        let has_a_use = keeps_film || self.denoise || self.output.iter().any(|&(_, format)| format == Format::Exr);
+        let has_a_use = keeps_film
+            || self.denoise && self.aov.iter().all(|pass| Denoiser::GUIDES.contains(pass))
+            || self.output.iter().any(|&(_, format)| format == Format::Exr);
         let would_be_lost = !(self.aov.is_empty() || self.output.is_empty() || has_a_use);
         would_be_lost.then(|| "--aov needs an .exr output or a --film, since no other file holds passes".into())
     }

@@ -38,8 +38,8 @@ pub enum Command {
     Scaling(Box<Scaling>),
     /// Measure how far an image is from a reference
     Diff(Diff),
-    /// Show what is in a scene, or what a film holds
-    #[command(mut_arg("scene", |scene| scene.value_name("SCENE|FILM").help("A scene, as for `render`, or a film")))]
+    /// Show what is in a scene, what a film holds, or how an image was made
+    #[command(mut_arg("scene", |scene| scene.value_name("SCENE|FILM|IMAGE").help("A scene, as for `render`, a film or an image")))]
     Info(Source),
     /// List the built-in scenes, or print one
     Scenes {

@@ -52,7 +52,7 @@ impl Source {
 #[command(next_help_heading = OVERRIDES)]
 pub struct Overrides {
     /// Samples for each pixel
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=Settings::MAX_SAMPLES))]
+    #[arg(long, alias = "spp", value_name = "N", value_parser = value_parser!(u64).range(1..=Settings::MAX_SAMPLES))]
     pub samples: Option<u64>,
     /// The frame's size in pixels, such as 1920x1080
     #[arg(long, value_name = "WxH", value_parser = values::size)]

@@ -1,11 +1,13 @@
 //! `burnish info`.
 
 mod film;
+mod image;
 mod scene;
 
 use std::io::{self, Write};
 
 use anyhow::Result;
+use burnish_formats::Format;
 use burnish_formats::film::FilmFile;
 
 use crate::arguments::Source;
@@ -16,7 +18,11 @@ type Rows = Vec<(&'static str, String)>;
 
 pub fn run(source: &Source) -> Result<()> {
     start_threads(None)?;
-    let rows = if FilmFile::is_one(&source.scene) { film::rows(&source.scene)? } else { scene::rows(source)? };
+    let rows = match &source.scene {
+        path if FilmFile::is_one(path) => film::rows(path)?,
+        path if Format::of(path).is_ok() && path.is_file() => image::rows(path)?,
+        _ => scene::rows(source)?,
+    };
     let mut out = io::stdout().lock();
     Ok(rows.into_iter().try_for_each(|(label, text)| writeln!(out, "{label:<13}{text}"))?)
 }

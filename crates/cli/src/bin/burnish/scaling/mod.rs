@@ -17,7 +17,8 @@ use measure::Bench;
 use report::{Projected, Report};
 
 use crate::arguments::Scaling;
-use crate::destinations::{check_apart, report};
+use crate::destinations::report;
+use crate::paths::check_apart;
 use crate::{start_threads, tell, timed};
 
 pub fn run(arguments: &Scaling) -> Result<()> {
