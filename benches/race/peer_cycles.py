@@ -52,7 +52,7 @@ def node(tree: Any, kind: str, inputs: dict[str | int, Any], **options: Any) -> 
         if isinstance(value, bpy.types.NodeSocket):
             tree.links.new(value, made.inputs[socket])
         else:
-            made.inputs[socket].default_value = (*value, 1) if made.inputs[name].type == "RGBA" else value
+            made.inputs[socket].default_value = (*value, 1) if made.inputs[socket].type == "RGBA" else value
     return made
 
 
