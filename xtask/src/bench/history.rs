@@ -111,11 +111,33 @@ fn draw(records: &[Record], names: &BTreeSet<&String>, path: &Path) -> Result<()
             .configure_mesh()
             .x_labels(5)
             .y_labels(5)
-            .max_light_lines(0)
+            .x_max_light_lines(1)
+            .y_max_light_lines(0)
             .bold_line_style(grid)
             .x_label_formatter(&commit)
             .draw()?;
         chart.draw_series(LineSeries::new(points, line.filled().stroke_width(2)).point_size(3))?;
     }
     Ok(page.present()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_plot_has_a_point_for_each_run() {
+        let (folder, name) = (tempfile::tempdir().unwrap(), String::from("samples/cover"));
+        let record = |run: u32| {
+            let [subject, machine, compiler, time] = Default::default();
+            let rates = [(name.clone(), 1e6 + f64::from(run))].into();
+            Record { commit: format!("c0ffee{run}"), subject, machine, compiler, time, rates }
+        };
+        for runs in [1, 2, 40] {
+            let path = folder.path().join("plot.svg");
+            draw(&(0..runs).map(record).collect::<Vec<_>>(), &[&name].into(), &path).unwrap();
+            let plot = std::fs::read_to_string(path).unwrap();
+            assert!(plot.matches("<circle").count() == runs as usize && plot.contains("c0ffee0"));
+        }
+    }
 }
