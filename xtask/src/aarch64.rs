@@ -10,7 +10,7 @@ use crate::shell::{built, command, output, release_binary, run};
 const TARGET: &str = "aarch64-unknown-linux-gnu";
 const NEEDS: &str = "this needs Debian's gcc-aarch64-linux-gnu and qemu-user, and either rustup's target \
                      aarch64-unknown-linux-gnu or a --toolchain that has it";
-const SETTINGS: &str = "--size 64x36 --samples 24 --quiet";
+const SETTINGS: &str = "--size 64x36 --samples 24 --aov albedo,normal,depth,variance,id --quiet";
 
 pub fn compare(toolchain: Option<&Path>) -> Result<()> {
     let native = release_binary()?;
@@ -19,7 +19,7 @@ pub fn compare(toolchain: Option<&Path>) -> Result<()> {
         command(cargo, &format!("build --release --bin burnish --target {TARGET} --target-dir target/aarch64"));
     build.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
     if let Some(folder) = toolchain {
-        build.env("RUSTC", folder.join("bin/rustc")).arg("--ignore-rust-version");
+        build.env("RUSTC", folder.join("bin/rustc"));
     }
     let foreign = built(&mut build).context(NEEDS)?;
 

@@ -141,13 +141,26 @@ fn the_fingerprint_follows_contents_and_not_names() {
 }
 
 /// These files are never written again: each release must open them as they are.
+fn fixtures() -> Folder {
+    let folder = Folder::new();
+    for file in std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").read_dir().unwrap() {
+        let file = file.unwrap();
+        std::fs::copy(file.path(), folder.path(file.file_name().to_str().unwrap())).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn a_film_of_format_1_keeps_its_alpha_and_passes() {
+    let folder = fixtures();
+    folder.run(&format!("merge format-1-passes.film {PASSES} -o old.exr"), 0);
+    let channels = folder.channels("old.exr");
+    assert!(channels.len() == 15 && channels == folder.channels("format-1-passes.exr"));
+}
+
 #[test]
 fn a_film_of_format_1_opens_whole_and_continues() {
-    let folder = Folder::new();
-    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-    for name in ["film", "toml", "obj", "ppm", "pfm"].map(|extension| format!("format-1.{extension}")) {
-        std::fs::copy(fixtures.join(&name), folder.path(&name)).unwrap();
-    }
+    let folder = fixtures();
     std::fs::rename(folder.path("format-1.film"), folder.path("old.film")).unwrap();
     folder.run("merge old.film -o old.pfm", 0);
     assert!(folder.read("old.pfm") == folder.read("format-1.pfm"));

@@ -68,9 +68,8 @@ fn lamp(entity: &Entity, kind: &str, gain: Rgb) -> Result<Lamp> {
 }
 
 pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
-    if let kind = entity.kind()?
-        && !matches!(kind, "diffuse" | "area")
-    {
+    let kind = entity.kind()?;
+    if !matches!(kind, "diffuse" | "area") {
         return Err(entity.unknown("area light", kind, &["diffuse"]));
     }
     let (two_sided, power) = (entity.flag("twosided", false)?, amount(entity, "power")?);

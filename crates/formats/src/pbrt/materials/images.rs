@@ -102,12 +102,17 @@ fn encoding(entity: &Entity) -> Result<(Encoding, Option<f32>)> {
     }
     let usual = if entity.flag("gamma", true)? { Encoding::Srgb } else { Encoding::Linear };
     let Some(param) = entity.find("encoding") else { return Ok((usual, None)) };
-    match param.text()?.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
-        ["srgb"] => Ok((Encoding::Srgb, None)),
-        ["linear"] => Ok((Encoding::Linear, None)),
-        ["gamma", power] if let Ok(power @ 0.01..=100.0) = power.parse::<f32>() => Ok((Encoding::Linear, Some(power))),
-        _ => Err(param.needs("\"sRGB\", \"linear\" or a power, such as \"gamma 2.2\"")),
-    }
+    let encoding = match param.text()?.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+        ["srgb"] => Some((Encoding::Srgb, None)),
+        ["linear"] => Some((Encoding::Linear, None)),
+        ["gamma", power] => power
+            .parse()
+            .ok()
+            .filter(|power| (0.01..=100.0).contains(power))
+            .map(|power| (Encoding::Linear, Some(power))),
+        _ => None,
+    };
+    encoding.ok_or_else(|| param.needs("\"sRGB\", \"linear\" or a power, such as \"gamma 2.2\""))
 }
 
 /// Whether it has an alpha that is not 1 everywhere. pbrt then takes that for a texture of floats.
