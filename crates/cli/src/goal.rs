@@ -25,6 +25,7 @@ pub struct Goal {
     pub noise: Option<f64>,
 }
 
+/// What ended a render.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Samples,

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::{Options, Plan, RenderError};
 
+/// How a render would go on some number of cores.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Projection {
     pub cores: usize,

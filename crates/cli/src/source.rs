@@ -5,6 +5,7 @@ use std::path::Path;
 use burnish_formats::{Files, Loaded, Wishes, suggestion};
 use burnish_scenes::{Example, FILES};
 
+/// Why a scene cannot be loaded.
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error(transparent)]
@@ -13,7 +14,7 @@ pub enum LoadError {
     Unknown { name: String, hint: String },
 }
 
-/// An `environment` map replaces the scene's own.
+/// Reads a scene or model file, or a built-in scene by its name. An `environment` map replaces the scene's own.
 pub fn load(scene: &Path, environment: Option<&Path>) -> Result<Loaded, LoadError> {
     load_with(scene, Wishes { environment, ..Wishes::default() })
 }

@@ -45,6 +45,7 @@ impl Vault {
         &self.output
     }
 
+    /// Replaces the file, or leaves it as it was.
     pub fn save(&self, reel: &Reel) -> Result<(), Error> {
         reel.save(&self.output)
     }

@@ -1,5 +1,6 @@
 //! Linear Rec. 709 colour, and the sRGB curve of IEC 61966-2-1.
 
+/// Linear, with the primaries of sRGB.
 pub type Rgb = glam::Vec3;
 
 pub fn srgb_to_linear(encoded: f32) -> f32 {

@@ -9,6 +9,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 /// Of a longer line, such as one that holds a whole mesh, only a few words are shown.
 const LONGEST_LINE: usize = 2000;
 
+/// A message for the user, with the file and the place.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);

@@ -51,6 +51,7 @@ pub struct Band {
 }
 
 impl Band {
+    /// The samples that its pixels hold.
     pub fn coverage(&self) -> Coverage {
         let of_run = |run: &[Samples]| Coverage { everywhere: run[0].clone(), somewhere: run[0].clone() };
         self.held.chunk_by(Samples::eq).map(of_run).reduce(Coverage::join).unwrap_or_default()
@@ -65,6 +66,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    /// Whether every pixel has the same samples.
     pub fn is_even(&self) -> bool {
         self.everywhere == self.somewhere
     }
@@ -89,6 +91,7 @@ impl Film {
     /// 32,768 pixels square, whose sums take 48 GiB.
     pub const MAX_PIXELS: u64 = 1 << 30;
 
+    /// Refuses more than [`MAX_PIXELS`](Self::MAX_PIXELS), before any memory is taken.
     pub fn check_size(width: u32, height: u32) -> Result<(), FilmTooLarge> {
         if u64::from(width) * u64::from(height) > Self::MAX_PIXELS {
             Err(FilmTooLarge::ForBurnish(width, height))
@@ -134,6 +137,7 @@ impl Film {
         self.height
     }
 
+    /// The radiance comes first.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
@@ -160,6 +164,7 @@ impl Film {
         self.bands[index].lock().expect("a panic ends the render")
     }
 
+    /// The samples that were left out for being too large, or not a number.
     pub fn dropped(&self) -> Dropped {
         let mut dropped = Dropped::default();
         (0..self.bands.len()).for_each(|index| dropped.merge(self.lock(index).dropped));
@@ -171,6 +176,7 @@ impl Film {
         self.coverage().everywhere.count()
     }
 
+    /// The samples that its pixels hold.
     pub fn coverage(&self) -> Coverage {
         let bands = (0..self.bands.len()).into_par_iter().with_min_len(16).map(|index| self.lock(index).coverage());
         bands.reduce_with(Coverage::join).unwrap_or_default()

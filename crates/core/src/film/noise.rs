@@ -19,6 +19,7 @@ const LIKELY_LEFT: (f64, f64) = (0.354, 0.6);
 /// Fewer samples than this miss too much rare light to tell anything.
 const FIRST_RUNG: u64 = 16;
 
+/// One measurement of a film's noise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
     /// The relative variance that the picture would have if its samples were not stratified any further.
@@ -66,6 +67,7 @@ impl Gauge {
         rungs.find(|&rung| rung >= Settings::MAX_SAMPLES || wanted(rung)).unwrap_or(Settings::MAX_SAMPLES)
     }
 
+    /// Whether the target is tested at this count, and the noise is within it.
     pub fn is_met(&self, samples: u64, target: f64) -> bool {
         samples == Self::rung(samples) && self.noise(samples).is_some_and(|noise| noise <= target)
     }

@@ -43,6 +43,7 @@ pub struct Dropped {
     pub first: Option<SampleId>,
 }
 
+/// One sample of one pixel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SampleId {
     pub y: u32,

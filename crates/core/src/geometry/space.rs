@@ -37,6 +37,7 @@ impl Bounds {
         self.min.abs().max(self.max.abs())
     }
 
+    /// The bounds of the transformed box.
     pub fn transformed(self, transform: DAffine3) -> Self {
         Self::around(transform.transform_point3(self.center()), transform.matrix3.abs() * self.size() / 2.0)
     }

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+/// Where the scene is seen from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Viewpoint {
     Camera(Camera),
@@ -18,6 +19,7 @@ impl Default for Viewpoint {
     }
 }
 
+/// Its places and distances are in scene units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
     pub projection: Projection,
@@ -37,6 +39,7 @@ pub struct Camera {
     pub pixel_aspect: f64,
 }
 
+/// How pixels become rays.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Projection {
     /// `fov` is vertical.

@@ -7,6 +7,7 @@ use glam::DVec3;
 use super::Image;
 use crate::color::Rgb;
 
+/// The radiance that a ray finds if it hits nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Environment {
     Constant(Rgb),
@@ -36,12 +37,14 @@ impl Default for Environment {
     }
 }
 
+/// A light that is no object. For a glowing one, see [`Material::light`](super::Material::light).
 #[derive(Clone, Debug, PartialEq)]
 pub enum Light {
     Sun(Sun),
     Lamp(Lamp),
 }
 
+/// A disc, or a single direction, infinitely far away.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sun {
     /// The way the light travels, of any length but zero.

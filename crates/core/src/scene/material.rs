@@ -49,6 +49,7 @@ impl From<Texture> for Input {
     }
 }
 
+/// How a surface scatters, glows and lets light through.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     pub finish: Finish,
@@ -76,6 +77,7 @@ pub struct Material {
 }
 
 impl Material {
+    /// Gives off this radiance from its front, and reflects nothing.
     pub fn light(emission: impl Into<Input>) -> Self {
         Self { emission: emission.into(), ..Finish::Light.into() }
     }
@@ -85,6 +87,7 @@ impl Material {
         Self { opacity: 0.0.into(), media, ..Finish::Light.into() }
     }
 
+    /// Lambertian.
     pub fn diffuse(color: impl Into<Input>) -> Self {
         Finish::Diffuse { color: color.into(), lobe: Lobe::Lambert }.into()
     }
@@ -186,6 +189,7 @@ pub struct Coated {
     pub thickness: Input,
 }
 
+/// What lies under a coat.
 #[derive(Clone, Debug, PartialEq)]
 pub enum CoatedBase {
     Diffuse(Input),
@@ -211,6 +215,7 @@ impl Named for Lobe {
     const NAMES: &[(&str, Self)] = &[("lambert", Self::Lambert), ("ball", Self::Ball), ("cube", Self::Cube)];
 }
 
+/// The colour of a conductor.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reflectance {
     /// At normal incidence, for Schlick's approximation.

@@ -6,6 +6,7 @@ use glam::{DAffine3, DVec3};
 
 use super::Material;
 
+/// A shape in its place, with its material.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
     pub shape: Shape,
@@ -16,11 +17,13 @@ pub struct Object {
 }
 
 impl Object {
+    /// With no transform.
     pub fn new(shape: Shape, material: Material) -> Self {
         Self { shape, transform: DAffine3::IDENTITY, material: Some(Arc::new(material)) }
     }
 }
 
+/// In the object's own space.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     Sphere {

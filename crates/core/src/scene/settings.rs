@@ -3,6 +3,7 @@
 use super::Named;
 use crate::film::Tile;
 
+/// The picture's size, sampling and view.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub width: u32,
@@ -60,6 +61,7 @@ impl Default for Settings {
     }
 }
 
+/// How a pixel weighs the places around its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Filter {
     BlackmanHarris,
@@ -73,6 +75,7 @@ pub enum Filter {
 }
 
 impl Filter {
+    /// The usual one, in pixels.
     pub fn radius(self) -> f32 {
         match self {
             Self::Box => 0.5,

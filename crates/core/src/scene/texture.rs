@@ -8,6 +8,7 @@ use glam::{Affine2, DAffine3};
 use super::{Input, Named};
 use crate::color::Rgb;
 
+/// A value that varies over a surface.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Texture {
     Image(ImageTexture),
@@ -67,6 +68,7 @@ impl Texture {
     }
 }
 
+/// A function that is applied to a texture's values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Curve {
     /// 1 from this value on, and 0 below it.
@@ -89,6 +91,7 @@ pub enum Mapping {
     Cylindrical(DAffine3),
 }
 
+/// An image, and how it lies on a surface.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ImageTexture {
     pub image: Arc<Image>,
@@ -103,6 +106,7 @@ pub struct ImageTexture {
 }
 
 impl ImageTexture {
+    /// Its colours, repeated and interpolated.
     pub fn new(image: Arc<Image>, encoding: Encoding) -> Self {
         let (channel, wrap) = (Channel::Rgb, [Wrap::Repeat; 2]);
         Self { image, encoding, channel, wrap, transform: Affine2::IDENTITY, nearest: false }
@@ -135,6 +139,7 @@ impl Named for Channel {
         &[("rgb", Self::Rgb), ("r", Self::Red), ("g", Self::Green), ("b", Self::Blue), ("a", Self::Alpha)];
 }
 
+/// What an image shows beyond its edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Wrap {
     #[default]
@@ -157,6 +162,7 @@ pub struct Image {
     pub pixels: Pixels,
 }
 
+/// An image's values, at the depth that its file has.
 #[derive(Clone, PartialEq)]
 pub enum Pixels {
     U8(Vec<u8>),

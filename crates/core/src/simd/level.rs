@@ -20,6 +20,7 @@ impl Named for SimdLevel {
         &[("avx512", Self::Avx512), ("avx2", Self::Avx2), ("neon", Self::Neon), ("portable", Self::Portable)];
 }
 
+/// This processor lacks the level that was asked for.
 #[derive(Debug, thiserror::Error)]
 #[error("this processor cannot run the {} level; the best that it can run is {}", .0.name(), SimdLevel::best().name())]
 pub struct SimdUnavailable(SimdLevel);
@@ -37,10 +38,12 @@ impl SimdLevel {
         Self::NAMES.iter().map(|&(_, level)| level).filter(|level| level.check().is_ok())
     }
 
+    /// The fastest that this processor can run.
     pub fn best() -> Self {
         Self::available().next().unwrap_or(Self::Portable)
     }
 
+    /// Whether this processor can run it.
     pub fn check(self) -> Result<(), SimdUnavailable> {
         struct Nothing;
         impl Kernel for Nothing {

@@ -34,6 +34,7 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Takes the scene's fingerprint.
     pub fn of(scene: &Scene) -> Self {
         let Settings {
             width,

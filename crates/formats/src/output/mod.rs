@@ -103,6 +103,7 @@ impl Output {
         !self.target.metadata().is_ok_and(|kind| !kind.is_file())
     }
 
+    /// The file is replaced whole, or not at all.
     pub fn write_picture(&self, format: Format, picture: &Picture) -> Result<(), Error> {
         self.write(|file| format.encode(picture, file))
     }
