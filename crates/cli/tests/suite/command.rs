@@ -78,7 +78,8 @@ fn every_file_in_the_scenes_folder_is_built_in() {
     let scenes = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenes");
     let paths =
         ["", "assets"].iter().flat_map(|part| scenes.join(part).read_dir().unwrap()).map(|entry| entry.unwrap().path());
-    let own = |path: &std::path::PathBuf| path.is_file() && !path.ends_with("Cargo.toml") && !path.ends_with("lib.rs");
+    let of_the_crate = ["Cargo.toml", "lib.rs", "LICENSE-APACHE", "LICENSE-MIT"];
+    let own = |path: &std::path::PathBuf| path.is_file() && !of_the_crate.iter().any(|name| path.ends_with(name));
     assert_eq!(paths.filter(own).count(), FILES.len());
     let folder = Folder::new();
     folder.run("scenes --export copy", 0);
