@@ -30,6 +30,8 @@ pub fn merge(paths: &[PathBuf], passes: &[Pass], mix_versions: bool) -> Result<M
     let mut label = labels.iter().max_by_key(|label| rank(label)).expect("there is a film").clone();
     labels.iter().for_each(|other| label.absorb(other));
     label.passes.extend(passes);
+    label.passes.sort();
+    label.passes.dedup();
     let check = |path: &PathBuf, own: &Label, layers: &[Layer]| {
         check_subject(&own.subject, &labels[0].subject, &paths[0].to_string_lossy())
             .and(check_passes(&Vec::from_iter(layers.iter().map(|layer| layer.pass)), &label.passes))
@@ -37,8 +39,6 @@ pub fn merge(paths: &[PathBuf], passes: &[Pass], mix_versions: bool) -> Result<M
             .map_err(|cause| Error::new(path, cause))
     };
     paths.iter().zip(&labels).zip(&layers).try_for_each(|((path, label), own)| check(path, label, own))?;
-    label.passes.sort();
-    label.passes.dedup();
 
     // Guides that some film lacks are of no use.
     let finest = |&Layer { pass, .. }: &Layer| {
@@ -51,7 +51,7 @@ pub fn merge(paths: &[PathBuf], passes: &[Pass], mix_versions: bool) -> Result<M
     for path in paths {
         // A render may have replaced the file since its header was read.
         let file = FilmFile::open(path)?;
-        check_subject(&file.label.subject, &label.subject, "the merge").map_err(|cause| Error::new(path, cause))?;
+        check(path, &file.label, &file.layers)?;
         gauge = file.add_to(&film)?.gauge.filter(|_| paths.len() == 1);
     }
 
