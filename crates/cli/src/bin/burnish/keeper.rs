@@ -134,13 +134,13 @@ impl Keeper {
         let is_outdone = |vault: &Vault| {
             let path = vault.output().path();
             let is_replaced = self.borrowed.as_deref() == Some(path) && film.samples() == label.goal();
-            without_aim(path) == without_aim(&self.path)
-                && FilmFile::open(path).is_ok_and(|other| {
-                    (is_replaced || other.label.goal() <= film.samples())
-                        && other.label.passes.iter().all(|pass| self.shown.contains(pass))
-                })
+            FilmFile::open(path).is_ok_and(|other| {
+                (is_replaced || other.label.goal() <= film.samples())
+                    && other.label.passes.iter().all(|pass| self.shown.contains(pass))
+            })
         };
-        let others = self.others().filter_map(|path| Vault::claim(&path).ok()).filter(is_outdone);
+        let for_the_same_files = self.others().filter(|path| without_aim(path) == without_aim(&self.path));
+        let others = for_the_same_files.filter_map(|path| Vault::claim(&path).ok()).filter(is_outdone);
         for vault in others.chain(self.vault.into_inner()) {
             let _ = std::fs::remove_file(vault.output().path());
         }
