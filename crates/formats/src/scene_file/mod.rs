@@ -152,16 +152,18 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     let objects = List::new(root, "objects", pieces)?;
     let models = preload(root, &objects, context)?;
 
-    let (environment, adjustment) =
-        match root.get("environment").map(|value| Ok::<_, Fault>((value, value.table()?))).transpose()? {
-            None => (None, None),
-            Some((value, table))
-                if wishes.environment.is_some() || value.is_implied() && lighting::adjustment(&table).is_ok() =>
-            {
-                (None, Some(lighting::adjustment(&table)?))
+    let (environment, adjustment) = match root.get("environment") {
+        None => (None, None),
+        Some(value) => {
+            let table = value.table()?;
+            let adjustment = lighting::adjustment(&table);
+            if wishes.environment.is_some() || value.is_implied() && adjustment.is_ok() {
+                (None, Some(adjustment?))
+            } else {
+                (Some(lighting::environment(&table, context)?), None)
             }
-            Some((_, table)) => (Some(lighting::environment(&table, context)?), None),
-        };
+        }
+    };
     let (palette, replaces_environment) =
         (Palette::read(root.get("materials"), context)?, wishes.environment.is_some() || environment.is_some());
     let imported = root.get("import").map(|value| import::read(value, replaces_environment, &palette, context));
