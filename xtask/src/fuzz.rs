@@ -1,11 +1,9 @@
 //! Runs cargo-fuzz on one reader, from the seeds in `fuzz/seeds` and what earlier runs have found.
 
-use std::process::Command;
-
 use anyhow::Result;
 use clap::Args;
 
-use crate::shell::run;
+use crate::shell::cargo;
 
 #[derive(Args)]
 pub struct Fuzz {
@@ -17,11 +15,13 @@ pub struct Fuzz {
 
 impl Fuzz {
     pub fn run(self) -> Result<()> {
-        let [found, seeds] = ["corpus", "seeds"].map(|folder| format!("fuzz/{folder}/{}", self.reader));
+        let Self { reader, seconds } = self;
+        let [found, seeds] = ["corpus", "seeds"].map(|folder| format!("fuzz/{folder}/{reader}"));
         std::fs::create_dir_all(&found)?;
         // Safe Rust needs no sanitiser, and without one, no nightly compiler.
-        let mut fuzzer = Command::new("cargo");
-        fuzzer.args(["fuzz", "run", "--sanitizer=none", "--codegen-units=16", &self.reader, &found, &seeds, "--"]);
-        run(fuzzer.args(["-timeout=20", "-rss_limit_mb=4096"]).arg(format!("-max_total_time={}", self.seconds)))
+        cargo(&format!(
+            "fuzz run --sanitizer=none --codegen-units=16 {reader} {found} {seeds} -- \
+             -timeout=20 -rss_limit_mb=4096 -max_total_time={seconds}"
+        ))
     }
 }

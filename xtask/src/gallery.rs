@@ -7,7 +7,7 @@ use anyhow::Result;
 use image::codecs::jpeg::JpegEncoder;
 use image::{GenericImage, RgbImage};
 
-use crate::shell::{release_binary, run};
+use crate::shell::{command, release_binary, run};
 
 const QUALITY: u8 = 85;
 const SCENES: [&str; 8] = ["cornell", "model", "textures", "principled", "sky", "instances", "many-lights", "fog"];
@@ -74,9 +74,7 @@ pub fn render(filter: String) -> Result<()> {
 
 impl Gallery {
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(&self.burnish);
-        command.arg("render").args(arguments.split_whitespace());
-        command
+        command(&self.burnish, &format!("render {arguments}"))
     }
 
     /// Sets these renders side by side.
