@@ -21,9 +21,17 @@ struct State {
     images: HashMap<PathBuf, Result<Arc<Image>, Error>>,
     /// Sorted, since threads add to them in any order.
     notes: BTreeSet<String>,
+    warnings: BTreeSet<String>,
     sources: BTreeSet<PathBuf>,
     /// By what it is and what would stand in for it, the places that have it.
     unfaithful: BTreeMap<(String, String), BTreeSet<String>>,
+}
+
+/// What there is to tell once a scene is read.
+pub struct Findings {
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    pub sources: Vec<PathBuf>,
 }
 
 impl Assets {
@@ -37,10 +45,29 @@ impl Assets {
 
     pub fn read(&self, path: &Path) -> Result<Cow<'static, [u8]>, Error> {
         let bytes = self.files.read(path).map_err(|cause| Error::new(path, cause))?;
+        self.mention(path);
+        Ok(bytes)
+    }
+
+    /// Records a file that the scene names, read or not, so that no output replaces it.
+    pub fn mention(&self, path: &Path) {
         if self.files.built_in(path).is_none() {
             self.state().sources.insert(self.files.identity(path));
         }
-        Ok(bytes)
+    }
+
+    pub fn exists(&self, path: &Path) -> bool {
+        self.files.built_in(path).is_some() || path.exists()
+    }
+
+    /// The file that `referrer` calls `name`.
+    pub fn resolve(&self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
+        self.files.resolve(referrer, name)
+    }
+
+    /// The same for a name that an exporter wrote, which may hold the folders of another machine.
+    pub fn resolve_exported(&self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
+        self.files.resolve_exported(referrer, name)
     }
 
     pub fn image(&self, path: &Path) -> Result<Arc<Image>, Error> {
@@ -62,8 +89,14 @@ impl Assets {
         distinct.par_iter().for_each(|(_, path)| drop(self.image(path)));
     }
 
+    /// Tells of a choice that was made for the user.
     pub fn note(&self, path: &Path, note: impl std::fmt::Display) {
         self.state().notes.insert(format!("{}: {note}", path.display()));
+    }
+
+    /// Tells of something that makes the picture wrong or incomplete.
+    pub fn warn(&self, path: &Path, warning: impl std::fmt::Display) {
+        self.state().warnings.insert(format!("{}: {warning}", path.display()));
     }
 
     /// Records something that Burnish cannot render faithfully. The reader goes on with the stand-in, so that one
@@ -72,10 +105,10 @@ impl Assets {
         self.state().unfaithful.entry((what.to_string(), stand_in.into())).or_default().insert(place.to_string());
     }
 
-    /// The notes, and the files that were read. Unless `approximate`, it fails if a stand-in was needed for `scene`.
-    pub fn finish(self, scene: &Path, approximate: bool) -> Result<(Vec<String>, Vec<PathBuf>), Error> {
+    /// Unless `approximate`, it fails if a stand-in was needed for `scene`.
+    pub fn finish(self, scene: &Path, approximate: bool) -> Result<Findings, Error> {
         const PLACES_SHOWN: usize = 3;
-        let State { notes, sources, unfaithful, .. } = std::mem::take(&mut *self.state());
+        let State { notes, warnings, sources, unfaithful, .. } = std::mem::take(&mut *self.state());
         let describe = |((what, stand_in), places): ((String, String), BTreeSet<String>)| {
             let mut places = Vec::from_iter(places);
             // Shorter first puts line 9 before line 10.
@@ -94,6 +127,10 @@ impl Assets {
                 ),
             ));
         }
-        Ok((stand_ins.into_iter().chain(notes).collect(), sources.into_iter().collect()))
+        Ok(Findings {
+            notes: notes.into_iter().collect(),
+            warnings: stand_ins.into_iter().chain(warnings).collect(),
+            sources: sources.into_iter().collect(),
+        })
     }
 }

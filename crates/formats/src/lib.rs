@@ -15,7 +15,7 @@ mod scene_file;
 
 use std::path::{Path, PathBuf};
 
-use assets::Assets;
+use assets::{Assets, Findings};
 use burnish_core::scene::{Environment, Scene};
 pub use error::{Error, suggestion};
 pub use files::Files;
@@ -29,9 +29,11 @@ pub use scene_file::schema;
 #[derive(Debug)]
 pub struct Loaded {
     pub scene: Scene,
-    /// What was skipped or replaced.
+    /// What was chosen for the user, such as an exposure.
     pub notes: Vec<String>,
-    /// The files on disk that it came from, by their canonical paths.
+    /// What makes the picture wrong or incomplete: all that was skipped or replaced.
+    pub warnings: Vec<String>,
+    /// The files on disk that it came from or names, by their canonical paths.
     pub sources: Vec<PathBuf>,
 }
 
@@ -70,7 +72,7 @@ pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Er
     }
     (scene.settings.width, scene.settings.height) =
         wishes.size.unwrap_or((scene.settings.width, scene.settings.height));
-    let (notes, mut sources) = assets.finish(path, wishes.approximate)?;
-    sources.extend(on_disk.finish(path, true)?.1);
-    Ok(Loaded { scene, notes, sources })
+    let Findings { notes, warnings, mut sources } = assets.finish(path, wishes.approximate)?;
+    sources.extend(on_disk.finish(path, true)?.sources);
+    Ok(Loaded { scene, notes, warnings, sources })
 }

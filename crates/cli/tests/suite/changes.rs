@@ -49,7 +49,7 @@ fn a_change_is_an_edit() {
     let folder = Folder::new();
     for (changes, old, new) in cases {
         let loaded = changed(folder.write("a.toml", SCENE), "a.toml", changes).unwrap();
-        assert!(loaded.scene == folder.scene(&SCENE.replace(old, new)) && loaded.notes.is_empty(), "{changes:?}");
+        assert!(loaded.scene == folder.scene(&SCENE.replace(old, new)) && loaded.warnings.is_empty(), "{changes:?}");
     }
     let fingerprint = |arguments: &str| {
         folder.run(&format!("render {arguments} --size 2x2 --samples 1 --stats stats.json"), 0);
@@ -78,7 +78,7 @@ fn a_faulty_change_is_named() {
     }
     assert_says(&changed(&folder, "a.toml", &["environment.rotate=9"]).unwrap_err(), &["no image"]);
     assert_says(
-        &changed(&folder, "a.toml", &["materials.'my.gld'.type=glass"]).unwrap().notes[0],
+        &changed(&folder, "a.toml", &["materials.'my.gld'.type=glass"]).unwrap().warnings[0],
         &["did you mean `my.gold`?"],
     );
     assert_says(&folder.run("render a.toml --set fov", 2), &["KEY=VALUE"]);
@@ -110,7 +110,8 @@ fn a_scene_replaces_and_adds_to_what_it_imports() {
     let own = format!(
         "import = 'a.pbrt'\nrender.samples = 3\nlights = [{{ type = 'sun' }}]\nmaterials.wall.type = 'light'\n{FURNACE}{SCENE}"
     );
-    let (scene, notes) = folder.write("a.toml", own).load("a.toml").map(|loaded| (loaded.scene, loaded.notes)).unwrap();
+    let (scene, notes) =
+        folder.write("a.toml", own).load("a.toml").map(|loaded| (loaded.scene, loaded.warnings)).unwrap();
     assert!(notes.is_empty() && (scene.settings.width, scene.settings.samples) == (30, 3));
     assert_eq!((scene.camera().projection, scene.camera().mirror), (Projection::Perspective { fov: 40.0 }, false));
     assert_eq!(scene.environment, Environment::Constant(glam::Vec3::ONE));
@@ -118,7 +119,7 @@ fn a_scene_replaces_and_adds_to_what_it_imports() {
     assert!(scene.lights.len() == 2 && scene.lights[0] == alone.lights[0]);
 
     let misspelt = folder.write("a.toml", "import = 'a.pbrt'\nmaterials.wal.type = 'light'").load("a.toml").unwrap();
-    assert_says(&misspelt.notes[0], &["\"wal\"", "did you mean `wall`?"]);
+    assert_says(&misspelt.warnings[0], &["\"wal\"", "did you mean `wall`?"]);
     assert_says(
         &folder.write("a.toml", "import = 'a.toml'").load("a.toml").unwrap_err(),
         &["a.toml:1", "another scene file"],

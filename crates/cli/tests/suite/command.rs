@@ -88,7 +88,7 @@ fn every_file_in_the_scenes_folder_is_built_in() {
         let load = |scene: &std::path::Path| burnish_cli::load(scene, None).unwrap();
         assert!(
             load(name.as_ref()).scene == load(&folder.path("copy").join(path)).scene
-                && load(name.as_ref()).notes.is_empty(),
+                && load(name.as_ref()).warnings.is_empty(),
             "{name}"
         );
         let printed = folder.command(&format!("scenes {name}")).output().unwrap();

@@ -106,7 +106,7 @@ fn cubes() -> Vec<(&'static str, Vec<u8>)> {
 fn mesh(folder: &Folder, name: &str) -> (Arc<Mesh>, String) {
     let loaded = folder.load(name).unwrap_or_else(|error| panic!("{error}"));
     let Shape::Mesh { mesh, .. } = &loaded.scene.objects[0].shape else { panic!("{name} is no mesh") };
-    (mesh.clone(), loaded.notes.concat())
+    (mesh.clone(), loaded.warnings.concat())
 }
 
 fn faces(mesh: &Mesh) -> Vec<[[f32; 3]; 3]> {

@@ -246,5 +246,5 @@ fn an_image_on_a_mesh_without_coordinates_gets_a_note() {
     let folder = Folder::new();
     folder.write("ball.obj", icosphere(0)).write_pfm("a.pfm", (1, 1), |_, _| DVec3::ONE);
     folder.write("a.toml", "objects = [{ type = \"mesh\", file = \"ball.obj\", material = { type = \"diffuse\", color = { type = \"image\", file = \"a.pfm\" } } }]");
-    assert_says(&folder.load("a.toml").unwrap().notes.concat(), &["ball.obj", "no texture coordinates"]);
+    assert_says(&folder.load("a.toml").unwrap().warnings.concat(), &["ball.obj", "no texture coordinates"]);
 }

@@ -25,7 +25,7 @@ pub struct Buffers<'a> {
 
 impl<'a> Buffers<'a> {
     pub fn read(assets: &Assets, path: &Path, document: &'a Document, binary: Option<&'a [u8]>) -> Result<Self> {
-        let file = |name: &str| uri::file(assets.files, path, name);
+        let file = |name: &str| uri::file(assets, path, name);
         let mut firsts = BTreeMap::new();
         let place = |(index, buffer): (usize, &super::schema::Buffer)| {
             let file = buffer.uri.as_deref().filter(|name| !uri::is_data(name)).and_then(|name| file(name).ok());

@@ -55,7 +55,7 @@ pub fn report_unknown(file: &File) {
     }
     let required: std::collections::BTreeSet<_> = extensions_required.iter().collect();
     for (_, name) in unknown(extensions_used).filter(|(_, name)| !required.contains(name)) {
-        file.note(format!("ignored the optional extension {}, which Burnish does not read", quoted(name)));
+        file.warn(format!("ignored the optional extension {}, which Burnish does not read", quoted(name)));
     }
 }
 

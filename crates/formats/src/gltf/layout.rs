@@ -166,8 +166,8 @@ impl<'a> Layout<'a> {
                 })
             }));
         }
-        if let Some(note) = crate::mesh::skipped(self.points, self.lines, !objects.is_empty())? {
-            self.file.note(note);
+        if let Some(warning) = crate::mesh::skipped(self.points, self.lines, !objects.is_empty())? {
+            self.file.warn(warning);
         }
         Ok(objects)
     }

@@ -70,6 +70,10 @@ impl File<'_> {
         self.import.assets.note(self.path, note);
     }
 
+    fn warn(&self, warning: impl Display) {
+        self.import.assets.warn(self.path, warning);
+    }
+
     fn unfaithful(&self, place: impl Display, what: impl Display, stand_in: &str) {
         self.import.assets.unfaithful(format!("{}: {place}", self.path.display()), what, stand_in);
     }

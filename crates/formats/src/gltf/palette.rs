@@ -98,7 +98,7 @@ impl<'a> Palette<'a> {
         let make = || {
             if lacks_uvs {
                 let lack = format!("a mesh lacks the texture coordinates for materials[{}]", index.unwrap_or_default());
-                self.file.note(format!("{lack}, so an image on it shows as one flat colour"));
+                self.file.warn(format!("{lack}, so an image on it shows as one flat colour"));
             }
             Arc::new(convert(source, paint, &mut |map, encoding, channel| {
                 let slot = needs.uv_sets.iter().position(|&set| set == map.uv_set()).unwrap_or(0);

@@ -110,7 +110,7 @@ impl<'a> Geometry<'a> {
             return Err(in_indices("they must be whole numbers".into()));
         }
         if self.mode == TRIANGLES && !corners.is_multiple_of(3) {
-            file.note("skipped the last corners of a list of triangles, which are too few to make one");
+            file.warn("skipped the last corners of a list of triangles, which are too few to make one");
         }
         let vertex =
             |corner: usize| indices.as_ref().map_or(corner as u32, |own| own.get::<1>(corner)[0] as i64 as u32);

@@ -127,7 +127,7 @@ fn source<'a>(file: &'a File, index: Whole) -> Result<Source<'a>> {
     Ok(match (image.buffer_view, image.uri.as_deref()) {
         (Some(view), _) => Source::Inside(file.buffers.view(view)?.into()),
         (None, Some(name)) if uri::is_data(name) => Source::Inside(uri::data(name)?.into()),
-        (None, Some(name)) => Source::File(uri::file(file.import.assets.files, file.path, name)?),
+        (None, Some(name)) => Source::File(uri::file(file.import.assets, file.path, name)?),
         (None, None) => return Err("it has neither `uri` nor `bufferView`".into()),
     })
 }

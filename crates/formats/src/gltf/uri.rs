@@ -6,7 +6,7 @@ use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use super::Result;
-use crate::Files;
+use crate::assets::Assets;
 use crate::error::quoted;
 
 pub fn is_data(uri: &str) -> bool {
@@ -19,7 +19,7 @@ pub fn data(uri: &str) -> Result<Vec<u8>> {
 }
 
 /// The file that `referrer` means by `uri`.
-pub fn file(files: Files, referrer: &Path, uri: &str) -> Result<PathBuf> {
+pub fn file(assets: &Assets, referrer: &Path, uri: &str) -> Result<PathBuf> {
     let name = uri.strip_prefix("file://").filter(|path| path.starts_with('/')).unwrap_or(uri);
     let decoded = percent_decode_str(name).decode_utf8_lossy();
     // Windows takes two leading slashes for a server.
@@ -29,8 +29,8 @@ pub fn file(files: Files, referrer: &Path, uri: &str) -> Result<PathBuf> {
             quoted(uri)
         ));
     }
-    let path = files.resolve_exported(referrer, &decoded)?;
+    let path = assets.resolve_exported(referrer, &decoded)?;
     // Not every exporter escapes a name that has a percent sign.
-    let unescaped = || files.resolve_exported(referrer, name).ok().filter(|path| path.exists());
+    let unescaped = || assets.resolve_exported(referrer, name).ok().filter(|path| path.exists());
     Ok(if path.exists() { path } else { unescaped().unwrap_or(path) })
 }

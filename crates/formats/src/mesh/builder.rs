@@ -29,7 +29,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The mesh, and a note on what had no area.
+    /// The mesh, and a warning on what had no area.
     pub fn finish(mut self) -> Result<(Mesh, Option<String>), String> {
         let (mut triangles, mut triangle_materials) = (Vec::with_capacity(self.face_sizes.len()), Vec::new());
         let (mut triangulator, mut rest) = (Triangulator::default(), &self.corners[..]);
@@ -78,7 +78,7 @@ impl Builder {
     }
 }
 
-/// A note on the points and lines of a file, if it has any. Without a surface, they are an error.
+/// A warning on the points and lines of a file, if it has any. Without a surface, they are an error.
 pub fn skipped(points: usize, lines: usize, has_surface: bool) -> Result<Option<String>, String> {
     let counts = [(points, "point"), (lines, "line")].into_iter().filter(|&(count, _)| count > 0);
     let parts = counts.map(|(count, what)| format!("{count} {what}{}", if count == 1 { "" } else { "s" }));

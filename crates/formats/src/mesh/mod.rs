@@ -52,7 +52,7 @@ pub fn read(assets: &Assets, path: &Path, with_materials: bool) -> Result<Mesh, 
     let builder = reader(Source { assets, path, bytes: &assets.read(path)?, with_materials });
     let (mesh, skipped) = builder.and_then(builder::Builder::finish).map_err(|cause| Error::new(path, cause))?;
     if let Some(skipped) = skipped {
-        assets.note(path, skipped);
+        assets.warn(path, skipped);
     }
     Ok(mesh)
 }

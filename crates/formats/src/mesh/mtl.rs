@@ -34,7 +34,7 @@ pub fn materials(
     for line in libraries {
         for library in library_paths(source, line)? {
             if matches!(assets.files, Files::Disk) && !library.exists() {
-                assets.note(
+                assets.warn(
                     path,
                     format!("its material library {} is missing, so its materials are grey", library.display()),
                 );
@@ -42,7 +42,7 @@ pub fn materials(
                 continue;
             }
             let bytes = assets.read(&library).map_err(|cause| cause.to_string())?;
-            parse(&files::text(&bytes), &library, assets.files, &mut definitions)?;
+            parse(&files::text(&bytes), &library, assets, &mut definitions)?;
         }
     }
     let find = |name: &str| {
@@ -55,7 +55,7 @@ pub fn materials(
         Some(definition) => Translation { definition, assets }.material(has_colors),
         None => {
             if all_found && !name.is_empty() {
-                assets.note(path, format!("the material {} is not defined, so it is grey", crate::error::quoted(name)));
+                assets.warn(path, format!("the material {} is not defined, so it is grey", crate::error::quoted(name)));
             }
             Ok(if has_colors { Material::diffuse(Texture::VertexColors) } else { Material::default() })
         }
@@ -67,7 +67,7 @@ pub fn materials(
 fn library_paths(Source { assets, path, .. }: Source, line: &str) -> Result<Vec<PathBuf>, String> {
     let is_list = line.split_whitespace().all(|name| files::extension(name.as_ref()) == "mtl");
     let names = if is_list { line.split_whitespace().collect() } else { vec![line.trim_matches('"')] };
-    names.into_iter().map(|name| assets.files.resolve_exported(path, name)).collect()
+    names.into_iter().map(|name| assets.resolve_exported(path, name)).collect()
 }
 
 struct Translation<'a> {

@@ -8,7 +8,7 @@ use burnish_core::scene::{Channel, Named, Wrap};
 use glam::Vec2;
 
 use super::statements::{Statement, statements};
-use crate::Files;
+use crate::assets::Assets;
 
 const VALUES: [&str; 17] =
     ["ka", "kd", "ks", "ke", "tf", "ns", "ni", "d", "tr", "illum", "pr", "pm", "ps", "pc", "pcr", "aniso", "anisor"];
@@ -52,7 +52,7 @@ pub struct Map {
 }
 
 /// Adds the materials of the library at `path`, but for those that an earlier one has defined.
-pub fn parse(text: &str, path: &Path, files: Files, all: &mut HashMap<String, Definition>) -> Result<(), String> {
+pub fn parse(text: &str, path: &Path, assets: &Assets, all: &mut HashMap<String, Definition>) -> Result<(), String> {
     let mut own: Vec<(String, Definition)> = Vec::new();
     for statement in statements(text) {
         let (keyword, place) =
@@ -65,7 +65,7 @@ pub fn parse(text: &str, path: &Path, files: Files, all: &mut HashMap<String, De
                 definition.values.extend(value(&statement).map_err(fail)?.map(|value| (key, value)))
             }
             (Some((_, definition)), _, Some(key)) => {
-                let map = map(statement.name(), place.clone(), |name| files.resolve_exported(path, name));
+                let map = map(statement.name(), place.clone(), |name| assets.resolve_exported(path, name));
                 definition.maps.extend(map.map_err(fail)?.map(|map| (key, map)));
             }
             _ => {}

@@ -51,7 +51,7 @@ pub fn read(source: Source) -> Result<Builder, String> {
         }
     }
     if obj.has_curves {
-        source.assets.note(source.path, "skipped its free-form curves and surfaces; export them as polygons");
+        source.assets.warn(source.path, "skipped its free-form curves and surfaces; export them as polygons");
     }
     if source.with_materials {
         let mut names: Vec<(&str, u32)> = obj.names.iter().map(|(name, &index)| (name.as_str(), index)).collect();

@@ -144,7 +144,7 @@ pub fn read(source: Source) -> Result<Builder, String> {
     let is_textured = has_uvs && !header.textures.is_empty();
     let mut mesh = ply.into_builder(is_textured);
     if source.with_materials && is_textured {
-        let paths = header.textures.iter().map(|name| source.assets.files.resolve_exported(source.path, name));
+        let paths = header.textures.iter().map(|name| source.assets.resolve_exported(source.path, name));
         let paths = paths.collect::<Result<Vec<_>, _>>()?;
         source.assets.preload(paths.clone());
         for path in paths {

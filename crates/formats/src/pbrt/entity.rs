@@ -168,8 +168,8 @@ impl<'a> Entity<'a> {
         unknown(self.statement.place, what, kind, known)
     }
 
-    pub fn note(&self, note: impl Display) {
-        self.reader.notes.add(self.statement.place, note);
+    pub fn warn(&self, warning: impl Display) {
+        self.reader.warnings.add(self.statement.place, warning);
     }
 
     pub fn unfaithful(&self, what: impl Display, stand_in: &str) {

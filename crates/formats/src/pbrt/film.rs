@@ -29,7 +29,7 @@ pub fn read(outline: &Outline, reader: &Reader) -> Result<Film> {
     if let Some(film) = &outline.film {
         match film.kind()? {
             "rgb" | "image" => {}
-            "gbuffer" | "spectral" => film.note("of this film's channels, only red, green and blue are rendered"),
+            "gbuffer" | "spectral" => film.warn("of this film's channels, only red, green and blue are rendered"),
             other => return Err(film.unknown("film", other, &["rgb", "gbuffer", "spectral", "image"])),
         }
         film.ignore(&["filename", "savefp16", "coordinatesystem", "nbuckets", "lambdamin", "lambdamax"]);
@@ -63,7 +63,7 @@ pub fn read(outline: &Outline, reader: &Reader) -> Result<Film> {
 
 fn sensitivity(film: &Entity) -> Result<Rgb> {
     if film.text("sensor")?.is_some_and(|sensor| sensor != "cie1931") {
-        film.note("the sensor is taken to see colours as the eye does");
+        film.warn("the sensor is taken to see colours as the eye does");
     }
     let white = match film.within("whitebalance", 0.0, NOT_NEGATIVE)? {
         0.0 => Rgb::ONE,
@@ -109,11 +109,11 @@ fn filter(entity: &Entity) -> Result<(Filter, Option<f32>)> {
     let along = |name, old_name| entity.within(name, entity.within(old_name, usual, range())?, range());
     let (across, down) = (along("xradius", "xwidth")?, along("yradius", "ywidth")?);
     if across != down {
-        entity.note("the filter has the mean of its two radii both ways");
+        entity.warn("the filter has the mean of its two radii both ways");
     }
     for &(name, usual) in shape {
         if (entity.number(name, usual)? - usual).abs() > 0.01 {
-            entity.note(format!("the filter's `{name}` is taken as {usual:.2}"));
+            entity.warn(format!("the filter's `{name}` is taken as {usual:.2}"));
         }
     }
     let mut radius = (across + down) / 2.0;
@@ -138,7 +138,7 @@ fn samples(sampler: &Entity) -> Result<u64> {
 fn depth(integrator: &Entity) -> Result<u64> {
     let kind = integrator.kind()?;
     if !matches!(kind, "path" | "volpath") {
-        integrator.note(format!("Burnish traces paths in place of the integrator {}", quoted(kind)));
+        integrator.warn(format!("Burnish traces paths in place of the integrator {}", quoted(kind)));
         integrator.ignore_all();
     }
     integrator.ignore(&["lightsampler", "lightsamplestrategy", "rrthreshold"]);

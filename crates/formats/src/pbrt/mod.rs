@@ -30,7 +30,7 @@ use std::path::Path;
 use burnish_core::color::Rgb;
 use burnish_core::scene::{Environment, Scene, Viewpoint};
 use materials::Palette;
-use report::{Notes, Result};
+use report::{Result, Warnings};
 use sources::Sources;
 
 use crate::import::Import;
@@ -40,7 +40,7 @@ use crate::{Error, files};
 struct Reader<'a> {
     import: &'a Import<'a>,
     sources: &'a Sources,
-    notes: &'a Notes,
+    warnings: &'a Warnings,
     is_version_3: bool,
 }
 
@@ -48,16 +48,16 @@ pub fn scene(import: &Import, path: &Path) -> std::result::Result<Scene, Error> 
     if import.wishes.camera.is_some() {
         return Err(Error::new(path, "only glTF files have cameras to choose from"));
     }
-    let (assets, mut sources, notes) = (import.assets, Sources::default(), Notes::default());
+    let (assets, mut sources, warnings) = (import.assets, Sources::default(), Warnings::default());
     let parsed = sources.load(assets, path, &files::text(&assets.read(path)?));
-    let reader = Reader { import, sources: &sources, notes: &notes, is_version_3: sources.is_version_3() };
+    let reader = Reader { import, sources: &sources, warnings: &warnings, is_version_3: sources.is_version_3() };
     let scene = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
-    sources.note_unread(&notes);
-    notes.hand_over(assets, &sources.paths);
+    sources.warn_of_unread(&warnings);
+    warnings.hand_over(assets, &sources.paths);
     let glows = scene.objects.iter().any(|object| object.material.as_ref().is_none_or(|material| material.emits()));
     let has_sky = import.replaces_environment || scene.environment != Environment::Constant(Rgb::ZERO);
     if !glows && !has_sky && scene.lights.is_empty() {
-        assets.note(path, "it names no lights, so it is black; --env FILE gives it an environment");
+        assets.warn(path, "it names no lights, so it is black; --env FILE gives it an environment");
     }
     Ok(scene)
 }

@@ -52,7 +52,7 @@ impl<'a> Definitions<'a> {
                 let hint = suggestion(mention.name, self.meanings.keys().copied());
                 return Err(mention.place.fault(format!("{problem}\n{hint}")));
             }
-            reader.notes.add(mention.place, format!("{problem}, so it is left out, as in version 3"));
+            reader.warnings.add(mention.place, format!("{problem}, so it is left out, as in version 3"));
         }
         Ok(found)
     }

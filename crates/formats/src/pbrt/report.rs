@@ -45,21 +45,21 @@ impl Fault {
     }
 }
 
-/// Each note is given once, with the first place that it is true of and how many there are.
+/// Each warning is given once, with the first place that it is true of and how many there are.
 #[derive(Default)]
-pub struct Notes(Mutex<BTreeMap<String, (Place, usize)>>);
+pub struct Warnings(Mutex<BTreeMap<String, (Place, usize)>>);
 
-impl Notes {
-    pub fn add(&self, place: Place, note: impl Display) {
-        let mut notes = self.0.lock().expect("nothing panics while it holds the lock");
-        let (first, count) = notes.entry(note.to_string()).or_insert((place, 0));
+impl Warnings {
+    pub fn add(&self, place: Place, warning: impl Display) {
+        let mut warnings = self.0.lock().expect("nothing panics while it holds the lock");
+        let (first, count) = warnings.entry(warning.to_string()).or_insert((place, 0));
         (*first, *count) = (place.min(*first), *count + 1);
     }
 
     pub fn hand_over(self, assets: &Assets, paths: &[PathBuf]) {
-        for (note, (place, count)) in self.0.into_inner().expect("nothing panics while it holds the lock") {
+        for (warning, (place, count)) in self.0.into_inner().expect("nothing panics while it holds the lock") {
             let more = if count > 1 { format!(" (and {} more like it)", count - 1) } else { String::new() };
-            assets.note(Path::new(&label(place, paths)), format!("{note}{more}"));
+            assets.warn(Path::new(&label(place, paths)), format!("{warning}{more}"));
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::report::{Notes, Place, Result};
+use super::report::{Place, Result, Warnings};
 use super::statements::{self, Statement};
 use crate::assets::Assets;
 use crate::error::quoted;
@@ -67,14 +67,13 @@ impl Sources {
     /// pbrt looks beside the scene's main file. Beside the file that has the name is a second choice.
     pub fn resolve(&self, assets: &Assets, name: &str, place: Place) -> Result<PathBuf> {
         let (root, own) = (&self.paths[0], &self.paths[place.file as usize]);
-        let usual = assets.files.resolve(root, name).map_err(|cause| place.fault(cause))?;
+        let usual = assets.resolve(root, name).map_err(|cause| place.fault(cause))?;
         if usual.exists() {
             return Ok(usual);
         }
         // A path of another machine may still end in the name of a file that came along with the scene.
         let is_foreign = name.starts_with(['/', '\\']) || name.contains(':');
-        let other =
-            if is_foreign { assets.files.resolve_exported(root, name) } else { assets.files.resolve(own, name) };
+        let other = if is_foreign { assets.resolve_exported(root, name) } else { assets.resolve(own, name) };
         Ok(other.ok().filter(|path| path.is_file()).unwrap_or(usual))
     }
 
@@ -118,11 +117,11 @@ impl Sources {
         find("Film").map_or_else(|| find("WorldEnd").is_some(), |film| film.names[0] == "image")
     }
 
-    pub fn note_unread(&self, notes: &Notes) {
+    pub fn warn_of_unread(&self, warnings: &Warnings) {
         for statement in self.statements.iter().flatten().filter(|statement| statement.consulted.load(Relaxed)) {
             for param in statement.params.iter().filter(|param| !param.read.load(Relaxed)) {
                 let (name, keyword) = (quoted(&param.name), statement.keyword);
-                notes.add(param.place, format!("the parameter {name} of this `{keyword}` has no effect"));
+                warnings.add(param.place, format!("the parameter {name} of this `{keyword}` has no effect"));
             }
         }
     }

@@ -78,7 +78,7 @@ impl<'a> Walk<'a> {
     fn file(&mut self, file: usize) -> Result<()> {
         for statement in &self.reader.sources.statements[file] {
             if self.has_ended {
-                self.reader.notes.add(statement.place, "what follows `WorldEnd` is left out");
+                self.reader.warnings.add(statement.place, "what follows `WorldEnd` is left out");
                 break;
             }
             self.time += 1;
@@ -169,7 +169,7 @@ impl<'a> Walk<'a> {
             ("CoordSysTransform", _) => match self.systems.get(name) {
                 Some(system) => *at = *system,
                 None => {
-                    self.reader.notes.add(statement.place, format!("no coordinate system is named {}", quoted(name)))
+                    self.reader.warnings.add(statement.place, format!("no coordinate system is named {}", quoted(name)))
                 }
             },
             ("ActiveTransform", "All" | "StartTime" | "EndTime") => *active = [name != "EndTime", name != "StartTime"],
@@ -259,7 +259,7 @@ impl<'a> Walk<'a> {
 
     fn close(&mut self, Statement { keyword, place, .. }: &Statement) -> Result<()> {
         let Some(Block { opener, before, hidden }) = self.blocks.pop() else {
-            self.reader.notes.add(*place, format!("this `{keyword}` ends nothing"));
+            self.reader.warnings.add(*place, format!("this `{keyword}` ends nothing"));
             return Ok(());
         };
         if (opener.keyword == "ObjectBegin") != (*keyword == "ObjectEnd") {

@@ -62,7 +62,7 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn file(self, value: Value) -> Result<PathBuf> {
-        self.assets.files.resolve(self.path, value.text()?).map_err(|cause| value.failure(cause))
+        self.assets.resolve(self.path, value.text()?).map_err(|cause| value.failure(cause))
     }
 
     fn image(self, table: &Table) -> Result<Arc<Image>> {
@@ -215,6 +215,6 @@ fn note_unused(root: &Table, palette: &Palette, imported: &BTreeSet<String>, con
     for name in &unused {
         let others = palette.0.keys().copied().filter(|other| !unused.contains(other));
         let hint = suggestion(name, imported.iter().map(String::as_str).chain(others));
-        context.assets.note(context.path, format!("nothing uses the material {name:?}, and it replaces none; {hint}"));
+        context.assets.warn(context.path, format!("nothing uses the material {name:?}, and it replaces none; {hint}"));
     }
 }

@@ -43,7 +43,7 @@ impl Models {
         uses.for_each(|(name, with_materials)| *names.entry(name).or_default() |= with_materials);
         let mut files: HashMap<PathBuf, (PathBuf, bool, Vec<&str>)> = HashMap::new();
         for (name, with_materials) in names {
-            if let Ok(path) = context.assets.files.resolve(context.path, name) {
+            if let Ok(path) = context.assets.resolve(context.path, name) {
                 let entry = files.entry(context.assets.files.identity(&path)).or_insert((path, false, Vec::new()));
                 entry.1 |= with_materials;
                 entry.2.push(name);

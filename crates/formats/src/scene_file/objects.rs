@@ -59,7 +59,7 @@ pub fn read(
     {
         context
             .assets
-            .note(&context.file(file)?, "it has no texture coordinates, so an image on it shows as one flat colour");
+            .warn(&context.file(file)?, "it has no texture coordinates, so an image on it shows as one flat colour");
     }
     for mut part in model.iter().cloned() {
         if let Shape::Mesh { smooth: own, .. } = &mut part.shape {

@@ -101,7 +101,8 @@ struct Prepared {
 
 fn prepare(arguments: &Render) -> Result<Prepared> {
     let (loaded, load_time) = timed(|| arguments.load());
-    let Loaded { scene, notes, mut sources } = loaded?;
+    let Loaded { scene, notes, warnings, mut sources } = loaded?;
+    warnings.iter().for_each(|text| tell(format_args!("warning: {text}")));
     notes.iter().for_each(|text| arguments.note(text));
     let ((world, mut label), build_time) = timed(|| rayon::join(|| World::new(&scene), || arguments.label(&scene)));
     let world = world.with_context(|| arguments.source.scene.display().to_string())?;

@@ -81,7 +81,7 @@ fn only_the_images_that_are_seen_need_exist() {
     let mut file = Gltf::screen(json!({ "occlusionTexture": { "index": 0 } }));
     (file.json["textures"], file.json["images"]) = (json!([{ "source": 0 }]), json!([{ "uri": "lost.png" }]));
     file.add("materials", base(json!({ "baseColorTexture": { "index": 0 } })));
-    assert_eq!(file.notes(), "");
+    assert_eq!(file.warnings(), "");
 }
 
 #[test]

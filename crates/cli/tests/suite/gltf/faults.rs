@@ -93,7 +93,7 @@ fn unknown_extensions_are_refused_in_one_list_if_required_and_otherwise_noted() 
     file.json["extensionsUsed"] = json!(["KHR_materials_dispersion", "KHR_xmp", "ACME_fur", "ACME_fog"]);
     file.json["extensionsRequired"] = json!(["KHR_materials_specular", "ACME_fur", "ACME_fog"]);
     assert_says(&file.error(), &["`ACME_fur`", "extensionsRequired[1]", "`ACME_fog`", "--approximate"]);
-    let notes = file.load(Wishes { approximate: true, ..Wishes::default() }).unwrap().notes;
+    let notes = file.load(Wishes { approximate: true, ..Wishes::default() }).unwrap().warnings;
     assert_eq!(notes.len(), 3);
     assert_says(&notes.concat(), &["`ACME_fur`", "ignored the optional extension `KHR_materials_dispersion`"]);
     file.json["accessors"][0]["bufferView"] = Value::Null;

@@ -69,7 +69,7 @@ fn points_and_lines_are_counted_and_skipped() {
     for mode in 0..4 {
         file.show(json!({ "attributes": { "POSITION": 0 }, "mode": mode }), json!({}), json!({}));
     }
-    assert_says(&file.notes(), &["skipped 4 points and 9 lines"]);
+    assert_says(&file.warnings(), &["skipped 4 points and 9 lines"]);
     file.json["nodes"][0] = json!({});
     assert_says(&file.error(), &["no surface to render, only 4 points and 9 lines"]);
 }

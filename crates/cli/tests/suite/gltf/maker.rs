@@ -156,6 +156,11 @@ impl Gltf {
     }
 
     #[track_caller]
+    pub fn warnings(&self) -> String {
+        self.load(Wishes::default()).unwrap().warnings.join("\n")
+    }
+
+    #[track_caller]
     pub fn error(&self) -> String {
         self.load(Wishes::default()).map(drop).unwrap_err()
     }

@@ -88,7 +88,7 @@ fn a_fourth_set_of_coordinates_needs_a_stand_in() {
     let maps = base(json!({ "baseColorTexture": map(0), "metallicRoughnessTexture": map(1) }));
     file.json["materials"][0] = with(maps, json!({ "normalTexture": map(2), "emissiveTexture": map(3) }));
     // Without an emissive factor, the last map is not seen.
-    assert_says(&file.notes(), &["lacks the texture coordinates for materials[0]"]);
+    assert_says(&file.warnings(), &["lacks the texture coordinates for materials[0]"]);
     file.json["materials"][0]["emissiveFactor"] = json!([1, 1, 1]);
     assert_says(&file.error(), &["more than 3 sets", "materials[0]", "--approximate"]);
 }

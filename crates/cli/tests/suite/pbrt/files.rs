@@ -92,7 +92,7 @@ fn what_cannot_be_rendered_is_refused_in_one_list_unless_it_is_unused() {
 #[test]
 fn a_parameter_that_nothing_reads_is_noted_once() {
     let text = format!("WorldBegin {FURNACE}\n{}", "Shape \"sphere\" \"float raduis\" 2\n".repeat(3));
-    let notes = Folder::new().write("a.pbrt", text).load("a.pbrt").unwrap().notes;
+    let notes = Folder::new().write("a.pbrt", text).load("a.pbrt").unwrap().warnings;
     assert_eq!(notes.len(), 1);
     assert_says(&notes[0], &["a.pbrt:2", "`raduis`", "2 more"]);
 }

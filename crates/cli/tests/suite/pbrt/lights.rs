@@ -122,7 +122,7 @@ fn illuminance_sets_an_infinite_light_as_in_pbrt() {
 #[test]
 fn a_scene_without_lights_is_black_and_says_so() {
     let loaded = Folder::new().write("dark.pbrt", "WorldBegin Shape \"sphere\"").load("dark.pbrt").unwrap();
-    assert_says(&loaded.notes[0], &["no lights"]);
+    assert_says(&loaded.warnings[0], &["no lights"]);
     assert_eq!(Picture::of(loaded.scene, 2, 4).mean(), 0.0);
 }
 

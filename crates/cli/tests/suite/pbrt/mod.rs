@@ -26,7 +26,7 @@ impl Folder {
     fn pbrt(&self, options: &str, world: &str) -> Scene {
         let loaded = self.write("scene.pbrt", format!("{options}\nWorldBegin\n{world}\n")).load("scene.pbrt");
         let loaded = loaded.unwrap_or_else(|error| panic!("{error}"));
-        assert!(!loaded.notes.iter().any(|note| note.contains("has no effect")), "{:?}", loaded.notes);
+        assert!(!loaded.warnings.iter().any(|note| note.contains("has no effect")), "{:?}", loaded.warnings);
         loaded.scene
     }
 

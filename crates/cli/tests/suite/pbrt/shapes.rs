@@ -108,7 +108,7 @@ fn subdivision_reaches_the_limit_surface() {
 
     let fins = r#"WorldBegin Shape "loopsubdiv" "point3 P" [0 0 0 0 0 1 1 0 0 0 1 0 -1 -1 0] "integer indices" [0 1 2 0 1 3 0 1 4 2 2 3]"#;
     let loaded = Folder::new().write("fins.pbrt", fins).load("fins.pbrt").unwrap();
-    assert!(loaded.notes.iter().any(|note| note.contains("not a manifold")));
+    assert!(loaded.warnings.iter().any(|note| note.contains("not a manifold")));
 }
 
 #[test]

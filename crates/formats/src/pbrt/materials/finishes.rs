@@ -66,7 +66,7 @@ impl<'a> Palette<'a> {
 
     pub(super) fn index(&mut self, entity: &Entity<'a>, name: &str) -> Result<Input> {
         if entity.find(name).is_some_and(|param| param.kind == Type::Spectrum) {
-            entity.note("all colours are bent by one index, without dispersion");
+            entity.warn("all colours are bent by one index, without dispersion");
         }
         let index = self.scalar_or(entity, name, 1.5)?;
         // pbrt takes an index of 0 for 1.
@@ -78,7 +78,7 @@ impl<'a> Palette<'a> {
         let roughness = self.roughness(entity, prefix, 0.0, Remap::of(entity, Remap::Root)?)?.even(entity);
         let albedo = self.color_or(entity, "albedo", 0.0)?;
         if !albedo.is(0.0) {
-            entity.note("the light that this coat scatters goes on unturned");
+            entity.warn("the light that this coat scatters goes on unturned");
         }
         let thickness = mixed(self.scalar_or(entity, "thickness", USUAL_THICKNESS)?, 0.0.into(), albedo);
         Ok(Coated { base, ior: self.index(entity, &format!("{prefix}eta"))?, roughness, thickness })

@@ -59,7 +59,7 @@ impl Roughness {
         if along_u == along_v {
             return along_u;
         }
-        entity.note("this material has the mean of its two roughnesses both ways");
+        entity.warn("this material has the mean of its two roughnesses both ways");
         mixed(along_u, along_v, 0.5.into())
     }
 }

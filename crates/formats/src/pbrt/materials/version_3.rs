@@ -28,7 +28,7 @@ impl<'a> Palette<'a> {
         Ok(match kind {
             "matte" => {
                 if !self.scalar_or(entity, "sigma", 0.0)?.is(0.0) {
-                    entity.note("a matte surface is Lambertian, whatever its `sigma`");
+                    entity.warn("a matte surface is Lambertian, whatever its `sigma`");
                 }
                 Material::diffuse(self.color_or(entity, "Kd", 0.5)?)
             }
@@ -46,7 +46,7 @@ impl<'a> Palette<'a> {
             }
             "glass" => {
                 if !self.color_or(entity, "Kr", 1.0)?.is(1.0) {
-                    entity.note("glass reflects by its index alone, whatever its `Kr`");
+                    entity.warn("glass reflects by its index alone, whatever its `Kr`");
                 }
                 let is_smooth = self.roughness(entity, "", 0.0, Remap::None)?.0.iter().all(|given| given.is(0.0));
                 let roughness =

@@ -52,7 +52,7 @@ impl<'a, 'p> Wardrobe<'a, 'p> {
         alpha = plain(&alpha).map_or(alpha, |alpha| alpha.clamp(0.0, 1.0).into());
         let mut glow = surface.area_light.map(|index| self.glow(index, shape, geometry)).transpose()?;
         if glow.is_some() && base.opacity.is(0.0) {
-            entity.note("a shape whose material is an interface gives no light, as in pbrt");
+            entity.warn("a shape whose material is an interface gives no light, as in pbrt");
             glow = None;
         }
         // In version 4, an area light with an alpha of 0 still shines.

@@ -105,7 +105,7 @@ impl<'a> Maker<'a, '_> {
                 );
             }
             let Some(flat) = flattened(&mesh, transform).map_err(|cause| entity.fault(cause))? else {
-                entity.note(NO_AREA);
+                entity.warn(NO_AREA);
                 return Ok(());
             };
             (mesh, transform) = (Arc::new(flat), DAffine3::IDENTITY);

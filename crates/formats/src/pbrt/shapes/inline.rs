@@ -46,7 +46,7 @@ fn per_vertex<const N: usize>(entity: &Entity, name: &str, count: usize) -> Resu
     let list = entity.list::<N>(name)?;
     let is_spare = N == 2 && list.len() > count && entity.is_version_3();
     if !list.is_empty() && list.len() != count && !is_spare {
-        entity.note(format!("`{name}` is left out, since it does not have one value for each vertex"));
+        entity.warn(format!("`{name}` is left out, since it does not have one value for each vertex"));
         return Ok(Vec::new());
     }
     Ok(list.iter().take(count).map(|value| value.map(|number| number as f32)).collect())

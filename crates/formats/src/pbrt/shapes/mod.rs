@@ -105,7 +105,7 @@ fn source(entity: &Entity) -> Result<Option<(Source, Option<DAffine3>)>> {
         kind if KINDS.contains(&kind) => {
             let quadric = Quadric::read(entity, kind)?;
             if quadric.is_none() {
-                entity.note(NO_AREA);
+                entity.warn(NO_AREA);
             }
             quadric.map(|(quadric, fit)| (Source::Quadric(quadric), Some(fit)))
         }
@@ -140,7 +140,7 @@ fn build(entity: &Entity, source: &Source) -> Result<Option<Geometry>> {
         (Source::Quadric(quadric), _) => (finish(quadric.tessellated())?, Some(1)),
         (_, "bilinearmesh") => {
             if entity.find("emissionfilename").is_some() {
-                entity.note(
+                entity.warn(
                     "`emissionfilename` only guides pbrt's sampling; an area light's `filename` gives it an image",
                 );
             }
@@ -151,7 +151,7 @@ fn build(entity: &Entity, source: &Source) -> Result<Option<Geometry>> {
             entity.ignore(&["scheme"]);
             let (surface, is_manifold) = subdivision::limit_surface(inline::bare::<3>(entity)?, levels(entity)?);
             if !is_manifold {
-                entity.note("this mesh is not a manifold, so it is creased where more than two faces meet");
+                entity.warn("this mesh is not a manifold, so it is creased where more than two faces meet");
             }
             (finish(surface)?, None)
         }
@@ -159,7 +159,7 @@ fn build(entity: &Entity, source: &Source) -> Result<Option<Geometry>> {
         _ => (finish(inline::faces::<3>(entity)?)?, None),
     };
     let Some(mut mesh) = mesh else {
-        entity.note(NO_AREA);
+        entity.warn(NO_AREA);
         return Ok(None);
     };
     follow_normals(&mut mesh);

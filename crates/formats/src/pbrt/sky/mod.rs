@@ -44,7 +44,7 @@ pub fn read(lights: &[Entity], gain: Rgb) -> Result<Environment> {
             continue;
         }
         if entity.find("portal").is_some() {
-            entity.note("this light comes from all sides, and not only through its portal");
+            entity.warn("this light comes from all sides, and not only through its portal");
         }
         match layer(entity, gain)? {
             Some(_) if layers.len() == MOST_MAPS => {
@@ -72,7 +72,7 @@ fn layer(entity: &Entity, gain: Rgb) -> Result<Option<Layer>> {
         .map_err(|cause| place.fault(format!("{}: {cause}", path.display())))?;
     let layout = if is_old || image.width != image.height { Layout::LatitudeLongitude } else { Layout::EqualArea };
     if layout == Layout::LatitudeLongitude && !is_old {
-        entity.note("this light's image is not square, so it is read by latitude and longitude, as in version 3");
+        entity.warn("this light's image is not square, so it is read by latitude and longitude, as in version 3");
     }
     let colors = colors(&image, if is_old { Encoding::Linear } else { Encoding::Srgb });
     let map = Map::new(layout, image.width as usize, colors);

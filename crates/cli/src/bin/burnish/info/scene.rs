@@ -12,7 +12,7 @@ use crate::arguments::Source;
 use crate::words::{count, hidden_lights};
 
 pub fn rows(source: &Source) -> Result<Rows> {
-    let Loaded { scene, notes, .. } = source.load(None)?;
+    let Loaded { scene, notes, warnings, .. } = source.load(None)?;
     let world = World::new(&scene).with_context(|| source.scene.display().to_string())?;
     let (summary, settings) = (world.summary(), world.settings());
     let Summary { objects, spheres, quads, boxes, meshes, distinct_triangles, triangles, instances, images, .. } =
@@ -34,8 +34,9 @@ pub fn rows(source: &Source) -> Result<Rows> {
         .memory
         .iter()
         .map(|&(part, bytes)| ("", format!("{:>10}  {part}", DecimalBytes(bytes as u64).to_string())));
-    let notes = notes.into_iter().chain(hidden_lights(summary).map(String::from)).map(|note| ("note", note));
-    Ok(rows.into_iter().chain(parts).chain(notes).collect())
+    let warnings = warnings.into_iter().chain(hidden_lights(summary).map(String::from)).map(|text| ("warning", text));
+    let notes = notes.into_iter().map(|text| ("note", text));
+    Ok(rows.into_iter().chain(parts).chain(notes).chain(warnings).collect())
 }
 
 /// The counts that are not zero.
