@@ -66,16 +66,25 @@ impl SimdLevel {
         }
         Some(match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => enter(Level::new().as_avx512()?, kernel),
+            Self::Avx512 if const { is_compiled("avx512") } => enter(Level::new().as_avx512()?, kernel),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 => enter(Level::new().as_avx2()?, kernel),
+            Self::Avx2 if const { is_compiled("avx2") } => enter(Level::new().as_avx2()?, kernel),
             #[cfg(target_arch = "x86_64")]
-            Self::Portable => enter(Level::new().as_sse2()?, kernel),
+            Self::Portable if const { is_compiled("portable") } => enter(Level::new().as_sse2()?, kernel),
             #[cfg(target_arch = "aarch64")]
             Self::Neon | Self::Portable => enter(Level::new().as_neon()?, kernel),
             #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
             Self::Portable => enter(fearless_simd::Fallback::new(), kernel),
             _ => return None,
         })
+    }
+}
+
+/// A build with `BURNISH_ONLY_SIMD` in its environment compiles the kernels for that level alone, which is quicker.
+#[cfg(target_arch = "x86_64")]
+const fn is_compiled(level: &str) -> bool {
+    match option_env!("BURNISH_ONLY_SIMD") {
+        Some(only) => only.eq_ignore_ascii_case(level),
+        None => true,
     }
 }
