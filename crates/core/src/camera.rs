@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use crate::geometry::{Bounds, Space};
+use crate::light::FAR;
 use crate::sampling::{PixelFilter, warp};
 use crate::scene::{Camera, Filter, Projection, Scene, Settings, Viewpoint};
 use crate::shape::Ray;
@@ -14,13 +15,18 @@ const FRAMING_FOV: f64 = 30.0;
 const FRAMING_FILL: f64 = 0.92;
 /// An object that is this much larger than all smaller ones together is a ground or a backdrop, and is not framed.
 const BACKDROP: f64 = 20.0;
+/// In render space. Nothing is so far away, and its square is finite.
+const MOST_NEAR: f64 = 1e17;
 
 /// A camera in render space.
 pub struct Lens {
     projection: Projection,
     pub origin: glam::Vec3,
-    /// How far that is in front of the camera, in scene units.
+    /// How far in front of the camera the rays start, in scene units.
     advance: f32,
+    /// The depth from `origin` to the near plane, and that from there to the far one.
+    near: f32,
+    clipped_depth: Option<f32>,
     units_per_length: f32,
     /// Right, up and forward.
     axes: [[f32; 3]; 3],
@@ -47,10 +53,14 @@ impl Lens {
         };
         let [right, up, forward] = axes(camera.at - camera.from, camera.up);
         let origin = objects.map_or(camera.from, |objects| nearest_origin(camera, objects));
+        let skipped = origin.distance(camera.from);
+        let advance = skipped.max(camera.near);
         Self {
             projection: camera.projection,
             origin: space.point(origin).as_vec3(),
-            advance: origin.distance(camera.from) as f32,
+            advance: advance as f32,
+            near: ((advance - skipped) * space.scale).min(MOST_NEAR) as f32,
+            clipped_depth: Some(((camera.far - advance).max(0.0) * space.scale) as f32).filter(|&depth| depth < FAR),
             units_per_length: (1.0 / space.scale) as f32,
             axes: [if camera.mirror { -right } else { right }, up, forward].map(|axis| axis.as_vec3().into()),
             shift: [camera.shift[0] / camera.pixel_aspect, -camera.shift[1]].map(|share| (share * height) as f32),
@@ -91,9 +101,24 @@ impl Lens {
     /// In scene units, along the camera's axis. A panorama has none, so there it is along the ray.
     #[inline(always)]
     pub fn depth<S: Simd>(&self, direction: Vec3<S>, distance: Float<S>) -> Float<S> {
-        let cos = direction.dot(Vec3::splat(direction.simd, self.axes[2]));
-        let length = if self.projection == Projection::Panorama { distance } else { distance * cos };
-        length.fma(self.units_per_length, self.advance)
+        (distance * self.depth_per_length(direction)).fma(self.units_per_length, self.advance)
+    }
+
+    /// How far rays go: those of `from_camera` end at the far plane.
+    #[inline(always)]
+    pub fn reach<S: Simd>(&self, direction: Vec3<S>, from_camera: Mask<S>) -> Float<S> {
+        match self.clipped_depth {
+            Some(depth) => (depth / self.depth_per_length(direction)).at_most(FAR).only_or(from_camera, FAR),
+            None => float(direction.simd, FAR),
+        }
+    }
+
+    #[inline(always)]
+    fn depth_per_length<S: Simd>(&self, direction: Vec3<S>) -> Float<S> {
+        match self.projection {
+            Projection::Panorama => float(direction.simd, 1.0),
+            _ => direction.dot(Vec3::splat(direction.simd, self.axes[2])),
+        }
     }
 
     #[inline(always)]
@@ -122,6 +147,9 @@ impl Lens {
             }
             (start, direction) = (start + offset, offset.fma(float(simd, -1.0 / self.focus), direction));
         }
+        if self.near > 0.0 {
+            start = direction.fma(float(simd, self.near), start);
+        }
         let [right, up, forward] = self.axes;
         let axes = Basis { x: Vec3::splat(simd, right), y: Vec3::splat(simd, up), z: Vec3::splat(simd, forward) };
         Ray {
@@ -149,6 +177,34 @@ fn axes(view: DVec3, up: DVec3) -> [DVec3; 3] {
     let sideways = [up.normalize_or_zero(), DVec3::NEG_Z, DVec3::Y].map(|up| forward.cross(up));
     let right = sideways.into_iter().find(|right| right.length() > 1e-9).unwrap_or(DVec3::X).normalize();
     [right, right.cross(forward), forward]
+}
+
+/// Roughly how a camera sees a box.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    /// The point of the box that is nearest to the camera.
+    pub nearest: DVec3,
+    /// The picture's height there, in scene units.
+    pub frame_height: f64,
+}
+
+/// `None` if the box is surely out of view. `aspect` is the picture's width over its height.
+pub fn sighting(camera: &Camera, aspect: f64, bounds: Bounds) -> Option<Sighting> {
+    let frame_height = |distance: f64| match camera.projection {
+        Projection::Perspective { fov } => 2.0 * half_height(fov) * distance,
+        Projection::Orthographic { height } => height,
+        Projection::Panorama => std::f64::consts::PI * distance,
+    };
+    let forward = (camera.at - camera.from).normalize();
+    let offset = bounds.center() - camera.from;
+    let radius = bounds.size().length() / 2.0;
+    let farthest = offset.dot(forward) + radius;
+    let half_diagonal = libm::hypot(aspect * camera.pixel_aspect, 1.0) / 2.0;
+    let spread = frame_height(farthest) * (half_diagonal + libm::hypot(camera.shift[0], camera.shift[1]));
+    let in_cone = farthest > 0.0 && offset.reject_from_normalized(forward).length() <= spread + radius;
+    let nearest = camera.from.clamp(bounds.min, bounds.max);
+    (in_cone || camera.projection == Projection::Panorama)
+        .then(|| Sighting { nearest, frame_height: frame_height(nearest.distance(camera.from)) })
 }
 
 /// The scene's own camera, or one that frames its `objects`.

@@ -28,6 +28,8 @@ mod aabb;
 mod bvh;
 mod camera;
 pub mod color;
+mod diagnosis;
+mod enclosure;
 pub mod film;
 mod geometry;
 #[cfg(feature = "kernels")]
@@ -43,6 +45,7 @@ mod texture;
 mod wave;
 mod world;
 
+pub use diagnosis::Diagnosis;
 pub use geometry::Bounds;
 pub use glam;
 pub use simd::{SimdLevel, SimdUnavailable};
@@ -50,4 +53,4 @@ pub use wave::Renderer;
 pub use world::{BuildError, Summary, World};
 
 /// Changes whenever the value of any sample does. Sums from different estimators must not be mixed.
-pub const ESTIMATOR: u32 = 2;
+pub const ESTIMATOR: u32 = 3;

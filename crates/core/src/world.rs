@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use crate::bvh::Bvh;
 use crate::camera::{self, Lens};
-use crate::film::{Film, FilmTooLarge, Layer, Pass};
+use crate::diagnosis::{self, Diagnosis};
+use crate::film::{Film, FilmTooLarge, Layer, Pass, TileSums};
 use crate::geometry::{Bounds, Geometry, Space, object_bounds};
 use crate::light::{Distant, Local};
-use crate::material::{BOUNDS_MEDIA, Materials};
-use crate::roulette;
+use crate::material::{BOUNDS_MEDIA, Materials, SKY};
 use crate::scene::{Camera, Light, Scene, Settings, Shade, Shape};
+use crate::{enclosure, roulette};
 
 /// How far from a typical object anything may be, in units of its size. Squares of this fit `f32` with room to spare.
 const MOST_EXTENT: f64 = 1e15;
@@ -52,6 +53,8 @@ pub struct Summary {
     pub glass_hides_a_light: bool,
     /// Whether there is distant light, but the camera is in a medium that no surface ends.
     pub medium_hides_the_sky: bool,
+    /// Why the picture will be black or empty, if it will.
+    pub diagnosis: Option<Diagnosis>,
     /// The bytes that each part takes.
     pub memory: [(&'static str, usize); 5],
 }
@@ -61,6 +64,8 @@ pub struct World {
     pub(crate) settings: Settings,
     pub(crate) space: Space,
     pub(crate) lens: Lens,
+    /// The handle of the medium in which the camera's rays start.
+    pub(crate) camera_medium: u32,
     pub(crate) geometry: Geometry,
     pub(crate) bvh: Bvh,
     pub(crate) materials: Materials,
@@ -77,15 +82,16 @@ impl World {
     /// Builds on rayon's current pool. The result does not depend on its size.
     pub fn new(scene: &Scene) -> Result<Self, BuildError> {
         let bounds = object_bounds(&scene.objects);
-        let space = Space::fitting(&bounds);
         let camera = camera::resolve(scene, &bounds);
+        let space =
+            Space::fitting(&bounds, &camera, f64::from(scene.settings.width) / f64::from(scene.settings.height));
         check_extent(scene, &bounds, &camera, space)?;
         let mut summary = count(scene, &bounds, camera);
         if summary.distinct_triangles + 6 * scene.objects.len() as u64 > MOST_PRIMITIVES {
             return Err(BuildError::TooManyPrimitives);
         }
         let mut materials = Materials::new(space);
-        materials.camera_medium = materials.add_medium(scene.medium.as_ref());
+        materials.scene_medium = materials.add_medium(scene.medium.as_ref());
         let geometry = Geometry::new(scene, space, &mut materials);
         if materials.is_too_large() {
             return Err(BuildError::TooManyMaterials);
@@ -98,7 +104,7 @@ impl World {
         (summary.images, summary.instances, summary.local_lights) = (images, geometry.instances.len() - 1, local.count);
         summary.glass_hides_a_light = materials.has_smooth_solid && (has_point || distant.has_sharp_sun());
         summary.medium_hides_the_sky =
-            scene.medium.is_some() && !distant.is_black() && !materials.any_has(BOUNDS_MEDIA);
+            materials.scene_medium != SKY && !distant.is_black() && !materials.any_has(BOUNDS_MEDIA);
         summary.memory = [
             ("geometry", geometry.bytes()),
             ("BVH", bvh.bytes()),
@@ -113,6 +119,7 @@ impl World {
             settings,
             space,
             lens,
+            camera_medium: materials.scene_medium,
             geometry,
             bvh,
             materials,
@@ -122,9 +129,39 @@ impl World {
             roulette_below,
             summary,
         };
+        if scene.medium.is_none() {
+            world.camera_medium = enclosure::camera_medium(&world);
+        }
         world.step_exponents = world.fitting_step_exponents();
-        world.roulette_below = roulette::learn(&mut world);
+        let pilot = roulette::pilot(&mut world);
+        world.roulette_below = roulette::level(&pilot);
+        let has_scattered = pilot[0].rays > pilot[0].tile.pixels() as u64 * pilot[0].samples.end;
+        if !has_scattered || !diagnosis::is_visible(world.brightest(&pilot[0]), &world.settings) {
+            world.summary.diagnosis = diagnosis::diagnose(&mut world, &bounds);
+        }
         Ok(world)
+    }
+
+    /// Does some work with other settings and another lens.
+    pub(crate) fn with_view<T>(&mut self, settings: Settings, lens: Lens, work: impl FnOnce(&mut Self) -> T) -> T {
+        let own_settings = std::mem::replace(&mut self.settings, settings);
+        let own_lens = std::mem::replace(&mut self.lens, lens);
+        let result = work(self);
+        self.settings = own_settings;
+        self.lens = own_lens;
+        result
+    }
+
+    /// The largest radiance in any channel of a tile.
+    pub(crate) fn brightest(&self, sums: &TileSums) -> f32 {
+        let steps = sums.radiance.as_flattened().iter().max().map_or(0.0, |&sum| sum as f64);
+        (libm::scalbn(steps, self.step_exponents[0]) / (sums.samples.end - sums.samples.start) as f64) as f32
+    }
+
+    /// No coordinate of an object is larger, in render space.
+    pub(crate) fn extent(&self) -> f32 {
+        let corners = self.summary.bounds.into_iter().flat_map(|bounds| [bounds.min, bounds.max]);
+        corners.map(|corner| self.space.point(corner).abs().max_element() as f32).fold(0.0, f32::max)
     }
 
     pub fn settings(&self) -> &Settings {
@@ -213,6 +250,7 @@ fn count(scene: &Scene, bounds: &[Bounds], camera: Camera) -> Summary {
         camera,
         glass_hides_a_light: false,
         medium_hides_the_sky: false,
+        diagnosis: None,
         memory: Default::default(),
     };
     let mut seen = HashSet::new();

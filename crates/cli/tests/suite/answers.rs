@@ -155,3 +155,41 @@ fn where_quads_coincide_a_light_shows_and_else_the_later_one() {
     let seen = |quads: &[&String]| render(&[FURNACE, FLAT_VIEW, &objects(quads)].concat(), 4, 4).mean();
     assert_eq!([seen(&[&dark, &light]), seen(&[&light, &dark]), seen(&[&lamp, &dark])], [0.75, 0.25, 2.0]);
 }
+
+#[test]
+fn far_objects_that_are_not_seen_leave_the_subject_as_it_is() {
+    let subject = |x: f64| {
+        let cube =
+            format!("{{ type = \"box\", min = [0.6, 0, -0.3], max = [1, 0.4, 0.1], translate = [{x:?}, 0, 0] }}");
+        vec![FLOOR.replace("-50, 0", &format!("{:?}, 0", x - 50.0)), cube, ball([x, 0.5, 0.0], 0.5, "type = \"glass\"")]
+    };
+    let picture = |x: f64, others: Vec<String>| {
+        let camera = format!("camera = {{ from = [{x:?}, 1, 4], at = [{x:?}, 0.5, 0], fov = 30 }}\n");
+        render(&(camera + &objects(&[subject(x), others].concat())), 8, 256)
+    };
+    let alone = picture(0.0, Vec::new());
+    // Behind the camera, ahead of it under the floor, and left at the origin while the subject is far from it.
+    for (x, center) in [(0.0, [1e6, 1e6, 1e6]), (0.0, [0.0, -1e6, -1e7]), (3e8, [0.0; 3])] {
+        let cluster = (0..9).map(|index| ball(center.map(|at| at + f64::from(index)), 0.1, "type = \"diffuse\""));
+        picture(x, cluster.collect()).assert_like(&alone, 0.02);
+    }
+}
+
+#[test]
+fn deep_stacks_of_clear_sheets_pass_the_product_of_what_each_passes() {
+    for gap in [0.0, 0.001] {
+        let sheet = |index: u32| {
+            let depth = format!("-1, {:?}]", f64::from(index) * gap);
+            screen("type = \"light\", emission = 0, opacity = 0.0004").replace("-1, 0]", &depth)
+        };
+        let sheets: Vec<String> = (0..2500).map(sheet).collect();
+        let passing = libm::pow(1.0 - 0.0004, 2500.0);
+        render(&[FURNACE, FLAT_VIEW, &objects(&sheets)].concat(), 1, 2048).assert_all(passing, 0.08);
+        // A shadow ray is dimmed by each, without noise.
+        let wall = screen("type = \"diffuse\", color = 1").replace("-1, 0]", "-1, -2]");
+        let sun = "lights = [{ type = \"sun\", direction = [0, 0, -1], irradiance = 1 }]\n";
+        let between = FLAT_VIEW.replace("5]", "-1]").replace("at = [0, 0, 0]", "at = [0, 0, -2]");
+        let text = [NIGHT, &between, sun, &objects(&[&sheets[..], &[wall]].concat())].concat();
+        render(&text, 1, 4).assert_all(passing / std::f64::consts::PI, 1e-3);
+    }
+}

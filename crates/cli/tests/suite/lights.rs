@@ -1,8 +1,10 @@
 //! The irradiance that each kind of light gives a floor.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
 use crate::support::*;
+use burnish_core::scene::{Finish, Material};
 
 fn floor_under(folder: &Folder, lights: &str, glowing: &[String]) -> f64 {
     let all = [&[FLOOR.to_owned()], glowing].concat();
@@ -171,4 +173,21 @@ fn the_tree_overlooks_neither_wide_spots_nor_a_lamp_beside_a_stronger_hidden_one
 fn both_sides_of_a_see_through_globe_give_light() {
     let globe = ball([0.0, 2.0, 0.0], 1.0, "type = \"light\", emission = 4, opacity = 0.5, two_sided = true");
     assert_near(floor_under(&Folder::new(), "", &[globe]), 0.75 * PI, 0.01);
+}
+
+#[test]
+fn a_lamp_that_is_mixed_with_nothing_gives_that_share_of_its_light() {
+    let lamps = [
+        ball([0.0, 3.0, 0.0], 0.5, "type = \"light\""),
+        "{ type = \"quad\", corner = [-1, 3, -1], u = [2, 0, 0], v = [0, 0, 2], material = { type = \"light\" } }"
+            .into(),
+    ];
+    for lamp in lamps {
+        let mut scene = Folder::new().scene(&[NIGHT, FLOOR_VIEW, &objects(&[FLOOR, &lamp])].concat());
+        let whole = Picture::of(scene.clone(), 1, 1024).mean();
+        let [first, second] = [Material::interface(None), Finish::Light.into()].map(Arc::new);
+        let finish = Finish::Mix { first, second, amount: 0.3.into() };
+        scene.objects[1].material = Some(Arc::new(Material { finish, ..Material::light(1.0) }));
+        assert_near(Picture::of(scene, 1, 1 << 16).mean(), 0.3 * whole, 0.015);
+    }
 }

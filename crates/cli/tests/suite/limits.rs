@@ -25,9 +25,7 @@ fn settings_end_at_their_limits() {
     assert_limit(1 << 32, "4294967296", |_, count| {
         format!("render mirror --size 1x1 --samples {count} --shard 999999/1000000")
     });
-    assert_limit(1_000_000, "1000000", |_, count| {
-        format!("render mirror --size 2x2 --samples 1 --max-bounces {count}")
-    });
+    assert_limit(1 << 24, "16777216", |_, count| format!("render mirror --size 2x2 --samples 1 --max-bounces {count}"));
     assert_limit(1_000_000, "1000000", |_, count| format!("render mirror --size 2x2 --shard 0/{count} --film a.film"));
     assert_limit(65_535, "65535", |_, side| format!("render mirror --size {side}x1 --samples 1 -o a.jpg"));
 }

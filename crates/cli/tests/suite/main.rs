@@ -1,6 +1,7 @@
 //! Whole renders, through the library and through the real binary.
 
 mod answers;
+mod black_pictures;
 mod book;
 mod cameras;
 mod changes;
@@ -13,6 +14,7 @@ mod films;
 mod gltf;
 #[cfg(unix)]
 mod interruptions;
+mod lanes;
 mod layers;
 mod lights;
 mod limits;
@@ -25,6 +27,7 @@ mod meshes;
 mod outputs;
 mod passes;
 mod pbrt;
+mod random_scenes;
 mod reference;
 mod same_bytes;
 mod scaling;

@@ -129,3 +129,35 @@ fn glass_is_clear_inside_in_a_foggy_scene_and_false_colours_ignore_fog() {
     scene.settings.shade = Shade::Normal;
     assert_color(Picture::of(scene, 1, 16).pixels[0], [0.5, 0.5, 1.0], 1e-6);
 }
+
+#[test]
+fn milk_that_absorbs_nothing_keeps_the_light_of_its_longest_paths() {
+    let milk = ball([0.0; 3], 1.5, "type = \"glass\", ior = 1.35, medium = { scattering = 100, anisotropy = 0.9 }");
+    let mut scene = Folder::new().scene(&[FURNACE, FLAT_VIEW, &objects(&[milk])].concat());
+    assert_near(Picture::of(scene.clone(), 2, 4096).mean(), 1.0, 0.015);
+    scene.settings.max_bounces = 1024;
+    assert!(Picture::of(scene, 2, 1024).mean() < 0.95);
+}
+
+#[test]
+fn paths_end_where_nothing_absorbs_and_nothing_leaves() {
+    let room = objects(&[ball([0.0; 3], 1.0, "type = \"diffuse\", color = 1")]);
+    let leak = objects(&[screen("type = \"interface\", medium = { scattering = 50 }")]);
+    for scene in ["camera = { fov = 9 }\n".to_owned() + &room, [FLAT_VIEW, &leak].concat()] {
+        let outcome = Folder::new().write("a.toml", scene).outcome("render a.toml --size 1x1 --samples 256");
+        assert!(outcome.rays < 256 * 4000, "{} rays", outcome.rays);
+    }
+}
+
+#[test]
+fn the_camera_is_in_the_medium_of_the_solid_around_it() {
+    let ink = |density: f64| format!("type = \"interface\", medium = {{ absorption = {density:?} }}");
+    let pebble = ball([0.5, 0.0, 0.0], 0.45, "type = \"diffuse\"");
+    let view = "camera = { fov = 1 }\n";
+    let inside = objects(&[ball([0.0; 3], 1.0, &ink(2.0)), pebble]);
+    render(&[FURNACE, view, &inside].concat(), 1, 4).assert_all(libm::exp(-2.0), 1e-4);
+    // The scene's own medium comes first, and the back of a lone sheet encloses nothing.
+    render(&[FURNACE, view, "medium = {}\n", &inside].concat(), 1, 4).assert_all(1.0, 1e-4);
+    let sheet = screen(&ink(2.0)).replace("-1, 0]", "-1, 0.01]");
+    render(&[FURNACE, view, &objects(&[sheet])].concat(), 1, 4).assert_all(1.0, 1e-4);
+}

@@ -125,7 +125,7 @@ fn an_image_records_what_it_takes_to_make_it_again() {
         "seed": u64::MAX,
         "width": 9,
         "height": 7,
-        "max_bounces": 1024,
+        "max_bounces": 1 << 24,
         "filter": "blackman-harris",
         "shade": "path",
         "clamp": 0.1,

@@ -5,6 +5,7 @@ mod collapse;
 mod fat_line;
 mod flight;
 mod line;
+mod nearest_hits;
 mod packet;
 mod split;
 mod stacks;
@@ -12,6 +13,7 @@ mod stacks;
 mod tests;
 mod tracer;
 
+pub use nearest_hits::OrderedHit;
 pub use split::partition;
 pub use tracer::{Hit, Hits, Query, Tracer};
 

@@ -196,6 +196,38 @@ fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
 }
 
 #[test]
+fn hits_that_are_found_at_once_are_those_found_one_by_one() {
+    let (simd, random) = (test_simd(), &mut Xoshiro256PlusPlus::seed_from_u64(8));
+    for count in [4, 400] {
+        // Each surface coincides with its copy.
+        let objects = [random_objects(random, count)].map(|objects| [objects.clone(), objects].concat()).concat();
+        let world = World::new(&Scene { objects, ..Scene::default() }).unwrap();
+        let mut tracer = Tracer::new(simd, &world.bvh, &world.geometry, false);
+        let mut compared = 0;
+        for _ in 0..200 {
+            let mut query = query(simd, &world, &[(point(random, 3.0), point(random, 1.0))], f64::INFINITY);
+            let mut ahead = Vec::new();
+            loop {
+                if ahead.is_empty() {
+                    ahead = world.bvh.nearest_hits(&world.geometry.to_object, &query, 0, random.random_range(1..9));
+                }
+                let (next, hit) = (ahead.pop().unwrap(), tracer.trace_block(&query, lane_numbers(simd).simd_eq(0)));
+                assert_eq!(
+                    [next.distance_bits, next.primitive, next.instance],
+                    [hit.distance[0].to_bits(), hit.primitive[0], hit.instance[0]]
+                );
+                if next.primitive == NOTHING {
+                    break;
+                }
+                query = query.after(hit);
+                compared += 1;
+            }
+        }
+        assert!(compared > 4 * count);
+    }
+}
+
+#[test]
 fn rays_whose_numbers_overflow_end_and_hit_nothing() {
     let shape = soup(&mut Xoshiro256PlusPlus::seed_from_u64(7), 5000, 0.1);
     let speck = Object { transform: DAffine3::from_scale(DVec3::splat(1e-25)), ..plain(shape.clone()) };

@@ -57,6 +57,12 @@ impl<S: Simd> Query<S> {
         }
     }
 
+    /// The same ray, searched on from a hit.
+    #[inline(always)]
+    pub fn after(self, hit: Hit<S>) -> Self {
+        Self { after_distance: hit.distance, after_primitive: hit.primitive, after_instance: hit.instance, ..self }
+    }
+
     #[inline(always)]
     fn ahead(self, primitive: u32, distance: Float<S>) -> Mask<S> {
         distance.simd_gt(self.after_distance)
@@ -186,6 +192,16 @@ impl<'a, S: Simd> Tracer<'a, S> {
         if wanted.any_true() {
             self.flight.add_jobs(line, Query { reach: nearest, ..query }, lane_numbers(simd) + start as u32, wanted);
         }
+    }
+
+    /// The hits of one block of rays. This is slow, and serves for questions that are asked before a render.
+    #[inline(never)]
+    pub fn trace_block(&mut self, query: &Query<S>, active: Mask<S>) -> Hit<S> {
+        outlined!(self.simd, {
+            self.submit(0, *query, active, Mask::splat(self.simd, false));
+            self.finish();
+            self.hits.block(self.simd, 0)
+        })
     }
 
     #[inline(always)]

@@ -238,8 +238,8 @@ impl Film {
                     }
                 }
             }
-            if sums.dropped.first.is_some_and(|first| (first.y / BLOCK) as usize == row) {
-                band.dropped.merge(sums.dropped);
+            for &sample in sums.dropped.iter().filter(|sample| (sample.y / BLOCK) as usize == row) {
+                band.dropped.merge(Dropped { count: 1, first: Some(sample) });
             }
         }
     }

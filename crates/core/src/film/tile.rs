@@ -33,7 +33,8 @@ pub struct TileSums {
     pub passes: Vec<Vec<i128>>,
     /// Closest-hit and shadow rays.
     pub rays: u64,
-    pub dropped: Dropped,
+    /// The samples that count as black for not being finite or not fitting, in order.
+    pub dropped: Vec<SampleId>,
 }
 
 /// Samples that were not finite or did not fit, and count as black. Each is a bug in Burnish.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DVec3};
 use rayon::prelude::*;
 
-use crate::scene::{Mesh, Object, Shape};
+use crate::camera::{Sighting, sighting};
+use crate::scene::{Camera, Mesh, Object, Projection, Shape};
 
 /// A box in the scene's own units.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,22 +84,29 @@ pub struct Space {
 }
 
 impl Space {
-    /// Makes the object of median size about 1 across, and brings it near the origin if it is far away.
-    /// Powers of two keep round coordinates exact, and most scenes are not moved at all.
-    pub fn fitting(objects: &[Bounds]) -> Self {
-        let mut by_size: Vec<&Bounds> = objects.iter().filter(|bounds| bounds.size().max_element() > 0.0).collect();
-        by_size.sort_by(|a, b| a.size().max_element().total_cmp(&b.size().max_element()));
-        let Some(typical) = by_size.get(by_size.len().saturating_sub(1) / 2) else {
+    /// Makes the median of the objects in view about 1 across. Rounding grows with the distance from the origin, so that
+    /// is brought near the object whose detail is seen best. Powers of two keep round coordinates exact, and most
+    /// scenes are not moved at all.
+    pub fn fitting(objects: &[Bounds], camera: &Camera, aspect: f64) -> Self {
+        let sized = objects.iter().map(|&bounds| (bounds.size().max_element(), bounds)).filter(|&(size, _)| size > 0.0);
+        let mut seen: Vec<_> =
+            sized.clone().filter_map(|(size, bounds)| Some((size, sighting(camera, aspect, bounds)?))).collect();
+        if seen.is_empty() {
+            let all_round = Camera { projection: Projection::Panorama, ..camera.clone() };
+            seen.extend(sized.filter_map(|(size, bounds)| Some((size, sighting(&all_round, aspect, bounds)?))));
+        }
+        // The smallest length that matters on an object: a thousandth of the frame or of itself, if it is not all there.
+        let detail = |&(size, Sighting { frame_height, .. }): &(f64, Sighting)| {
+            size.min(frame_height).max(1e-3 * size.max(frame_height))
+        };
+        let Some(&(size, Sighting { nearest, .. })) = seen.iter().min_by(|a, b| detail(a).total_cmp(&detail(b))) else {
             return Self { origin: DVec3::ZERO, scale: 1.0 };
         };
-        let unit = libm::scalbn(1.0, libm::ilogb(typical.size().max_element()));
-        let middle = DVec3::from(std::array::from_fn(|axis| {
-            let mut centers: Vec<f64> = by_size.iter().map(|bounds| bounds.center()[axis]).collect();
-            centers.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
-            centers[(centers.len() - 1) / 2]
-        }));
-        let is_far = middle.abs().cmpgt(DVec3::splat(128.0 * unit));
-        Self { origin: DVec3::select(is_far, (middle / unit).round() * unit, DVec3::ZERO), scale: 1.0 / unit }
+        let middle = (seen.len() - 1) / 2;
+        let (_, &mut (median, _), _) = seen.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0));
+        let [unit, step] = [median, median.min(size)].map(|length| libm::scalbn(1.0, libm::ilogb(length)));
+        let is_far = nearest.abs().cmpgt(DVec3::splat(128.0 * step));
+        Self { origin: DVec3::select(is_far, (nearest / step).round() * step, DVec3::ZERO), scale: 1.0 / unit }
     }
 
     pub fn point(self, point: DVec3) -> DVec3 {

@@ -184,6 +184,9 @@ impl Geometry {
                     }
                     if !self.more_uvs.is_empty() {
                         paint.more_uvs = blend_rows(&self.more_uvs, corners, weights);
+                        for coordinate in &mut paint.more_uvs {
+                            *coordinate = coordinate.only(kinds.triangles);
+                        }
                     }
                     if !self.tangents.is_empty() {
                         let row = blend_rows(&self.tangents, corners, weights);

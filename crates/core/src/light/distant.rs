@@ -123,33 +123,36 @@ impl Distant {
 
     #[inline(always)]
     pub fn sample<S: Simd>(&self, [u, v, choice]: [Float<S>; 3], active: Mask<S>) -> LightSample<S> {
-        let simd = u.simd;
-        let (zero, black) = (float(simd, 0.0), Vec3::zero(simd));
-        let mut sample = LightSample { direction: black, reach: float(simd, FAR), weight: black, density: zero };
-        if !self.suns.is_empty() {
-            let (mut start, mut height) = (self.sky_chance, zero);
-            for sun in &self.suns {
-                let chosen = choice.simd_ge(start);
-                sample.direction = Vec3::select(chosen, Vec3::splat(simd, sun.towards.to_array()), sample.direction);
-                sample.weight =
-                    Vec3::select(chosen, Vec3::splat(simd, (sun.radiance / sun.chance).to_array()), sample.weight);
-                sample.density = chosen.select(float(simd, sun.chance / sun.solid_angle()), sample.density);
-                height = chosen.select(float(simd, sun.height), height);
-                start += sun.chance;
+        outlined!(u.simd, {
+            let simd = u.simd;
+            let (zero, black) = (float(simd, 0.0), Vec3::zero(simd));
+            let mut sample = LightSample { direction: black, reach: float(simd, FAR), weight: black, density: zero };
+            if !self.suns.is_empty() {
+                let (mut start, mut height) = (self.sky_chance, zero);
+                for sun in &self.suns {
+                    let chosen = choice.simd_ge(start);
+                    sample.direction =
+                        Vec3::select(chosen, Vec3::splat(simd, sun.towards.to_array()), sample.direction);
+                    sample.weight =
+                        Vec3::select(chosen, Vec3::splat(simd, (sun.radiance / sun.chance).to_array()), sample.weight);
+                    sample.density = chosen.select(float(simd, sun.chance / sun.solid_angle()), sample.density);
+                    height = chosen.select(float(simd, sun.height), height);
+                    start += sun.chance;
+                }
+                sample.direction = Basis::around(sample.direction).to_outer(warp::cone(height, u, v));
             }
-            sample.direction = Basis::around(sample.direction).to_outer(warp::cone(height, u, v));
-        }
-        let chosen = choice.simd_lt(self.sky_chance) & active;
-        if let Sky::Map(map) = &self.sky
-            && chosen.any_true()
-        {
-            let (direction, radiance, density) = map.sample(u, v, chosen);
-            let density = density * self.sky_chance;
-            sample.direction = Vec3::select(chosen, direction, sample.direction);
-            sample.weight = Vec3::select(chosen, (radiance / density).only(density.simd_gt(0.0)), sample.weight);
-            sample.density = chosen.select(density, sample.density);
-        }
-        sample
+            let chosen = choice.simd_lt(self.sky_chance) & active;
+            if let Sky::Map(map) = &self.sky
+                && chosen.any_true()
+            {
+                let (direction, radiance, density) = map.sample(u, v, chosen);
+                let density = density * self.sky_chance;
+                sample.direction = Vec3::select(chosen, direction, sample.direction);
+                sample.weight = Vec3::select(chosen, (radiance / density).only(density.simd_gt(0.0)), sample.weight);
+                sample.density = chosen.select(density, sample.density);
+            }
+            sample
+        })
     }
 
     pub fn bytes(&self) -> usize {

@@ -13,7 +13,7 @@ use super::tree::{NO_SEAT, NODE, Receivers, Seat, Tree};
 use crate::bvh::Hit;
 use crate::color::brightness;
 use crate::geometry::{Geometry, NOTHING};
-use crate::material::{EMITS, Materials, PHANTOM, Site, TWO_SIDED, UNSAMPLED, VEILED, has};
+use crate::material::{COATED_EMISSION, EMITS, Materials, PHANTOM, Site, TWO_SIDED, UNSAMPLED, VEILED, has, unmixed};
 use crate::sampling::{hash, unit_interval};
 use crate::shape::Ray;
 use crate::simd::*;
@@ -133,36 +133,40 @@ impl Local {
         [u, v, choice]: [Float<S>; 3],
         active: Mask<S>,
     ) -> LightSample<S> {
-        let simd = u.simd;
-        let (target, chance) = self.choose(geometry, Receivers { position: from, normal }, choice, active);
-        let active = active & chance.simd_gt(0.0);
-        let (aim, points) = geometry.aim(from, target, [u, v], active);
-        let active = active & aim.density.simd_gt(0.0);
-        let handle = geometry.material(target.primitive, target.instance);
-        let (mut radiance, textured) = materials.plain_emission(handle, -aim.direction, aim.front);
-        let phantom = materials.have(handle, PHANTOM);
-        let varied = (textured | has(handle, VEILED)) & active;
-        if varied.any_true() {
-            let (ray, hit) = (Ray { origin: from, direction: aim.direction }, Hit { distance: aim.distance, ..target });
-            let glow = outlined!(simd, {
-                let site = Site::new(geometry, materials, ray, hit, handle, varied);
-                site.emission() * site.opacity().only_or(!phantom, 1.0)
-            });
-            radiance = Vec3::select(varied, glow, radiance);
-        }
-        let density = aim.density * chance;
-        let weight =
-            (materials.within_range(handle, radiance, aim.distance) / density).only(active & density.simd_gt(TINY));
-        LightSample {
-            direction: aim.direction,
-            reach: aim.reach,
-            weight,
-            density: density.only_or(!(points | phantom), f32::INFINITY),
-        }
+        outlined!(u.simd, {
+            let simd = u.simd;
+            let (target, chance) = self.choose(geometry, Receivers { position: from, normal }, choice, active);
+            let active = active & chance.simd_gt(0.0);
+            let (aim, points) = geometry.aim(from, target, [u, v], active);
+            let active = active & aim.density.simd_gt(0.0);
+            let handle = geometry.material(target.primitive, target.instance);
+            let (mut radiance, textured) = materials.plain_emission(handle, -aim.direction, aim.front);
+            let phantom = materials.have(handle, PHANTOM);
+            let varied = (textured | has(handle, VEILED) | materials.have(handle, COATED_EMISSION)) & active;
+            if varied.any_true() {
+                let (ray, hit) =
+                    (Ray { origin: from, direction: aim.direction }, Hit { distance: aim.distance, ..target });
+                let glow = outlined!(simd, {
+                    let handle = unmixed(geometry, materials, ray, hit, varied);
+                    let site = Site::new(geometry, materials, ray, hit, handle, varied);
+                    site.emission() * site.opacity().only_or(!phantom, 1.0)
+                });
+                radiance = Vec3::select(varied, glow, radiance);
+            }
+            let density = aim.density * chance;
+            let weight =
+                (materials.within_range(handle, radiance, aim.distance) / density).only(active & density.simd_gt(TINY));
+            LightSample {
+                direction: aim.direction,
+                reach: aim.reach,
+                weight,
+                density: density.only_or(!(points | phantom), f32::INFINITY),
+            }
+        })
     }
 
     /// The density with which [`sample`](Self::sample), at the ray's origin, chooses the point that it hit.
-    /// `behind_veil` has the lanes that hit the back of a surface which light can cross.
+    /// `from_behind` has the lanes that hit the back of a surface.
     #[inline(always)]
     pub fn density<S: Simd>(
         &self,
@@ -170,7 +174,7 @@ impl Local {
         ray: Ray<S>,
         normal: Vec3<S>,
         hit: Hit<S>,
-        behind_veil: Mask<S>,
+        from_behind: Mask<S>,
         active: Mask<S>,
     ) -> Float<S> {
         let simd = normal.simd;
@@ -196,7 +200,7 @@ impl Local {
             }
             (receivers.position, receivers.normal) = geometry.inside_instance(ray.origin, normal, hit.instance);
         }
-        (geometry.aim_density(ray, hit, behind_veil, active) * chance).only(Mask::from_bitmask(simd, known))
+        (geometry.aim_density(ray, hit, from_behind, active) * chance).only(Mask::from_bitmask(simd, known))
     }
 
     /// Walks all lanes down the tree, a level at a time.

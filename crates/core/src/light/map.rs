@@ -119,10 +119,11 @@ impl Map {
         with_density: Mask<S>,
     ) -> (Vec3<S>, Float<S>) {
         outlined!(x.simd, {
-            let (mut density, cells) =
-                (float(x.simd, 0.0), (self.chances.image.width * self.chances.image.height) as f32);
+            let cells = (self.chances.image.width * self.chances.image.height) as f32;
+            let mut density = float(x.simd, 0.0);
             if with_density.any_true() {
-                density = self.chances.sample(x, y, with_density).x * cells / (sin.at_least(1e-7) * (2.0 * PI * PI));
+                let chance = self.chances.sample(x, y, with_density).x;
+                density = (chance * cells / (sin.at_least(1e-7) * (2.0 * PI * PI))).only(with_density);
             }
             (self.texels.sample(x, y, wanted) * float(x.simd, self.strength), density)
         })

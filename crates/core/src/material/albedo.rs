@@ -71,8 +71,19 @@ impl<S: Simd> Gloss<S> {
 /// What rough glass reflects and transmits together, and what it reflects.
 #[inline(always)]
 pub fn glass<S: Simd>(cos: Float<S>, roughness: Float<S>, eta: Float<S>) -> [Float<S>; 2] {
+    Glass::<true>::look_up([cos, roughness, index_coordinate(eta)])
+}
+
+/// What rough glass would send on if it reflected only where it must, and what a reflectance of 1 would add to that.
+#[inline(always)]
+pub fn unreflecting_glass<S: Simd>(cos: Float<S>, roughness: Float<S>, eta: Float<S>) -> [Float<S>; 2] {
+    Glass::<false>::look_up([cos, roughness, index_coordinate(eta)])
+}
+
+#[inline(always)]
+fn index_coordinate<S: Simd>(eta: Float<S>) -> Float<S> {
     let contrast = (eta - 1.0) / (eta + 1.0);
-    Glass::look_up([cos, roughness, (contrast.abs() / MOST_CONTRAST).sqrt().copysign(contrast).fma(0.5, 0.5)])
+    (contrast.abs() / MOST_CONTRAST).sqrt().copysign(contrast).fma(0.5, 0.5)
 }
 
 #[inline(always)]
@@ -127,12 +138,12 @@ impl Table<4> for Anisotropic {
     }
 }
 
-struct Glass;
+struct Glass<const FRESNEL: bool>;
 
-impl Table<3> for Glass {
+impl<const FRESNEL: bool> Table<3> for Glass<FRESNEL> {
     const SIZES: [u32; 3] = [32, 20, 28];
     const LATTICE: (u32, u32) = (233, 144);
-    const NUMBER: usize = 2;
+    const NUMBER: usize = if FRESNEL { 2 } else { 4 };
 
     #[inline(always)]
     fn integrand<S: Simd>([cos, roughness, index]: [Float<S>; 3], u: Float<S>, v: Float<S>) -> [Float<S>; 2] {
@@ -143,7 +154,11 @@ impl Table<3> for Glass {
         let split = Interface::new(ggx.outgoing, ggx.sample_normal(u, v), (1.0 + contrast) / (1.0 - contrast));
         let reflected = ggx.unmasked(split.reflected).only(split.reflected.z.simd_gt(0.0));
         let refracted = ggx.unmasked(split.refracted).only(split.refracted.z.simd_lt(0.0));
-        [refracted.lerp(reflected, split.reflectance), reflected * split.reflectance]
+        if FRESNEL {
+            return [refracted.lerp(reflected, split.reflectance), reflected * split.reflectance];
+        }
+        let refracts = split.reflectance.simd_lt(1.0);
+        [refracts.select(refracted, reflected), (reflected - refracted).only(refracts)]
     }
 }
 
@@ -165,7 +180,7 @@ impl Table<2> for Fuzz {
 /// Each cell's two values, and then those of the next cell along the first axis.
 type Cells = Vec<[f32; 4]>;
 
-static TABLES: [OnceLock<Cells>; 4] = [const { OnceLock::new() }; 4];
+static TABLES: [OnceLock<Cells>; 5] = [const { OnceLock::new() }; 5];
 
 /// Two integrals over the unit square, on a grid over [0, 1]ᴰ.
 trait Table<const D: usize> {

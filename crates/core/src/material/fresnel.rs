@@ -22,8 +22,19 @@ pub fn dielectric<S: Simd>(cos: Float<S>, eta: Float<S>) -> (Float<S>, Float<S>)
 /// The reflectance for light that comes evenly from all sides, by the fit of Kulla and Conty 2017.
 #[inline(always)]
 pub fn mean_dielectric<S: Simd>(eta: Float<S>) -> Float<S> {
+    mean_from_entering(mean_entering(eta), eta)
+}
+
+/// That for light that comes from the thinner side, whichever that is.
+#[inline(always)]
+pub fn mean_entering<S: Simd>(eta: Float<S>) -> Float<S> {
     let ratio = eta.at_least(1.0 / eta);
-    let entering = (ratio - 1.0) / ratio.fma(1.000_71, 4.085_67);
+    (ratio - 1.0) / ratio.fma(1.000_71, 4.085_67)
+}
+
+/// From the denser side, all but eta² of the light is totally reflected.
+#[inline(always)]
+pub fn mean_from_entering<S: Simd>(entering: Float<S>, eta: Float<S>) -> Float<S> {
     eta.simd_ge(1.0).select(entering, (entering - 1.0).fma(eta.squared(), 1.0))
 }
 

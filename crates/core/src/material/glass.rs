@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_1_PI;
 
 use super::ggx::Ggx;
+use super::specular::Specular;
 use super::{Bsdf, Response, Scatter, Site, albedo, fresnel};
 use crate::sampling::{hash, unit_interval, warp};
 use crate::simd::*;
@@ -103,6 +104,7 @@ pub struct Rough<S: Simd> {
     /// The share of the light that leaves diffusely, and the share of that which is reflected.
     diffused: Float<S>,
     mean_reflectance: Float<S>,
+    specular: Option<Specular<S>>,
 }
 
 impl<S: Simd> Rough<S> {
@@ -112,23 +114,52 @@ impl<S: Simd> Rough<S> {
         let roughness = roughness.saturate().only((medium.eta - 1.0).abs().simd_gt(1e-3));
         let ggx = Ggx::new(frame.to_local(outgoing), roughness);
         let diffused = (1.0 - albedo::glass(ggx.outgoing.z, roughness, medium.eta)[0]).at_least(1e-6).only(ggx.rough);
-        Self { frame, ggx, medium, diffused, mean_reflectance: fresnel::mean_dielectric(medium.eta) }
+        Self { frame, ggx, medium, diffused, mean_reflectance: fresnel::mean_dielectric(medium.eta), specular: None }
     }
 
-    /// For a direction in the surface's frame.
+    /// Gives some lanes other reflectances head-on and at the horizon than their index does.
     #[inline(always)]
-    fn density(&self, direction: Vec3<S>) -> Float<S> {
+    pub fn set_specular(&mut self, f0: Vec3<S>, f90: Float<S>, roughness: Float<S>, lanes: Mask<S>) {
+        let eta = self.medium.eta;
+        let specular = Specular::new(eta, f0, f90, lanes);
+        let rough = lanes & self.ggx.rough;
+        if rough.any_true() {
+            let albedo = specular.albedo(1.0 - self.diffused, self.ggx.outgoing.z, roughness, eta);
+            self.diffused = rough.select((1.0 - albedo).at_least(1e-6), self.diffused);
+        }
+        self.mean_reflectance = specular.mean_reflectance(eta);
+        self.specular = Some(specular);
+    }
+
+    #[inline(always)]
+    fn reflectance(&self, fresnel: Float<S>) -> Float<S> {
+        if let Some(specular) = self.specular { specular.reflectance(fresnel) } else { fresnel }
+    }
+
+    /// The weight of a reflection or a crossing, at a microfacet with this Fresnel term.
+    #[inline(always)]
+    fn tint(&self, reflects: Mask<S>, fresnel: Float<S>) -> Vec3<S> {
+        match self.specular {
+            Some(specular) => Vec3::select(reflects, specular.tint(fresnel), self.medium.crossing),
+            None => self.medium.tint(reflects),
+        }
+    }
+
+    /// For a direction in the surface's frame: its density, and the Fresnel term of the microfacet that leads there.
+    #[inline(always)]
+    fn density(&self, direction: Vec3<S>) -> (Float<S>, Float<S>) {
         let (reflects, outgoing, eta) = (direction.z.simd_gt(0.0), self.ggx.outgoing, self.medium.eta);
         let normal = direction.fma(eta.only_or(!reflects, 1.0), outgoing).normalize();
         let normal = normal.flip_unless(normal.z.simd_gt(0.0));
         let (cos_out, cos_in) = (outgoing.dot(normal), direction.dot(normal));
-        let reflectance = fresnel::dielectric(cos_out.saturate(), eta).0;
+        let fresnel = fresnel::dielectric(cos_out.saturate(), eta).0;
+        let reflectance = self.reflectance(fresnel);
         let refracting = (1.0 - reflectance) * cos_out * -cos_in * eta.squared() / eta.fma(cos_in, cos_out).squared();
         let direct =
             self.ggx.visible(normal) * reflects.select(reflectance * 0.25, refracting) * self.ggx.unmasked(direction);
         let possible = cos_out.simd_gt(0.0) & (cos_in * direction.z).simd_gt(0.0) & self.ggx.rough;
         let side = reflects.select(self.mean_reflectance, 1.0 - self.mean_reflectance);
-        (self.diffused * side).fma(direction.z.abs() * FRAC_1_PI, direct.only(possible))
+        ((self.diffused * side).fma(direction.z.abs() * FRAC_1_PI, direct.only(possible)), fresnel)
     }
 }
 
@@ -147,13 +178,15 @@ impl<S: Simd> Bsdf<S> for Rough<S> {
     #[inline(always)]
     fn evaluate(&self, direction: Vec3<S>) -> Response<S> {
         let direction = self.frame.to_local(direction);
-        Response::weighted(self.medium.tint(direction.z.simd_gt(0.0)), self.density(direction))
+        let (density, fresnel) = self.density(direction);
+        Response::weighted(self.tint(direction.z.simd_gt(0.0), fresnel), density)
     }
 
     #[inline(always)]
     fn sample(&self, [u, v, choice]: [Float<S>; 3]) -> Scatter<S> {
         let interface = Interface::new(self.ggx.outgoing, self.ggx.sample_normal(u, v), self.medium.eta);
-        let (direct, reflects) = interface.choose(choice);
+        let (direct, reflects) =
+            Interface { reflectance: self.reflectance(interface.reflectance), ..interface }.choose(choice);
         // Whether a ray is blocked depends on all three numbers, so what follows needs new ones.
         let (mut bits, mut fresh) = (hash(hash(u.to_bits()) ^ v.to_bits()) ^ choice.to_bits(), [u; 4]);
         for number in &mut fresh {
@@ -164,7 +197,9 @@ impl<S: Simd> Bsdf<S> for Rough<S> {
         let blocked = (astray | fresh[0].simd_ge(self.ggx.unmasked(direct))) & self.ggx.rough;
         let returns = fresh[1].simd_lt(self.mean_reflectance);
         let direction = Vec3::select(blocked, warp::cosine_hemisphere(fresh[2], fresh[3]).flip_unless(returns), direct);
-        let scatter = self.medium.scatter(self.frame.to_outer(direction), (blocked & returns) | (!blocked & reflects));
-        Scatter { density: self.density(direction), ..scatter }
+        let reflects = (blocked & returns) | (!blocked & reflects);
+        let (density, fresnel) = self.density(direction);
+        let weight = self.tint(reflects, self.ggx.rough.select(fresnel, interface.reflectance));
+        Scatter { weight, density, ..self.medium.scatter(self.frame.to_outer(direction), reflects) }
     }
 }

@@ -17,6 +17,7 @@ mod pane;
 mod principled;
 mod sheen;
 mod site;
+mod specular;
 mod table;
 #[cfg(test)]
 mod tests;

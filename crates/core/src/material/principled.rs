@@ -11,7 +11,7 @@ use super::ggx::{Ggx, LEAST_ALPHA, Reflection};
 use super::glass::{Medium, Rough};
 use super::iridescence::ThinFilm;
 use super::sheen::Sheen;
-use super::{Bsdf, Response, Scatter, Site};
+use super::{Bsdf, COAT_NORMAL, DIFFUSE_TRANSMISSION, Response, Scatter, Site, THICK};
 use crate::sampling::warp;
 use crate::scene::{self, Input};
 use crate::simd::math::sin_cos_turns;
@@ -28,14 +28,14 @@ enum Parameter {
     Specular,
     SpecularColor,
     Transmission,
-    Thin,
+    DiffuseTransmission,
+    DiffuseTransmissionColor,
     Clearcoat,
     ClearcoatRoughness,
     Sheen,
     SheenRoughness,
     Anisotropy,
     AnisotropyRotation,
-    HasCoatNormal,
     CoatNormal,
     Iridescence,
     IridescenceIor,
@@ -52,14 +52,14 @@ pub fn inputs(material: &scene::Principled) -> Vec<Input> {
         &material.specular,
         &material.specular_color,
         &material.transmission,
-        &f32::from(material.thin).into(),
+        &material.diffuse_transmission,
+        &material.diffuse_transmission_color,
         &material.clearcoat,
         &material.clearcoat_roughness,
         &material.sheen,
         &material.sheen_roughness,
         &material.anisotropy,
         &material.anisotropy_rotation,
-        &f32::from(material.clearcoat_normal.is_some()).into(),
         &material.clearcoat_normal.clone().unwrap_or(1.0.into()),
         &material.iridescence,
         &material.iridescence_ior,
@@ -82,7 +82,8 @@ const GLOSS: usize = 2;
 const THIN: usize = 3;
 const SOLID: usize = 4;
 const COAT: usize = 5;
-const LOBES: usize = COAT + 1;
+const DIFFUSE_BEHIND: usize = 6;
+const LOBES: usize = DIFFUSE_BEHIND + 1;
 
 /// A GGX reflection with Schlick's Fresnel term.
 #[derive(Clone, Copy)]
@@ -117,11 +118,12 @@ pub struct Principled<S: Simd> {
     /// For each lobe, the active lanes that have it.
     present: [Mask<S>; LOBES],
     diffuse: Vec3<S>,
+    diffuse_behind: Vec3<S>,
     sheen: (Sheen<S>, Vec3<S>),
     gloss: Shine<S>,
     /// A reflection that is mirrored to the far side.
     thin: Shine<S>,
-    solid: Option<(Rough<S>, Float<S>)>,
+    solid: Option<(Rough<S>, Vec3<S>)>,
     coat: Shine<S>,
     coat_frame: Basis<S>,
     /// Of all the lobes together.
@@ -152,7 +154,7 @@ fn brushed_frame<S: Simd>(site: &Site<S>, anisotropy: Float<S>) -> Basis<S> {
 
 #[inline(always)]
 fn own_coat_frame<S: Simd>(site: &Site<S>, base: Basis<S>) -> Basis<S> {
-    let apart = site.share(Parameter::HasCoatNormal).simd_gt(0.0) & site.active;
+    let apart = site.has(COAT_NORMAL);
     if !apart.any_true() {
         return base;
     }
@@ -163,6 +165,14 @@ fn own_coat_frame<S: Simd>(site: &Site<S>, base: Basis<S>) -> Basis<S> {
         y: Vec3::select(apart, own.y, base.y),
         z: Vec3::select(apart, own.z, base.z),
     }
+}
+
+/// The share of a material's emission that gets through its coat, as `KHR_materials_clearcoat` has it.
+#[inline(always)]
+pub fn coat_transmittance<S: Simd>(site: &Site<S>) -> Float<S> {
+    let normal = own_coat_frame(site, Basis::around(site.surface.normal)).z;
+    let reflectance = schlick(normal.dot(site.outgoing).abs()).fma(1.0 - COAT_F0, COAT_F0);
+    1.0 - site.share(Parameter::Clearcoat) * reflectance
 }
 
 /// Under a thin film, a reflection's Fresnel term is that for the angle of the view, whatever the microfacet.
@@ -194,6 +204,7 @@ impl<S: Simd> Principled<S> {
             }
             let part = match (lobe, &self.solid) {
                 (DIFFUSE, _) => Response::weighted(self.diffuse, local.z.at_least(0.0) * FRAC_1_PI),
+                (DIFFUSE_BEHIND, _) => Response::weighted(self.diffuse_behind, (-local.z).at_least(0.0) * FRAC_1_PI),
                 (SHEEN, _) => {
                     let density = float(simd, 1.0 / TAU).only(local.z.simd_gt(0.0));
                     Response { value: self.sheen.1 * self.sheen.0.value(local), density }
@@ -225,6 +236,7 @@ impl<S: Simd> Principled<S> {
         let (one, white) = (float(u.simd, 1.0), Vec3::one(u.simd));
         let local = match (lobe, &self.solid) {
             (DIFFUSE, _) => Scatter::new(warp::cosine_hemisphere(u, v), white, one),
+            (DIFFUSE_BEHIND, _) => Scatter::new(beneath(warp::cosine_hemisphere(u, v)), white, one),
             (SHEEN, _) => Scatter::new(warp::cone(one, u, v), white, one),
             (SOLID, Some((glass, share))) => {
                 let scatter = glass.sample([u, v, choice]);
@@ -281,26 +293,39 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
         remaining = (remaining - rim.largest()).at_least(0.0);
 
         let (color, ior) = (site.color(P::Color as u32).saturate(), site.scalar(P::Ior as u32));
-        let (transmission, is_thin) = (site.share(P::Transmission), site.share(P::Thin).simd_gt(0.0));
+        let (transmission, is_thin) = (site.share(P::Transmission), !site.has(THICK));
         let metal = site.share(P::Metallic) * remaining;
-        let mut solid_share = (remaining - metal) * transmission.only(!is_thin);
+        let solid_share = (remaining - metal) * transmission.only(!is_thin);
         let dielectric = remaining - metal - solid_share;
         let gloss = Gloss::anisotropic(&ggx, roughness, anisotropy, active);
         let specular = site.share(P::Specular);
-        let f0 = (site.color(P::SpecularColor as u32) * ((ior - 1.0) / (ior + 1.0)).squared()).saturate() * specular;
+        let specular_color = site.color(P::SpecularColor as u32);
+        let f0 = (specular_color * ((ior - 1.0) / (ior + 1.0)).squared()).saturate() * specular;
         let (plain, white) = ([f0, Vec3::grey(specular)], Vec3::one(simd));
         let (mut ends, mut metal_ends, mut on_solid) = (plain, [color, white], black);
-        if (site.share(P::Iridescence).simd_gt(0.0) & active).any_true() {
+        let mut solid_weight = Vec3::grey(solid_share);
+        let filmed = site.share(P::Iridescence).simd_gt(0.0) & active;
+        if filmed.any_true() {
             outlined!(simd, add_film(site, outgoing.z, &mut ends, &mut metal_ends));
             // Solid glass has a Fresnel term of its own, so its outside gets only what the film adds to that.
             let added = (gloss.reflected(ends[0], ends[1]) - gloss.reflected(plain[0], plain[1]))
                 .saturate()
                 .only(site.surface.front);
-            (on_solid, solid_share) = (added * (solid_share / gloss.total()), solid_share * (1.0 - added.largest()));
+            on_solid = added * (solid_share / gloss.total());
+            solid_weight = (white - added) * solid_share;
         }
         let restoring = gloss.restoring(ends[0]);
         let (f0, f90) = (ends[0] * restoring, ends[1] * restoring);
-        let base = color * (dielectric * (1.0 - gloss.reflected(f0, f90).largest()).at_least(0.0));
+        let mut reflected = Vec3::grey(gloss.reflected(f0, f90).largest());
+        if filmed.any_true() {
+            // A tinted reflection takes its brightest channel from all three, but a film passes what it does not reflect.
+            let restoring = gloss.restoring(plain[0]);
+            let bare = gloss.reflected(plain[0] * restoring, plain[1] * restoring);
+            let tint_loss = Vec3::grey(bare.largest()) - bare;
+            reflected = Vec3::select(filmed, gloss.reflected(f0, f90) + tint_loss, reflected);
+        }
+        let reaching_base = (white - reflected).saturate() * dielectric;
+        let base = color * reaching_base;
         let metal = gloss.restoring(metal_ends[0]) * metal;
         let shine = Shine {
             ggx,
@@ -309,19 +334,43 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
         };
 
         let through = base * transmission.only(is_thin);
-        let (diffuse, scattered) = (base - through, through.only(ggx.rough));
+        let scattered = through.only(ggx.rough);
+        let mut diffuse = base - through;
+        let mut diffuse_behind = black;
+        if site.has(DIFFUSE_TRANSMISSION).any_true() {
+            let share = site.share(P::DiffuseTransmission);
+            let opaque = reaching_base * (1.0 - transmission.only(is_thin));
+            diffuse = diffuse * (1.0 - share);
+            diffuse_behind = site.color(P::DiffuseTransmissionColor as u32).saturate() * opaque * share;
+        }
         let thin = Shine { ggx, f0: scattered / gloss.total(), f90: scattered / gloss.total() };
         let mut solid = None;
-        if (solid_share.simd_gt(0.0) & active).any_true() {
-            let medium = Medium::new(color, ior, site.surface.front);
-            solid = Some((Rough::new(frame, site.outgoing, medium, roughness), solid_share));
+        let solids = solid_share.simd_gt(0.0) & active;
+        if solids.any_true() {
+            let mut glass = Rough::new(frame, site.outgoing, Medium::new(color, ior, site.surface.front), roughness);
+            let adjusted = solids & (specular.simd_lt(1.0) | (specular_color - white).abs().largest().simd_gt(0.0));
+            if adjusted.any_true() {
+                outlined!(simd, glass.set_specular(plain[0], specular, roughness, adjusted));
+            }
+            solid = Some((glass, solid_weight));
         }
 
         let gloss_albedo = gloss.reflected(shine.f0, shine.f90);
-        let albedo = color.fma(solid_share, diffuse + scattered + gloss_albedo) + rim + Vec3::grey(coat_albedo);
-        let mut chances =
-            [diffuse.mean(), rim.largest(), gloss_albedo.mean(), scattered.mean(), solid_share, coat_albedo];
-        let total = (chances[0] + chances[1] + chances[2] + chances[3] + chances[4] + chances[5]).at_least(TINY);
+        let base_albedo = color * solid_weight + diffuse + diffuse_behind + scattered;
+        let albedo = base_albedo + gloss_albedo + rim + Vec3::grey(coat_albedo);
+        let mut chances = [
+            diffuse.mean(),
+            rim.largest(),
+            gloss_albedo.mean(),
+            scattered.mean(),
+            solid_weight.largest(),
+            coat_albedo,
+            diffuse_behind.mean(),
+        ];
+        let mut total = float(simd, TINY);
+        for chance in chances {
+            total += chance;
+        }
         let mut present = [active; LOBES];
         for (chance, present) in chances.iter_mut().zip(&mut present) {
             *chance /= total;
@@ -332,6 +381,7 @@ impl<S: Simd> Bsdf<S> for Principled<S> {
             chances,
             present,
             diffuse,
+            diffuse_behind,
             sheen,
             gloss: shine,
             thin,

@@ -11,8 +11,9 @@ use crate::texture::Lookup;
 
 /// Shading normals and mirrored rays keep at least this cosine with the true normal.
 const LEAST_COSINE: f32 = 0.01;
-/// Some rays stop even on the clearest wall, to find what it reflects and emits.
-const MOST_CLEAR: f32 = 0.95;
+/// Some rays stop even on the clearest wall, to find what it reflects and emits. Those that go on are brightened for it,
+/// so the share falls with each wall that a ray has passed, and a stack of them does not compound that.
+const LEAST_STOPPING: f32 = 0.05;
 
 pub struct Site<'a, S: Simd> {
     materials: &'a Materials,
@@ -89,6 +90,12 @@ impl<'a, S: Simd> Site<'a, S> {
         self.handle.simd
     }
 
+    /// The active lanes whose material has a rare flag.
+    #[inline(always)]
+    pub(super) fn has(&self, flag: u32) -> Mask<S> {
+        self.materials.have(self.handle, flag) & self.active
+    }
+
     /// One of the parameters of the material's kind.
     #[inline(always)]
     pub(super) fn color(&self, parameter: u32) -> Vec3<S> {
@@ -113,7 +120,9 @@ impl<'a, S: Simd> Site<'a, S> {
     pub(super) fn normal_by(&self, parameter: u32) -> Vec3<S> {
         let Some(paint) = &self.paint else { return self.untilted };
         let frame = self.tangent_frame(self.untilted.flip_unless(self.surface.front));
-        self.on_this_side(frame.to_outer(self.mapped_normal(paint, OWN + parameter)))
+        let has_map = self.materials.gather(self.handle, OWN + parameter).1.simd_gt(0.0);
+        let mapped = self.on_this_side(frame.to_outer(self.mapped_normal(paint, OWN + parameter)));
+        Vec3::select(has_map, mapped, self.untilted)
     }
 
     /// In the tangent frame, of any length.
@@ -158,13 +167,18 @@ impl<'a, S: Simd> Site<'a, S> {
     /// The radiance towards the ray's origin.
     #[inline(always)]
     pub fn emission(&self) -> Vec3<S> {
-        let (radiance, textured) = self.materials.plain_emission(self.handle, self.outgoing, self.surface.front);
-        match &self.paint {
-            Some(paint) if textured.any_true() => {
-                radiance * self.look_up(self.materials.gather(self.handle, EMISSION).1, self.place(paint))
-            }
-            _ => radiance,
+        let (mut radiance, textured) = self.materials.plain_emission(self.handle, self.outgoing, self.surface.front);
+        if let Some(paint) = &self.paint
+            && textured.any_true()
+        {
+            radiance *= self.look_up(self.materials.gather(self.handle, EMISSION).1, self.place(paint));
         }
+        let coated = self.has(COATED_EMISSION) & is(self.handle, Kind::Principled);
+        if coated.any_true() {
+            let site = Site { active: coated, ..*self };
+            radiance = radiance * outlined!(self.simd(), principled::coat_transmittance(&site)).only_or(coated, 1.0);
+        }
+        radiance
     }
 
     #[inline(always)]
@@ -173,7 +187,7 @@ impl<'a, S: Simd> Site<'a, S> {
     }
 
     #[inline(always)]
-    pub fn veil(&mut self) -> Veil<S> {
+    pub fn veil(&mut self, crossings: u32) -> Veil<S> {
         let opacity = self.opacity();
         let mut clear = Vec3::zero(self.simd());
         let walls = is(self.handle, Kind::Principled) & has(self.handle, TRANSMITS) & self.active;
@@ -190,7 +204,8 @@ impl<'a, S: Simd> Site<'a, S> {
             clear = Vec3::select(walls, outlined!(self.simd(), Principled::load(self).clear), clear);
         }
         let transmittance = clear.fma(opacity, Vec3::grey(1.0 - opacity));
-        Veil { transmittance, opacity, chance: clear.largest().at_most(MOST_CLEAR).fma(opacity, 1.0 - opacity) }
+        let most_clear = 1.0 - LEAST_STOPPING / (1 + crossings.min(1 << 12)) as f32;
+        Veil { transmittance, opacity, chance: clear.largest().at_most(most_clear).fma(opacity, 1.0 - opacity) }
     }
 
     /// Turns the shading normal as far as is needed for a mirror to send the ray above the true surface, since edges

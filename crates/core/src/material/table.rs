@@ -45,6 +45,13 @@ const MIXES: u32 = 1 << 4;
 pub const PHANTOM: u32 = 1 << 5;
 /// A lamp whose one own row is the inverse of its range.
 const RANGED: u32 = 1 << 6;
+/// Its emission passes through a clear coat.
+pub const COATED_EMISSION: u32 = 1 << 7;
+/// A principled material that refracts what it transmits.
+pub(super) const THICK: u32 = 1 << 8;
+/// One whose coat has a normal of its own.
+pub(super) const COAT_NORMAL: u32 = 1 << 9;
+pub(super) const DIFFUSE_TRANSMISSION: u32 = 1 << 10;
 
 /// The rare flags of a material, and handles that go with them.
 #[derive(Clone, Copy, Default)]
@@ -82,8 +89,8 @@ pub struct Materials {
     mixed: [Vec<u32>; 2],
     /// The rare flags that any material has.
     rare: u32,
-    /// The handle of the medium that the camera is in.
-    pub camera_medium: u32,
+    /// The handle of [`Scene::medium`](crate::scene::Scene::medium).
+    pub scene_medium: u32,
     /// Whether any refracts sharply, which light sampling cannot see through.
     pub has_smooth_solid: bool,
     /// Handles by the address of the description, which is only meaningful while the scene is compiled.
@@ -107,7 +114,7 @@ impl Materials {
             media: Default::default(),
             mixed: Default::default(),
             rare: 0,
-            camera_medium: SKY,
+            scene_medium: SKY,
             has_smooth_solid: false,
             known: HashMap::new(),
             space,
@@ -138,7 +145,7 @@ impl Materials {
     }
 
     pub fn add_medium(&mut self, medium: Option<&Arc<Medium>>) -> u32 {
-        let Some(medium) = medium else { return SKY };
+        let Some(medium) = medium.filter(|medium| !medium.is_clear()) else { return SKY };
         let address = Some(Arc::as_ptr(medium).addr());
         if let Some(&handle) = self.known.get(&address) {
             return handle;
@@ -191,7 +198,16 @@ impl Materials {
             (UNSAMPLED, material.unsampled),
             (PHANTOM, material.phantom),
             (MIXES, matches!(material.finish, Finish::Mix { .. })),
+            (COATED_EMISSION, extra.mixed.iter().any(|&part| self.one_has(part, COATED_EMISSION))),
         ]);
+        if let Finish::Principled(principled) = &material.finish {
+            extra.flags |= set_of(&[
+                (COATED_EMISSION, material.emits() && !principled.clearcoat.is(0.0)),
+                (THICK, !principled.thin),
+                (COAT_NORMAL, principled.clearcoat_normal.is_some()),
+                (DIFFUSE_TRANSMISSION, !principled.diffuse_transmission.is(0.0)),
+            ]);
+        }
         extra
     }
 
@@ -223,7 +239,7 @@ impl Materials {
         let is_clear = kind == Kind::ThinGlass || principled.is_some_and(principled::may_be_clear);
         let transmits = kind == Kind::RoughGlass
             || matches!(material.finish, Finish::Model(model, _) if model.transmits)
-            || principled.is_some_and(|own| !own.transmission.is(0.0));
+            || principled.is_some_and(|own| !own.transmission.is(0.0) || !own.diffuse_transmission.is(0.0));
         let flags = set_of(&[
             (EMITS, material.emits()),
             (TWO_SIDED, material.two_sided),

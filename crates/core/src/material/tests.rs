@@ -56,7 +56,7 @@ fn probe<S: Simd>(simd: S, finish: &Finish, normal: DVec3, (cos, azimuth): (f64,
             Mask::splat(simd, true),
         )
     };
-    describe(finish).0.apply(&site(), Checking(check, simd, site().veil().transmittance.x[0]));
+    describe(finish).0.apply(&site(), Checking(check, simd, site().veil(0).transmittance.x[0]));
 }
 
 fn glass(ior: f32, roughness: f32) -> Finish {
@@ -101,6 +101,12 @@ fn principled(roughness: f32) -> Vec<Finish> {
         Principled { metallic: 1.0.into(), anisotropy: 0.55.into(), anisotropy_rotation: 30.0.into(), ..plain() },
         Principled { transmission: 1.0.into(), ..plain() },
         Principled { transmission: 1.0.into(), thin: false, ..plain() },
+        Principled { transmission: 1.0.into(), thin: false, specular: 0.0.into(), ..plain() },
+        Principled { transmission: 1.0.into(), thin: false, specular_color: 9.0.into(), ..plain() },
+        Principled { diffuse_transmission: 0.6.into(), transmission: 0.2.into(), ..plain() },
+        Principled { iridescence: 1.0.into(), iridescence_ior: 2.0.into(), ..plain() },
+        Principled { iridescence: 0.8.into(), transmission: 1.0.into(), thin: false, ..plain() },
+        Principled { iridescence: 1.0.into(), metallic: 0.5.into(), transmission: 0.5.into(), ..plain() },
         Principled { clearcoat: 1.0.into(), ..plain() },
         Principled { sheen: 1.0.into(), ..plain() },
         Principled {
@@ -172,6 +178,7 @@ fn white_materials_neither_gain_nor_lose_energy_from_any_side() {
             glass(1.33, roughness),
             glass(2.4, roughness),
             Finish::of("thin_glass", [1.5.into()]),
+            Finish::of("translucent", [1.0.into(), 0.25.into()]),
         ];
         for finish in principled(roughness).iter().chain(&others).chain(&layered(roughness)) {
             for view in [(1.0, 0.0), (0.63, 0.5), (0.17, 1.9), (-0.45, 1.2)] {
@@ -237,7 +244,7 @@ fn the_phase_function_is_sampled_by_its_density_and_has_its_mean_cosine() {
             materials,
             ray,
             float(simd, 1.0),
-            uint(simd, materials.camera_medium),
+            uint(simd, materials.scene_medium),
             Mask::splat(simd, true),
         );
         let phase = medium::Phase::load(&site);

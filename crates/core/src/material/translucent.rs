@@ -37,6 +37,10 @@ impl<S: Simd> Bsdf<S> for Translucent<S> {
     #[inline(always)]
     fn load(site: &Site<S>) -> Self {
         let (reflectance, transmittance) = (site.color(0).saturate(), site.color(1).saturate());
+        // Where the two add up to more than all the light, they share it.
+        let sum = reflectance + transmittance;
+        let scale = Vec3::new(1.0 / sum.x.at_least(1.0), 1.0 / sum.y.at_least(1.0), 1.0 / sum.z.at_least(1.0));
+        let (reflectance, transmittance) = (reflectance * scale, transmittance * scale);
         let chance = reflectance.largest() / (reflectance.largest() + transmittance.largest()).at_least(TINY);
         Self { normal: site.surface.normal, reflectance, transmittance, chance }
     }

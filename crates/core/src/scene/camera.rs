@@ -37,6 +37,9 @@ pub struct Camera {
     pub shift: [f64; 2],
     /// A pixel's width over its height.
     pub pixel_aspect: f64,
+    /// The camera sees only what is between these depths. What is outside them still casts shadows, and is mirrored.
+    pub near: f64,
+    pub far: f64,
 }
 
 /// How pixels become rays.
@@ -62,6 +65,8 @@ impl Default for Camera {
             mirror: false,
             shift: [0.0; 2],
             pixel_aspect: 1.0,
+            near: 0.0,
+            far: f64::INFINITY,
         }
     }
 }

@@ -236,6 +236,9 @@ pub struct Principled {
     pub transmission: Input,
     /// Whether transmitted light crosses a thin wall unbent, or refracts into a solid.
     pub thin: bool,
+    /// The share of the diffuse base that scatters to the far side, and the colour of that light.
+    pub diffuse_transmission: Input,
+    pub diffuse_transmission_color: Input,
     pub clearcoat: Input,
     pub clearcoat_roughness: Input,
     /// A colour.
@@ -265,6 +268,8 @@ impl Default for Principled {
             specular_color: 1.0.into(),
             transmission: 0.0.into(),
             thin: true,
+            diffuse_transmission: 0.0.into(),
+            diffuse_transmission_color: 1.0.into(),
             clearcoat: 0.0.into(),
             clearcoat_roughness: 0.0.into(),
             sheen: 0.0.into(),

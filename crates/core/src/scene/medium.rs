@@ -13,6 +13,13 @@ pub struct Medium {
     pub anisotropy: f32,
 }
 
+impl Medium {
+    /// Whether it leaves all light as it is.
+    pub fn is_clear(&self) -> bool {
+        self.absorption == Rgb::ZERO && self.scattering == Rgb::ZERO
+    }
+}
+
 /// The media on the two sides of a surface; `None` is clear. A ray that leaves the surface is in that of its side.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Boundary {

@@ -28,7 +28,7 @@ pub struct Scene {
     pub environment: Environment,
     pub objects: Vec<Object>,
     pub lights: Vec<Light>,
-    /// What the camera is in.
+    /// What the camera is in. Without one, it is the medium of the solid that encloses the camera, if any does.
     pub medium: Option<std::sync::Arc<Medium>>,
 }
 

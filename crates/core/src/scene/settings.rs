@@ -30,7 +30,7 @@ pub struct Settings {
 impl Settings {
     pub const MAX_SIDE: u32 = 1 << 20;
     pub const MAX_SAMPLES: u64 = 1 << 32;
-    pub const MAX_BOUNCES: u32 = 1_000_000;
+    pub const MAX_BOUNCES: u32 = 1 << 24;
     pub const MAX_FILTER_RADIUS: f32 = 64.0;
     /// Either way.
     pub const MAX_EXPOSURE: f32 = 100.0;
@@ -48,7 +48,7 @@ impl Default for Settings {
             height: 450,
             crop: None,
             samples: 256,
-            max_bounces: 1024,
+            max_bounces: Self::MAX_BOUNCES,
             seed: 0,
             filter: Filter::BlackmanHarris,
             filter_radius: None,

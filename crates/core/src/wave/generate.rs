@@ -67,7 +67,7 @@ impl<S: Simd> Generator<S> {
                 density: zero,
                 receiver_normal: Vec3::zero(simd),
                 index_ratio: one,
-                medium: uint(simd, world.materials.camera_medium),
+                medium: uint(simd, world.camera_medium),
             };
             paths.push_first(path, LANES.min(self.seeds.len() - start));
         }

@@ -19,7 +19,6 @@ use tally::Tally;
 use crate::World;
 use crate::bvh::Hit;
 use crate::film::{Layer, Pass, Tile, TileSums};
-use crate::light::FAR;
 use crate::material::{Kind, is, unmixed};
 use crate::sampling::Sampler;
 use crate::scene::Settings;
@@ -180,7 +179,8 @@ impl<'a, S: Simd> Wave<'a, S> {
         for start in self.paths.starts() {
             let (path, active) = self.paths.block(start);
             let cargo = Cargo { light: path.throughput, sampler: path.sampler, depth: path.depth, medium: path.medium };
-            self.sight.submit(start, path.ray, float(self.simd, FAR), cargo, active);
+            let reach = self.world.lens.reach(path.ray.direction, path.depth.simd_eq(0));
+            self.sight.submit(start, path.ray, reach, cargo, active);
         }
         self.sight.finish();
         self.tally.count_rays(self.paths.len() as u32);

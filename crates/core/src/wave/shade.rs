@@ -8,7 +8,7 @@ use crate::bvh::Hit;
 use crate::film::Pass;
 use crate::geometry::Surface;
 use crate::light::{LightSample, share};
-use crate::material::{BOUNDS_MEDIA, Bsdf, EMITS, Kind, Response, Site, TRANSMITS, VEILED, WithBsdf, has};
+use crate::material::{BOUNDS_MEDIA, Bsdf, EMITS, Kind, Response, Site, TRANSMITS, WithBsdf, has};
 use crate::sampling::{Decision, Sampler, warp};
 use crate::scene::Shade;
 use crate::shape::Ray;
@@ -18,9 +18,17 @@ use crate::simd::*;
 /// mesh, or by the true ones in a bumpy ball. So paths inside change from one to the other after this many bounces.
 /// It is tested as a bit of the depth, so it must be a power of two.
 const LINGERING: u32 = 16;
-/// The camera's medium may have no end, and then a path that it does not absorb wanders off for good. So past this many
+/// The scene's own medium may have no end, and then a path that it does not absorb wanders off for good. So past this many
 /// bounces, its chance of being alive there falls as one over their number.
 const WANDERING: f32 = 8.0;
+/// Where nothing absorbs, roulette on the throughput ends no path. So from this depth on, paths are thinned out at each
+/// power of two, which bounds their mean length and darkens nothing.
+const LONG_PATH: u32 = 1024;
+/// The share that goes on then in a medium. Much of the light of milk has come a long way, so it is the most that keeps
+/// the cost of each doubling the same: the chance of still being inside falls with the square root of the depth.
+const SURVIVAL_IN_MEDIA: f32 = std::f32::consts::FRAC_1_SQRT_2;
+/// That elsewhere.
+const SURVIVAL: f32 = 0.25;
 
 #[derive(Clone, Copy)]
 pub struct Shaded<S: Simd> {
@@ -79,9 +87,9 @@ pub fn shade<S: Simd>(
     let glowing = has(material, EMITS) & active;
     if glowing.any_true() {
         path.radiance += outlined!(simd, {
-            let behind_veil = has(material, VEILED) & !site.surface.front;
             let shared = glowing & path.density.simd_gt(0.0);
-            let light_density = local.density(geometry, path.ray, path.receiver_normal, hit, behind_veil, shared);
+            let light_density =
+                local.density(geometry, path.ray, path.receiver_normal, hit, !site.surface.front, shared);
             let radiance = materials.within_range(material, site.emission(), hit.distance);
             (path.throughput * radiance * share(path.density, light_density)).only(glowing)
         });
@@ -99,14 +107,12 @@ pub fn shade<S: Simd>(
     let (near, far);
     let mut samples = [None; 2];
     if sampled[0] {
-        near = outlined!(simd, {
-            let (from, point) = (site.surface.origin(active), path.sampler.draw(Decision::LocalLight, path.depth));
-            local.sample((geometry, materials), from, path.receiver_normal, point, scatters)
-        });
+        let point = path.sampler.draw(Decision::LocalLight, path.depth);
+        near = local.sample((geometry, materials), site.surface.origin(active), path.receiver_normal, point, scatters);
         samples[0] = Some(&near);
     }
     if sampled[1] {
-        far = outlined!(simd, distant.sample(path.sampler.draw(Decision::DistantLight, path.depth), scatters));
+        far = distant.sample(path.sampler.draw(Decision::DistantLight, path.depth), scatters);
         samples[1] = Some(&far);
     }
 
@@ -114,11 +120,16 @@ pub fn shade<S: Simd>(
     let mut roulette_below = float(simd, world.roulette_below);
     if kind == Kind::Medium {
         let rising = (to_float(depth) * (1.0 / WANDERING))
-            .only(medium.simd_eq(materials.camera_medium) & depth.simd_gt(WANDERING as u32));
+            .only(medium.simd_eq(materials.scene_medium) & depth.simd_gt(WANDERING as u32));
         roulette_below = rising.at_least(roulette_below);
     }
+    let mut survival = float(simd, 1.0);
+    if depth.simd_ge(LONG_PATH).any_true() {
+        survival = outlined!(simd, long_path_survival(world, kind, site.surface.position, depth));
+    }
     let passes = has_first_hits.then_some(passes);
-    kind.apply(&site, Scattering { block, surface: &site.surface, samples, scatters, roulette_below, passes });
+    let surface = &site.surface;
+    kind.apply(&site, Scattering { block, surface, samples, scatters, roulette_below, survival, passes });
 
     for class in 0..2 {
         if let (Some(sample), Some(shadows)) = (samples[class], &mut shadows[class])
@@ -132,6 +143,16 @@ pub fn shade<S: Simd>(
     if materials.any_has(BOUNDS_MEDIA) {
         block.path.medium = medium_along(world, &site, block.path.ray, medium);
     }
+}
+
+/// The highest chance with which paths go on: see [`LONG_PATH`].
+#[inline(always)]
+fn long_path_survival<S: Simd>(world: &World, kind: Kind, position: Vec3<S>, depth: Uint<S>) -> Float<S> {
+    let is_thinned = depth.simd_ge(LONG_PATH) & (depth & (depth - 1)).simd_eq(0);
+    // A medium that has leaked out of an open mesh has no end, and few paths come back from it.
+    let is_near = position.abs().largest().simd_le(2.0 * world.extent());
+    let in_medium = is_near & Mask::splat(depth.simd, kind == Kind::Medium);
+    float(depth.simd, SURVIVAL_IN_MEDIA).only_or(in_medium, SURVIVAL).only_or(is_thinned, 1.0)
 }
 
 /// The medium of a ray that leaves the site, for a path that came in `before`.
@@ -164,6 +185,7 @@ struct Scattering<'a, 'w, S: Simd> {
     samples: [Option<&'a LightSample<S>>; 2],
     scatters: Mask<S>,
     roulette_below: Float<S>,
+    survival: Float<S>,
     passes: Option<&'a mut Passes<'w>>,
 }
 
@@ -186,18 +208,18 @@ impl<S: Simd> WithBsdf<S> for Scattering<'_, '_, S> {
         path.throughput *= scatter.weight;
         path.index_ratio *= scatter.index_ratio;
         path.density = scatter.density;
-        *goes_on = roulette(path, self.roulette_below, self.scatters);
+        *goes_on = roulette(path, self.roulette_below, self.survival, self.scatters);
         *ends &= !*goes_on;
         path.depth += 1;
     }
 }
 
 /// Paths whose throughput is `below` a level are ended or raised to it. Returns those that go on.
-/// The chance has no cap under 1, which would give a bright room unbounded variance.
+/// `survival` caps the chance. It is nearly always 1, since a lower cap gives a bright room unbounded variance.
 #[inline(always)]
-fn roulette<S: Simd>(path: &mut Path<S>, below: Float<S>, active: Mask<S>) -> Mask<S> {
+fn roulette<S: Simd>(path: &mut Path<S>, below: Float<S>, survival: Float<S>, active: Mask<S>) -> Mask<S> {
     // The dimming on entering glass is undone on leaving it, so it does not count.
-    let chance = (path.throughput.largest() * path.index_ratio.squared() * (1.0 / below)).at_most(1.0);
+    let chance = (path.throughput.largest() * path.index_ratio.squared() * (1.0 / below)).at_most(survival);
     if !(chance.simd_lt(1.0) & active).any_true() {
         return active;
     }

@@ -5,14 +5,18 @@
 //! bounce, and the weights of multiple importance sampling still hold.
 
 use crate::World;
-use crate::bvh::{Hit, Hits, Query, Tracer};
+use crate::bvh::{Hit, Hits, OrderedHit, Query, Tracer};
 use crate::geometry::IN_MEDIUM;
-use crate::light::FAR;
 use crate::material::{CULLS_BACK, SKY, Site, VEILED, Volume, has, unmixed};
 use crate::sampling::{Decision, Sampler, hash};
 use crate::scene::Shade;
 use crate::shape::Ray;
 use crate::simd::*;
+
+/// A ray that has passed this many surfaces is likely to pass as many again, so it finds them all at once.
+const MANY_CROSSINGS: u32 = 16;
+/// The most that it finds at once, which bounds the memory.
+const MOST_AT_ONCE: u32 = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -48,6 +52,8 @@ struct Passage<S: Simd> {
     probes: Queue<S, Probe<S>>,
     /// The tracer's own hits wait here while it traces the probes again.
     spare_hits: Box<Hits>,
+    /// For each slot whose ray has made [`MANY_CROSSINGS`], the hits that are known to come next.
+    ahead: Vec<Vec<OrderedHit>>,
     /// For each slot, the light and the medium with which its ray has ended.
     light: [Column; 3],
     medium: Column,
@@ -74,6 +80,7 @@ impl<'a, S: Simd> Sight<'a, S> {
             Box::new(Passage {
                 probes: Queue::new(simd),
                 spare_hits: Hits::new(),
+                ahead: Vec::new(),
                 light,
                 medium,
                 has_media,
@@ -107,8 +114,12 @@ impl<'a, S: Simd> Sight<'a, S> {
         let mut crossings = 0;
         while self.passage.as_ref().is_some_and(|passage| !passage.probes.is_empty()) {
             outlined!(self.simd, self.advance(crossings));
-            outlined!(self.simd, self.trace_on());
             crossings += 1;
+            if crossings < MANY_CROSSINGS {
+                outlined!(self.simd, self.trace_on());
+            } else {
+                outlined!(self.simd, self.trace_ahead(crossings));
+            }
         }
     }
 
@@ -118,7 +129,8 @@ impl<'a, S: Simd> Sight<'a, S> {
         let (simd, zero, purpose) =
             (self.simd, uint(self.simd, 0), std::mem::replace(&mut self.purpose, Purpose::Survey));
         let cargo = Cargo { light: Vec3::one(simd), sampler: Sampler::new(zero, zero), depth: zero, medium: zero };
-        self.submit(0, ray, float(simd, FAR), cargo, Mask::splat(simd, true));
+        let all = Mask::splat(simd, true);
+        self.submit(0, ray, self.world.lens.reach(ray.direction, all), cargo, all);
         self.finish();
         self.purpose = purpose;
         self.hits(0)
@@ -182,7 +194,7 @@ impl<'a, S: Simd> Sight<'a, S> {
             let veiled = has(material, VEILED) & at_surface & !passes;
             if veiled.any_true() {
                 let mut site = Site::new(geometry, materials, query.ray, hit, material, veiled);
-                let veil = site.veil();
+                let veil = site.veil(crossings);
                 let (crosses, factor) = if self.purpose == Purpose::Shadow {
                     ((cargo.light * veil.transmittance).largest().simd_gt(0.0), veil.transmittance)
                 } else if self.purpose == Purpose::Survey {
@@ -206,13 +218,28 @@ impl<'a, S: Simd> Sight<'a, S> {
                 passage.medium.0[slot[lane] as usize] = cargo.medium[lane];
             }
             if passes.any_true() {
-                let query = Query {
-                    after_distance: hit.distance,
-                    after_primitive: hit.primitive,
-                    after_instance: hit.instance,
-                    ..query
-                };
-                passage.probes.push(Probe { query, cargo, slot }, passes);
+                passage.probes.push(Probe { query: query.after(hit), cargo, slot }, passes);
+            }
+        }
+    }
+
+    /// Takes each probe's next hit from those that it has found ahead, and finds more when they run out.
+    #[inline(always)]
+    fn trace_ahead(&mut self, crossings: u32) {
+        let World { bvh, geometry, .. } = self.world;
+        let Some(passage) = &mut self.passage else { return };
+        passage.ahead.resize(WAVE + LANES, Vec::new());
+        for start in passage.probes.starts() {
+            let (probe, active) = passage.probes.block(start);
+            for lane in set_bits(active.to_bitmask()) {
+                let slot = probe.slot[lane] as usize;
+                let ahead = &mut passage.ahead[slot];
+                if ahead.is_empty() || crossings == MANY_CROSSINGS {
+                    let count = (2 * crossings).min(MOST_AT_ONCE) as usize;
+                    *ahead = bvh.nearest_hits(&geometry.to_object, &probe.query, lane, count);
+                }
+                let hit = ahead.pop().expect("the hits end with a miss");
+                self.tracer.hits.set(slot, f32::from_bits(hit.distance_bits), hit.primitive, hit.instance);
             }
         }
     }

@@ -7,7 +7,7 @@ use fearless_simd::i64x8;
 use super::Path;
 use super::passes::Passes;
 use crate::World;
-use crate::film::{Dropped, Layer, SampleId, Tile, TileSums};
+use crate::film::{Layer, SampleId, Tile, TileSums};
 use crate::sampling::{Decision, PixelFilter, Sampler};
 use crate::simd::*;
 
@@ -52,6 +52,7 @@ impl<'a, S: Simd> Tally<'a, S> {
     }
 
     pub fn finish(&mut self) -> TileSums {
+        self.sums.dropped.sort_unstable();
         TileSums {
             radiance: std::mem::take(&mut self.sums.radiance),
             passes: self.passes.finish(),
@@ -123,8 +124,7 @@ impl<'a, S: Simd> Tally<'a, S> {
             }
         } else {
             let Tile { x, y, width, .. } = self.sums.tile;
-            let sample = SampleId { x: x + pixel % width, y: y + pixel / width, index };
-            self.sums.dropped.merge(Dropped { count: 1, first: Some(sample) });
+            self.sums.dropped.push(SampleId { x: x + pixel % width, y: y + pixel / width, index });
         }
         fits
     }
@@ -139,14 +139,7 @@ pub fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Floa
 }
 
 fn empty(tile: Tile, samples: Range<u64>) -> TileSums {
-    TileSums {
-        tile,
-        samples,
-        radiance: vec![[0; 3]; tile.pixels()],
-        passes: Vec::new(),
-        rays: 0,
-        dropped: Dropped::default(),
-    }
+    TileSums { tile, samples, radiance: vec![[0; 3]; tile.pixels()], passes: Vec::new(), rays: 0, dropped: Vec::new() }
 }
 
 #[cfg(test)]
@@ -169,6 +162,6 @@ mod tests {
         tally.add_up();
         let sums = tally.finish();
         assert_eq!(sums.radiance, [[32, -16, 0], [20, (1 << 82) - 8, 0]]);
-        assert_eq!(sums.dropped, Dropped { count: 3, first: Some(SampleId { x: 9, y: 16, index: 3 }) });
+        assert_eq!(sums.dropped, [3, 5, 7].map(|index| SampleId { x: 9, y: 16, index }));
     }
 }

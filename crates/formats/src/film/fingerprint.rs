@@ -108,7 +108,10 @@ impl<T: Part> Part for Arc<T> {
 }
 
 fields! {
-    Camera { projection, from, at, up, aperture, focus; mirror = false, shift = [0.0; 2], pixel_aspect = 1.0 }
+    Camera {
+        projection, from, at, up, aperture, focus;
+        mirror = false, shift = [0.0; 2], pixel_aspect = 1.0, near = 0.0, far = f64::INFINITY
+    }
     Sun { direction, irradiance, angle }
     Lamp { position, intensity, radius, spot; range = None }
     Spot { direction, inner, outer; smoothstep = false }
@@ -125,7 +128,7 @@ fields! {
         color, metallic, roughness, ior, specular, specular_color, transmission, thin, clearcoat, clearcoat_roughness,
         sheen, sheen_roughness, anisotropy, anisotropy_rotation;
         clearcoat_normal = None, iridescence = 0.0.into(), iridescence_ior = 1.3.into(),
-        iridescence_thickness = 400.0.into()
+        iridescence_thickness = 400.0.into(), diffuse_transmission = 0.0.into(), diffuse_transmission_color = 1.0.into()
     }
     ImageTexture { image, encoding, channel, wrap, transform, nearest }
 }

@@ -62,28 +62,38 @@ fn named(file: &File, wish: &str, holders: impl Iterator<Item = (Whole, usize)> 
 }
 
 fn shot(camera: &schema::Camera, transform: DAffine3) -> Result<Shot> {
-    let (projection, aspect, near) = match (camera.kind.as_str(), &camera.perspective, &camera.orthographic) {
+    let (projection, aspect, near, far) = match (camera.kind.as_str(), &camera.perspective, &camera.orthographic) {
         ("orthographic", _, Some(lens)) | (_, None, Some(lens)) => {
             if !(1.0 / nodes::LARGEST..nodes::LARGEST).contains(&lens.ymag.abs()) {
                 return Err(format!("its ymag is {:?}, which leaves no picture", lens.ymag));
             }
             let projection = Projection::Orthographic { height: 2.0 * lens.ymag.abs() };
-            (projection, Some((lens.xmag / lens.ymag).abs()), lens.znear.clamp(-nodes::LARGEST, nodes::LARGEST))
+            (projection, Some((lens.xmag / lens.ymag).abs()), lens.znear, lens.zfar)
         }
         (_, Some(lens), _) if !(1e-12..PI).contains(&lens.yfov) => {
             return Err(format!("its yfov is {:?}, but must be between 0 and π, in radians", lens.yfov));
         }
-        (_, Some(lens), _) => (Projection::Perspective { fov: lens.yfov.to_degrees() }, lens.aspect_ratio, 0.0),
+        (_, Some(lens), _) => {
+            (Projection::Perspective { fov: lens.yfov.to_degrees() }, lens.aspect_ratio, lens.znear.max(0.0), lens.zfar)
+        }
         _ => return Err("it has neither `perspective` nor `orthographic`".into()),
     };
     let forward =
         (-transform.matrix3.z_axis).try_normalize().ok_or("its node has a scale of 0, and so no direction")?;
-    let from = transform.translation + forward * near;
+    let near = near.clamp(-nodes::LARGEST, nodes::LARGEST);
+    // Some exporters write a zfar of 0 for none.
+    let far = far.filter(|&far| far > near).unwrap_or(f64::INFINITY);
+    // Parallel rays may as well start on the near plane, which some exporters put behind the camera.
+    let moved = if matches!(projection, Projection::Orthographic { .. }) { near } else { 0.0 };
+    let from = transform.translation + forward * moved;
     let at = from + forward * from.length().max(1.0);
     let up = transform.matrix3.y_axis.try_normalize().unwrap_or(DVec3::Y);
     let size = aspect.filter(|&aspect| aspect > 0.0).map(|aspect| {
         let side = |share: f64| (f64::from(Settings::default().width) * share.min(1.0)).round().max(1.0) as u32;
         (side(aspect), side(1.0 / aspect))
     });
-    Ok(Shot { camera: Camera { projection, from, at, up, ..Camera::default() }, size })
+    Ok(Shot {
+        camera: Camera { projection, from, at, up, near: near - moved, far: far - moved, ..Camera::default() },
+        size,
+    })
 }

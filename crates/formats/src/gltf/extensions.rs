@@ -4,7 +4,7 @@ use super::File;
 use super::schema::Document;
 use crate::error::quoted;
 
-const READ: [&str; 20] = [
+const READ: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -12,6 +12,7 @@ const READ: [&str; 20] = [
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
     "KHR_materials_iridescence",
@@ -43,7 +44,7 @@ const HARMLESS: [&str; 8] = [
 const IMAGE_FORMATS: [&str; 2] = ["EXT_texture_avif", "KHR_texture_basisu"];
 
 fn unknown(names: &[String]) -> impl Iterator<Item = (usize, &String)> {
-    let is_known = |name: &str| [&READ[..], &HARMLESS, &IMAGE_FORMATS].iter().any(|list| list.contains(&name));
+    let is_known = |name: &str| [READ, &HARMLESS, &IMAGE_FORMATS].iter().any(|list| list.contains(&name));
     names.iter().enumerate().filter(move |(_, name)| !is_known(name))
 }
 

@@ -122,10 +122,18 @@ fn lit<'a>(source: &'a schema::Material, paint: Paint, maps: &mut Maps<'a, '_>) 
 }
 
 fn metallic_roughness<'a>(source: &'a schema::Material, maps: &mut Maps<'a, '_>) -> Principled {
-    let (base, schema::MaterialExtensions { ior, specular, transmission, volume, .. }) =
+    let (base, schema::MaterialExtensions { ior, specular, transmission, diffuse_transmission: leaf, volume, .. }) =
         (&source.pbr_metallic_roughness, &source.extensions);
     let tint = specular.specular_color_factor.map_or(Rgb::ONE, Rgb::from).clamp(Rgb::ZERO, Rgb::splat(MOST_FACTOR));
     let ior = ior.ior.unwrap_or(1.5).clamp(0.0, MOST_FACTOR);
+    let diffuse_transmission =
+        maps.share(leaf.diffuse_transmission_factor, &leaf.diffuse_transmission_texture, Channel::Alpha);
+    let diffuse_transmission_color = if diffuse_transmission.is(0.0) {
+        1.0.into()
+    } else {
+        maps.color(leaf.diffuse_transmission_color_factor.unwrap_or([1.0; 3]), &leaf.diffuse_transmission_color_texture)
+    };
+    let lets_light_in = transmission.transmission_factor > 0.0 || leaf.diffuse_transmission_factor > 0.0;
     Principled {
         metallic: maps.share(base.metallic_factor.unwrap_or(1.0), &base.metallic_roughness_texture, Channel::Blue),
         roughness: maps.share(base.roughness_factor.unwrap_or(1.0), &base.metallic_roughness_texture, Channel::Green),
@@ -134,7 +142,9 @@ fn metallic_roughness<'a>(source: &'a schema::Material, maps: &mut Maps<'a, '_>)
         specular_color: maps.input(tint, &specular.specular_color_texture, Encoding::Srgb, Channel::Rgb),
         transmission: maps.share(transmission.transmission_factor, &transmission.transmission_texture, Channel::Red),
         // An index of 0 only says that the reflectance is the specular colour, and so cannot bend a ray.
-        thin: volume.thickness_factor <= 0.0 || transmission.transmission_factor <= 0.0 || ior == 0.0,
+        thin: volume.thickness_factor <= 0.0 || !lets_light_in || ior == 0.0,
+        diffuse_transmission,
+        diffuse_transmission_color,
         ..Principled::default()
     }
 }

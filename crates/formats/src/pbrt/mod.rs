@@ -68,7 +68,8 @@ fn build<'a>(reader: &'a Reader<'a>) -> Result<Scene> {
     let camera = camera::read(outline.camera.as_ref(), &film)?;
     let lights = lights::read(&outline.lights, film.gain)?;
     let mut palette = Palette::new(&outline, reader, film.gain);
-    let medium = palette.medium(outline.camera_medium)?;
+    // In pbrt the camera is in the medium that the file names, whatever encloses it.
+    let medium = palette.medium(outline.camera_medium)?.or((!outline.media.is_empty()).then(Default::default));
     let (objects, environment) =
         rayon::join(|| objects::build(&outline, &mut palette), || sky::read(&outline.lights, film.gain));
     let (viewpoint, settings) = (Viewpoint::Camera(camera), film.settings);

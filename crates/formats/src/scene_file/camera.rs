@@ -13,6 +13,8 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| Layout {
         key("up", Form::vector(), "The way that is up in the picture"),
         key("aperture", Form::Number, "The diameter of the lens"),
         key("focus", Form::Number, "The distance that is sharp"),
+        key("near", Form::Number, "The depth from which it sees"),
+        key("far", Form::Number, "The depth up to which it sees"),
         key("mirror", Form::Flag, "Swaps left and right"),
         key("shift", Form::Number.times(2), "Moves the frame right and up, in picture heights"),
     ],
@@ -55,6 +57,16 @@ pub fn read(table: &Table, usual: Camera) -> Result<Camera> {
         let culprit = table.get("at").map_or_else(|| table.require("from"), Ok)?;
         return Err(culprit.failure("`from` and `at` are the same point, so the camera looks nowhere"));
     }
+    // An imported camera's planes suit only the place where it stood.
+    let planes = if from == usual.from { &usual } else { &Camera::default() };
+    let near = table.number("near", planes.near, NOT_NEGATIVE)?;
+    let far = table.number("far", planes.far, POSITIVE)?;
+    if far <= near {
+        let culprit = table.get("far").map_or_else(|| table.require("near"), Ok)?;
+        return Err(
+            culprit.failure(format!("`far` ({far}) must be beyond `near` ({near}), or the camera sees nothing"))
+        );
+    }
     Ok(Camera {
         projection,
         from,
@@ -66,6 +78,8 @@ pub fn read(table: &Table, usual: Camera) -> Result<Camera> {
         shift: table
             .or("shift", usual.shift, |value| value.array("two numbers", |item| item.number(-1000.0..=1000.0)))?,
         pixel_aspect: usual.pixel_aspect,
+        near,
+        far,
     })
 }
 

@@ -158,6 +158,8 @@ impl<'a> Keys<'a> {
             specular_color: self.input("specular_color", usual.specular_color, Role::Color, NOT_NEGATIVE)?,
             transmission: self.share("transmission", usual.transmission)?,
             thin: self.table.or("thin", usual.thin, Value::flag)?,
+            diffuse_transmission: self.share("diffuse_transmission", usual.diffuse_transmission)?,
+            diffuse_transmission_color: self.color("diffuse_transmission_color", usual.diffuse_transmission_color)?,
             clearcoat: self.share("clearcoat", usual.clearcoat)?,
             clearcoat_roughness: self.share("clearcoat_roughness", usual.clearcoat_roughness)?,
             sheen: self.color("sheen", usual.sheen)?,

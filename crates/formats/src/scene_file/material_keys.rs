@@ -47,6 +47,8 @@ fn kinds() -> Vec<Kind> {
         color("specular_color", "Its tint head-on"),
         number("transmission", "The share of the base that lets light through"),
         key("thin", Form::Flag, "Whether that light passes unbent, or refracts into a solid"),
+        number("diffuse_transmission", "The share of the diffuse base that scatters to the far side"),
+        color("diffuse_transmission_color", "The colour of that light"),
         number("clearcoat", "The share under varnish"),
         number("clearcoat_roughness", "That of the varnish"),
         color("sheen", "The colour of cloth's soft rim"),

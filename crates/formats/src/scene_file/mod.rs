@@ -175,7 +175,7 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     let mut scene = Scene {
         settings: own_settings(scene.settings)?,
         environment: environment.unwrap_or(scene.environment),
-        medium: if root.get("medium").is_some() { air.clone() } else { scene.medium },
+        medium: if root.get("medium").is_some() { Some(air.clone().unwrap_or_default()) } else { scene.medium },
         objects,
         ..scene
     };

@@ -60,3 +60,36 @@ fn a_sheet_without_a_camera_is_seen_from_its_front() {
         assert!((0.35..0.85).contains(&covered), "{rotation:?} covers {covered}");
     }
 }
+
+#[test]
+fn a_camera_sees_only_what_is_between_its_planes() {
+    let lenses = [
+        |near: f64, far: f64| json!({ "type": "perspective", "perspective": { "yfov": 0.3, "znear": near, "zfar": far } }),
+        |near, far| json!({ "type": "orthographic", "orthographic": { "xmag": 1, "ymag": 1, "znear": near, "zfar": far } }),
+    ];
+    let mut file = Gltf::screen(unlit(json!({ "baseColorFactor": [0, 1, 0, 1] })));
+    let square = file.square();
+    file.show(square, unlit(json!({ "baseColorFactor": [1, 0, 0, 1] })), json!({ "translation": [0, 0, 2] }));
+    // The planes are flat, so the corners of the picture are cut at the same depths as its middle.
+    for (near, far, color) in [(2.99, 3.01, [1.0, 0.0, 0.0]), (3.01, 5.01, [0.0, 1.0, 0.0]), (3.01, 4.99, [0.0; 3])] {
+        for lens in lenses {
+            file.json["cameras"][0] = lens(near, far);
+            file.render_under(0.0, 4, 4).pixels.iter().for_each(|&pixel| assert_color(pixel, color, 1e-5));
+        }
+    }
+}
+
+#[test]
+fn a_camera_inside_a_volume_sees_through_it() {
+    let mut file = Gltf::new();
+    let clear = base(json!({ "metallicFactor": 0, "roughnessFactor": 0 }));
+    let extensions = json!({ "extensions": {
+        "KHR_materials_transmission": { "transmissionFactor": 1 },
+        "KHR_materials_ior": { "ior": 1 },
+        "KHR_materials_volume": { "thicknessFactor": 1, "attenuationDistance": 1, "attenuationColor": [1, 0.5, 0.25] },
+    } });
+    let cube = file.cube();
+    file.show(cube, with(clear, extensions), json!({ "translation": [0, 0, 5], "scale": [2, 2, 2] }));
+    file.look_down_z(0.1);
+    assert_color(file.render_under(1.0, 1, 16).at(0, 0), [1.0, 0.25, 0.0625], 1e-4);
+}

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use burnish_core::color::Rgb;
-use burnish_core::scene::{Finish, Material, Principled, Scene};
+use burnish_core::scene::{Environment, Finish, Light, Material, Principled, Scene, Sun};
 use serde_json::{Value, json};
 
 use super::maker::*;
@@ -174,4 +174,61 @@ fn a_coat_follows_only_its_own_normal_map() {
     file.render_under(0.0, 1, 256).assert_all(1.0, 0.02);
     file.json["materials"][0]["extensions"]["KHR_materials_clearcoat"]["clearcoatNormalTexture"] = map;
     file.render_under(0.0, 1, 256).assert_all(0.0, 0.0);
+}
+
+#[test]
+fn a_coat_dims_the_emission_under_it_also_as_a_lamp() {
+    let coat = extension("clearcoat", json!({ "clearcoatFactor": 0.5 }));
+    let glow = with(with(black_mirror(), coat), json!({ "emissiveFactor": [1, 1, 1] }));
+    let mut file = Gltf::screen(glow.clone());
+    for degrees in [0.0f64, 80.0] {
+        let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
+        file.json["nodes"][0] = json!({ "mesh": 0, "rotation": [0, sin, 0, cos], "scale": [9, 9, 9] });
+        file.json["nodes"][1]["translation"] = json!([0, 0, 50]);
+        let reflectance = 0.04 + 0.96 * libm::pow(1.0 - libm::cos(degrees.to_radians()), 5.0);
+        file.render_under(0.0, 1, 16).assert_all(1.0 - 0.5 * reflectance, 1e-4);
+    }
+    // Under an endless lamp, a white floor shows the mean of that by the cosine: Schlick's weight has a mean of 1/21.
+    let mut file = Gltf::screen(matte(1.0));
+    let square = file.square();
+    file.show(
+        square,
+        glow,
+        json!({ "translation": [0, 0, 6], "rotation": HALF_TURN_ABOUT_Y, "scale": [4000, 4000, 1] }),
+    );
+    let mut scene = file.scene();
+    scene.settings.max_bounces = 1;
+    scene.environment = Environment::Constant(Rgb::ZERO);
+    Picture::of(scene, 1, 4096).assert_all(1.0 - 0.5 * (0.04 + 0.96 / 21.0), 3e-3);
+}
+
+#[test]
+fn specular_sets_the_reflectance_of_a_solid_too() {
+    for (factor, color, want) in [(0.0, [1, 1, 1], [0.0; 3]), (0.5, [1, 4, 0], [0.02, 0.08, 0.0])] {
+        let extensions = json!({ "extensions": {
+            "KHR_materials_transmission": { "transmissionFactor": 1 },
+            "KHR_materials_volume": { "thicknessFactor": 1 },
+            "KHR_materials_specular": { "specularFactor": factor, "specularColorFactor": color },
+        } });
+        assert_color(reflectance([0; 4], |_| with(black_mirror(), extensions.clone())), want, 1.5e-3);
+    }
+}
+
+#[test]
+fn diffuse_transmission_takes_its_share_of_the_base_to_the_far_side() {
+    let mut file = Gltf::screen(json!({}));
+    let map = file.texture(1, &[[255, 128, 0, 204]]);
+    let leaf = json!({
+        "diffuseTransmissionFactor": 0.5, "diffuseTransmissionTexture": map,
+        "diffuseTransmissionColorFactor": [0.5, 1, 1], "diffuseTransmissionColorTexture": map,
+    });
+    file.json["materials"][0] = matte(0.5);
+    file.json["materials"][0]["extensions"]["KHR_materials_diffuse_transmission"] = leaf;
+    for (heading, want) in [(1.0, [0.2, 0.4 * 0.21586, 0.0]), (-1.0, [0.3; 3])] {
+        let mut scene = file.scene();
+        scene.environment = Environment::Constant(Rgb::ZERO);
+        let sun = Sun { direction: glam::DVec3::Z * heading, irradiance: Rgb::splat(PI as f32), angle: 0.0 };
+        scene.lights = vec![Light::Sun(sun)];
+        assert_color(Picture::of(scene, 1, 16).at(0, 0), want, 1e-4);
+    }
 }

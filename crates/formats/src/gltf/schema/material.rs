@@ -105,6 +105,8 @@ objects! {
         pub anisotropy: Anisotropy,
         #[serde(rename = "KHR_materials_clearcoat")]
         pub clearcoat: Clearcoat,
+        #[serde(rename = "KHR_materials_diffuse_transmission")]
+        pub diffuse_transmission: DiffuseTransmission,
         #[serde(rename = "KHR_materials_emissive_strength")]
         pub emissive: EmissiveStrength,
         #[serde(rename = "KHR_materials_ior")]
@@ -137,6 +139,13 @@ objects! {
         pub clearcoat_roughness_factor: f32,
         pub clearcoat_roughness_texture: Slot,
         pub clearcoat_normal_texture: Slot,
+    }
+
+    pub struct DiffuseTransmission {
+        pub diffuse_transmission_factor: f32,
+        pub diffuse_transmission_texture: Slot,
+        pub diffuse_transmission_color_factor: Option<[f32; 3]>,
+        pub diffuse_transmission_color_texture: Slot,
     }
 
     pub struct EmissiveStrength {

@@ -179,11 +179,14 @@ objects! {
     pub struct Perspective {
         pub yfov: f64,
         pub aspect_ratio: Option<f64>,
+        pub znear: f64,
+        pub zfar: Option<f64>,
     }
 
     pub struct Orthographic {
         pub xmag: f64,
         pub ymag: f64,
         pub znear: f64,
+        pub zfar: Option<f64>,
     }
 }

@@ -1,0 +1,150 @@
+//! Finds many hits of one ray in one walk.
+//!
+//! A search for the next hit looks at all that lies before it too, so a ray through a deep stack of clear surfaces would
+//! take quadratic time. The hits are those that such searches give, in the same order.
+
+use super::line::{Line, STRETCH, prepare, ray_inside};
+use super::stacks::rounded_entry;
+use super::tracer::Query;
+use super::{Bvh, KIND_BITS, KIND_MASK, Kind};
+use crate::geometry::NOTHING;
+use crate::shape::Ray;
+use crate::shape::quad::Slabs;
+use crate::shape::sphere::Sphere;
+use crate::simd::*;
+
+/// Hits are in the order of these fields. A distance is kept as its bits, which are in the order of positive floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OrderedHit {
+    pub distance_bits: u32,
+    pub primitive: u32,
+    pub instance: u32,
+}
+
+struct Search<'a, S: Simd> {
+    simd: S,
+    bvh: &'a Bvh,
+    to_object: &'a [Row],
+    after: OrderedHit,
+    reach: f32,
+    /// Nothing farther away can be among the nearest.
+    limit: f32,
+    count: usize,
+    hits: Vec<OrderedHit>,
+}
+
+impl Bvh {
+    /// The first `count` hits of one lane's query, the nearest last. If there are fewer, a miss comes after them.
+    #[inline(never)]
+    pub fn nearest_hits<S: Simd>(
+        &self,
+        to_object: &[Row],
+        query: &Query<S>,
+        lane: usize,
+        count: usize,
+    ) -> Vec<OrderedHit> {
+        let simd = query.reach.simd;
+        let after = OrderedHit {
+            distance_bits: query.after_distance[lane].to_bits(),
+            primitive: query.after_primitive[lane],
+            instance: query.after_instance[lane],
+        };
+        let reach = query.reach[lane];
+        let miss = OrderedHit { distance_bits: reach.to_bits(), primitive: NOTHING, instance: 0 };
+        let mut search = Search { simd, bvh: self, to_object, after, reach, limit: reach, count, hits: vec![miss] };
+        outlined!(simd, {
+            let origin = Vec3::splat(simd, query.ray.origin.lane(lane));
+            let ray = Ray { origin, direction: Vec3::splat(simd, query.ray.direction.lane(lane)) };
+            search.meet_loose(ray);
+            if self.bounds.is_some() {
+                search.walk(ray, 0);
+            }
+        });
+        search.keep_nearest();
+        search.hits.iter().rev().copied().collect()
+    }
+}
+
+impl<S: Simd> Search<'_, S> {
+    #[inline(always)]
+    fn meet_loose(&mut self, ray: Ray<S>) {
+        let simd = self.simd;
+        let one_lane = lane_numbers(simd).simd_eq(0);
+        for (id, row) in &self.bvh.loose_quads {
+            let (crossed, distance) = Slabs::from_columns(&row.splat(simd)).intersect(ray);
+            self.record(&[*id; LANES], 0, crossed & one_lane, distance);
+        }
+        let scale = 1.0 / ray.direction.length_squared();
+        for (id, row) in &self.bvh.loose_spheres {
+            let (crossed, distances) =
+                Sphere::from_columns(&row.splat(simd)).intersect(ray, scale, float(simd, self.reach * STRETCH));
+            for distance in distances {
+                self.record(&[*id; LANES], 0, crossed & one_lane, distance);
+            }
+        }
+    }
+
+    /// `ray` is the same in all lanes, and in the instance's own space.
+    #[inline(never)]
+    fn walk(&mut self, ray: Ray<S>, instance: u32) {
+        outlined!(self.simd, {
+            let (simd, bvh) = (self.simd, self.bvh);
+            let line = Line(Row(transpose_square(prepare(ray))[0].to_array()));
+            let mut stack = vec![(0.0, bvh.roots[instance as usize])];
+            while let Some((entry, child)) = stack.pop() {
+                if entry > self.limit * STRETCH {
+                    continue;
+                }
+                let (kind, index) = (child & KIND_MASK, (child >> KIND_BITS) as usize);
+                let entry = float(simd, entry);
+                if kind == Kind::Node as u32 {
+                    let (entries, entered) = line.meet_node(simd, &bvh.nodes[index], self.limit);
+                    let entries = rounded_entry(entries).to_array();
+                    let first = stack.len();
+                    stack.extend(
+                        set_bits(entered.to_bitmask()).map(|lane| (entries[lane], bvh.nodes[index].children[lane])),
+                    );
+                    stack[first..].sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+                } else if kind == Kind::Triangles as u32 {
+                    let leaf = &bvh.triangles[index];
+                    let crossed = line.crosses_triangles(simd, leaf);
+                    self.record(&leaf.primitives, instance, crossed, entry.at_least(line.meet_planes(simd, leaf)));
+                } else if kind == Kind::Spheres as u32 {
+                    let leaf = &bvh.spheres[index];
+                    let (crossed, distances) = line.meet_spheres(simd, leaf, self.reach);
+                    for distance in distances {
+                        self.record(&leaf.primitives, instance, crossed, entry.at_least(distance));
+                    }
+                } else if kind == Kind::Quads as u32 {
+                    let leaf = &bvh.quads[index];
+                    let (crossed, distance) = line.meet_quads(simd, leaf);
+                    self.record(&leaf.primitives, instance, crossed, entry.at_least(distance));
+                } else if kind == Kind::Instance as u32 {
+                    self.walk(ray_inside(ray, &self.to_object[index].splat(simd)), index as u32);
+                }
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn record(&mut self, primitives: &[u32; LANES], instance: u32, crossed: Mask<S>, distance: Float<S>) {
+        let bits = distance.to_bits().to_array();
+        for lane in set_bits((crossed & distance.simd_gt(0.0) & distance.simd_le(self.limit)).to_bitmask()) {
+            let hit = OrderedHit { distance_bits: bits[lane], primitive: primitives[lane], instance };
+            if hit > self.after {
+                self.hits.push(hit);
+            }
+        }
+        if self.hits.len() > 2 * self.count {
+            self.keep_nearest();
+        }
+    }
+
+    fn keep_nearest(&mut self) {
+        self.hits.sort_unstable();
+        // A leaf that is not full repeats its last primitive.
+        self.hits.dedup();
+        self.hits.truncate(self.count);
+        self.limit = self.hits.last().map_or(self.reach, |last| f32::from_bits(last.distance_bits));
+    }
+}
