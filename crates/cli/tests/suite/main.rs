@@ -27,6 +27,7 @@ mod meshes;
 mod outputs;
 mod passes;
 mod pbrt;
+mod pinned;
 mod random_scenes;
 mod reference;
 mod same_bytes;

@@ -2,7 +2,7 @@
 
 use burnish_core::film::Tile;
 use burnish_core::scene::Named;
-use burnish_core::{ESTIMATOR, Renderer, SimdLevel, World};
+use burnish_core::{Renderer, SimdLevel, World};
 use burnish_scenes::Example;
 
 use crate::support::*;
@@ -29,18 +29,6 @@ fn small(name: &str) -> burnish_core::scene::Scene {
     let mut scene = burnish_cli::load(name.as_ref(), None).unwrap().scene;
     (scene.settings.width, scene.settings.height, scene.settings.samples) = (16, 8, 24);
     scene
-}
-
-/// A change to these is a change to the values of samples: raise `ESTIMATOR` along with them.
-#[test]
-fn the_pictures_are_those_of_this_estimator() {
-    let hash = |example: Example| {
-        let pixels = Picture::as_set(&small(example.name)).pixels;
-        let bytes: Vec<u8> = pixels.iter().flat_map(|pixel| pixel.to_array()).flat_map(f64::to_le_bytes).collect();
-        format!("{} {}\n", &blake3::hash(&bytes).to_hex()[..16], example.name)
-    };
-    let hashes = format!("estimator {ESTIMATOR}\n{}", Example::all().map(hash).collect::<String>());
-    assert!(hashes == include_str!("pinned.txt"), "pinned.txt would now be:\n{hashes}");
 }
 
 #[test]

@@ -37,7 +37,8 @@ impl<S: Simd> Specular<S> {
     #[inline(always)]
     pub fn tint(self, fresnel: Float<S>) -> Vec3<S> {
         let (color, changed) = self.color(fresnel);
-        Vec3::select(changed, color / color.largest().at_least(TINY), Vec3::one(fresnel.simd))
+        let brightest = color.largest();
+        Vec3::select(changed & brightest.simd_gt(TINY), color / brightest, Vec3::one(fresnel.simd))
     }
 
     /// Like [`fresnel::mean_dielectric`].

@@ -237,7 +237,7 @@ fn extreme_numbers_and_angles_give_finite_samples() {
 fn the_phase_function_is_sampled_by_its_density_and_has_its_mean_cosine() {
     let simd = test_simd();
     for anisotropy in [0.0, 0.6, -0.8] {
-        let medium = Some(Arc::new(Medium { anisotropy, ..Medium::default() }));
+        let medium = Some(Arc::new(Medium { anisotropy, scattering: Rgb::ONE, ..Medium::default() }));
         let World { materials, .. } = &World::new(&Scene { medium, ..Scene::default() }).unwrap();
         let ray = Ray { origin: Vec3::zero(simd), direction: Vec3::splat(simd, [0.6, 0.0, 0.8]) };
         let site = Site::in_medium(

@@ -69,7 +69,7 @@ fn build<'a>(reader: &'a Reader<'a>) -> Result<Scene> {
     let lights = lights::read(&outline.lights, film.gain)?;
     let mut palette = Palette::new(&outline, reader, film.gain);
     // In pbrt the camera is in the medium that the file names, whatever encloses it.
-    let medium = palette.medium(outline.camera_medium)?.or((!outline.media.is_empty()).then(Default::default));
+    let medium = palette.medium(outline.camera_medium)?.or((!outline.media.entities.is_empty()).then(Default::default));
     let (objects, environment) =
         rayon::join(|| objects::build(&outline, &mut palette), || sky::read(&outline.lights, film.gain));
     let (viewpoint, settings) = (Viewpoint::Camera(camera), film.settings);

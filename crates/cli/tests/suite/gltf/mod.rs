@@ -6,6 +6,6 @@ mod containers;
 mod faults;
 mod geometry;
 mod lighting;
-mod maker;
+pub mod maker;
 mod materials;
 mod textures;
