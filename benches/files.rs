@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use burnish_cli::{Options, Reel, Vault};
+use burnish_cli::{LabeledFilm, LockedFilm, Options};
 use burnish_core::World;
 use burnish_core::color::srgb_to_linear;
 use burnish_core::film::Samples;
@@ -203,29 +203,29 @@ pub fn images(criterion: &mut Criterion) {
 /// Saving includes the wait for the disk.
 pub fn films(criterion: &mut Criterion) {
     let scene = example("cover", SIZE, 4);
-    let reel = |index: Option<u32>| {
+    let labeled = |index: Option<u32>| {
         let label = Label { split: index.map(|_| Split { shards: 2, from: 0, index }), ..Label::of(&scene) };
         let world = World::new(&scene).expect("the scene is valid");
         let film = world.film().expect("the film fits");
         burnish_cli::fill(&world, &film, &Samples::from(label.share()), &Options::default())
             .expect("the level is available");
-        Reel::new(label, film)
+        LabeledFilm::new(label, film)
     };
-    let save = |name: &str, reel: &Reel| {
-        Vault::claim(&scratch(name))
-            .and_then(|vault| vault.save(reel))
+    let save = |name: &str, labeled: &LabeledFilm| {
+        LockedFilm::claim(&scratch(name))
+            .and_then(|locked| locked.save(labeled))
             .map(|()| scratch(name))
             .expect("the film can be saved")
     };
-    let merge = |paths: &[PathBuf]| burnish_cli::merge(paths, &[], false).expect("the films fit together").reel.film;
+    let merge = |paths: &[PathBuf]| burnish_cli::merge(paths, &[], false).expect("the films fit together").labeled.film;
     bench(criterion, "film/save", PIXELS, || {
-        let whole = reel(None);
+        let whole = labeled(None);
         assert!(merge(&[save("whole.film", &whole)]) == whole.film);
         move || save("whole.film", &whole)
     });
     bench(criterion, "film/merge", 2 * PIXELS, || {
-        let paths = [0, 1].map(|index| save(&format!("{index}.film"), &reel(Some(index))));
-        assert!(merge(&paths) == reel(None).film);
+        let paths = [0, 1].map(|index| save(&format!("{index}.film"), &labeled(Some(index))));
+        assert!(merge(&paths) == labeled(None).film);
         move || merge(&paths)
     });
 }

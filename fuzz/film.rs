@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let gauge = FilmFile::open(&path).and_then(FilmFile::inspect).ok().and_then(|contents| contents.gauge);
     let _ = gauge.map(|gauge| (gauge.noise(1 << 32), gauge.samples_for(0.01)));
     if let Ok(merged) = burnish_cli::merge(&[path], &[], false) {
-        let _ =
-            burnish_formats::Format::Exr.encode(&merged.reel.picture(&merged.reel.label.passes), &mut std::io::sink());
+        let _ = burnish_formats::Format::Exr
+            .encode(&merged.labeled.picture(&merged.labeled.label.passes), &mut std::io::sink());
     }
 });

@@ -21,7 +21,7 @@ use shell::cargo;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Run what CI runs: formatting, clippy, rustdoc, the check of generated files, and all tests, the denoiser's too
+    /// Run CI's checks beside the tests: formatting, clippy with warnings denied, rustdoc and the generated files
     Ci,
     /// Write the generated scenes, their assets, and the sampler's table
     Generate {
@@ -63,8 +63,7 @@ fn main() -> Result<()> {
             cargo("fmt --manifest-path fuzz/Cargo.toml --check")?;
             cargo("clippy --manifest-path fuzz/Cargo.toml --target-dir target --locked -- -D warnings")?;
             cargo("doc --workspace --lib --no-deps --config build.rustdocflags=['-Dwarnings']")?;
-            generate(true)?;
-            cargo("test --workspace -- --include-ignored")
+            generate(true)
         }
         Chore::Generate { check } => generate(check),
         Chore::Bench(bench) => bench.run(),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use burnish_core::film::Samples;
 use burnish_core::{SimdUnavailable, World};
 
-use crate::{Effort, Options, Reel, fill};
+use crate::{Effort, LabeledFilm, Options, fill};
 
 /// With a deadline, no stage is longer than this, so a machine that slows down cannot overrun it by much.
 const LONGEST_STAGE: Duration = Duration::from_secs(60);
@@ -36,9 +36,14 @@ pub enum Ending {
 }
 
 impl Goal {
-    /// Adds samples to a reel of this world until a limit is reached.
-    pub fn pursue(&self, world: &World, reel: &Reel, options: &Options) -> Result<(Ending, Effort), SimdUnavailable> {
-        let (film, start, mut effort) = (&reel.film, Instant::now(), Effort::default());
+    /// Adds samples to a film of this world until a limit is reached.
+    pub fn pursue(
+        &self,
+        world: &World,
+        labeled: &LabeledFilm,
+        options: &Options,
+    ) -> Result<(Ending, Effort), SimdUnavailable> {
+        let (film, start, mut effort) = (&labeled.film, Instant::now(), Effort::default());
         let pixels = f64::from(film.width()) * f64::from(film.height());
         // The last stage's samples for each pixel, and its time.
         let mut pace = None;
@@ -48,14 +53,14 @@ impl Goal {
                 (coverage.everywhere.count(), Samples::from(self.samples.clone()).without(&coverage.everywhere));
             let mut stage = lacking.count();
             if let Some(target) = self.noise {
-                let mut gauge = reel.gauge_mut();
-                if coverage.is_even() && coverage.everywhere.is_prefix() {
+                let mut gauge = labeled.gauge_mut();
+                if coverage.is_even() {
                     gauge.observe(film);
                     if gauge.is_met(held, target) {
                         break Ending::Noise;
                     }
                 }
-                stage = stage.min(gauge.next_stop(coverage.somewhere.end().max(held + 1), target) - held);
+                stage = stage.min(gauge.next_stop(coverage.somewhere.count().max(held + 1), target) - held);
             }
             if let Some(deadline) = self.deadline {
                 stage =
@@ -68,7 +73,9 @@ impl Goal {
             } else if stage == 0 && held > 0 && coverage.is_even() {
                 break Ending::Time;
             }
-            let wanted = lacking.first(stage.max(1)).union(&coverage.somewhere.without(&coverage.everywhere));
+            // The samples that only some pixels have come first, wherever they lie.
+            let uneven = coverage.somewhere.without(&coverage.everywhere);
+            let wanted = lacking.without(&uneven).first(stage.max(1).saturating_sub(uneven.count())).union(&uneven);
             let begun = Instant::now();
             let done = fill(world, film, &wanted, options)?;
             pace = Some((done.samples as f64 / pixels, begun.elapsed()));

@@ -11,28 +11,43 @@
 //! | --- | --- |
 //! | Passes, or more samples later | [`World::film_with`] and [`fill`] |
 //! | Stopping at a time or a noise level | [`Goal`] |
-//! | Film files | [`Reel`], [`Vault`] and [`merge`] |
+//! | Film files | [`LabeledFilm`] and [`LockedFilm`] |
+//! | Checkpoints, and continuing from them | [`Checkpointer`] |
+//! | Shards | [`BaseFilm`] and [`merge`] |
+//! | Images that replace nothing of value | [`Outputs`] |
 //! | Denoising | [`Denoiser`] |
 
+mod automatic_film;
+mod checkpointer;
+mod compatibility;
 mod denoise;
+mod file_names;
 mod goal;
+mod labeled_film;
+mod locked_film;
 mod merge;
-mod plan;
+mod outputs;
+mod overwrite;
 mod projection;
-mod reel;
 mod render;
-mod rules;
+mod schedule;
+mod shards;
 mod source;
-mod vault;
+mod thumbnail;
 
 pub use burnish_core::{SimdLevel, World, film, glam, scene};
 pub use burnish_formats::{self as formats, Picture};
+pub use checkpointer::{CheckpointOptions, Checkpointer, OpenError, Opened};
 pub use denoise::{DenoiseError, Denoiser};
+pub use file_names::{sibling, tag};
 pub use goal::{Ending, Goal};
-pub use merge::{Merged, merge};
-use plan::Plan;
+pub use labeled_film::{LabeledFilm, ResumeOptions, Resumed};
+pub use locked_film::LockedFilm;
+pub use merge::{MergeError, Merged, merge};
+pub use outputs::{OutputError, OutputOptions, Outputs};
+pub use overwrite::{OverwriteError, Sources, check_apart, check_nothing_is_lost};
 pub use projection::{Projection, project};
-pub use reel::{Reel, extended_film};
 pub use render::{Effort, Options, Outcome, RenderError, fill, granted_cores, render};
+use schedule::Schedule;
+pub use shards::BaseFilm;
 pub use source::{LoadError, load, load_with};
-pub use vault::Vault;

@@ -11,7 +11,7 @@ use burnish_core::film::{BLOCK, Tile};
 use burnish_core::{Renderer, World};
 use rayon::prelude::*;
 
-use crate::{Options, Plan, RenderError};
+use crate::{Options, RenderError, Schedule};
 
 /// How a render would go on some number of cores.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,9 +40,9 @@ fn kind((tile, samples): &(Tile, Range<u64>)) -> (u32, u32, u64) {
 pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Result<Vec<Projection>, RenderError> {
     options.simd.check()?;
     let (region, samples) = (world.settings().region(), (0..world.settings().samples).into());
-    let plan = |cores| Plan::new((region.width, region.height), &samples, options.tile, cores);
-    let plans: Vec<Plan> = core_counts.iter().map(|&cores| plan(cores)).collect();
-    let kinds: HashMap<_, _> = plans.iter().flat_map(Plan::jobs).map(|job| (kind(&job), job)).collect();
+    let schedule = |cores| Schedule::new((region.width, region.height), &samples, options.tile, cores);
+    let schedules: Vec<Schedule> = core_counts.iter().map(|&cores| schedule(cores)).collect();
+    let kinds: HashMap<_, _> = schedules.iter().flat_map(Schedule::jobs).map(|job| (kind(&job), job)).collect();
     let mut kinds: Vec<_> = kinds.into_iter().collect();
     kinds.sort_unstable_by_key(|&((x, y, count), _)| (count, y, x));
 
@@ -66,15 +66,15 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
         let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build().ok();
         let start = Instant::now();
         // All of these count as serial, although most are not. Threads wake more slowly here than on their own cores.
-        let (plan, ..) = (
-            plan(cores),
+        let (schedule, ..) = (
+            schedule(cores),
             renderer(),
             film.coverage(),
             film.coverage(),
             pool.as_ref().map(|pool| pool.broadcast(|_| ())),
         );
         let serial = start.elapsed() + clearing / cores.min(film.band_count()) as u32;
-        let replayed = replay(plan.jobs().map(|job| (job.0, costs[&kind(&job)])), cores);
+        let replayed = replay(schedule.jobs().map(|job| (job.0, costs[&kind(&job)])), cores);
         Projection { time: replayed.time + serial, serial, ..replayed }
     };
     Ok(core_counts.iter().map(project).collect())

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use burnish_core::film::{Film, FilmTooLarge, Samples};
 use burnish_core::{Renderer, SimdLevel, SimdUnavailable, World};
 
-use crate::plan::Plan;
+use crate::schedule::Schedule;
 
 /// After a request to stop, a job has this long to finish before it is dropped.
 const GRACE: Duration = Duration::from_millis(500);
@@ -95,14 +95,14 @@ pub fn render(world: &World, options: &Options) -> Result<Outcome, RenderError> 
 pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> Result<Effort, SimdUnavailable> {
     options.simd.check()?;
     // Threads beyond the cores only take turns, and smaller jobs for their sake would be slower.
-    let plan = Plan::new(
+    let schedule = Schedule::new(
         (film.width(), film.height()),
         wanted,
         options.tile,
         rayon::current_num_threads().min(granted_cores()),
     );
     let (next, passes) = (AtomicU64::new(0), Vec::from_iter(film.passes()));
-    let take_job = || if (options.should_stop)() { None } else { plan.job(next.fetch_add(1, Ordering::Relaxed)) };
+    let take_job = || if (options.should_stop)() { None } else { schedule.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {
         let mut renderer =
             LazyCell::new(|| Renderer::with_passes(world, options.simd, &passes).expect("the level was checked"));

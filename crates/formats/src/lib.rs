@@ -22,7 +22,7 @@ pub use files::Files;
 pub use images::Stored;
 use import::Import;
 pub use import::Wishes;
-pub use output::{Format, Output, Picture};
+pub use output::{Format, Output, Picture, Placement, Recipe, read_recipe};
 pub use scene_file::schema;
 
 /// A scene, and what there is to tell about reading it.

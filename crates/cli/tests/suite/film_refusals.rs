@@ -1,6 +1,6 @@
 //! What cannot be continued or merged is refused by its cause, and no file is touched.
 
-use burnish_cli::{Reel, Vault};
+use burnish_cli::{LabeledFilm, LockedFilm};
 use burnish_core::film::{Film, Layer};
 use burnish_formats::film::FilmFile;
 
@@ -106,10 +106,10 @@ fn every_damaged_or_cut_off_film_is_found() {
 fn a_film_in_use_is_refused_under_any_name() {
     let folder = Folder::new();
     folder.run(&format!("{RENDER} --film a.film"), 0);
-    let vault = Vault::claim(&folder.path("a.film")).unwrap();
+    let locked = LockedFilm::claim(&folder.path("a.film")).unwrap();
     assert_refused(&folder, &format!("{RENDER} --film ./a.film"), 1, &["in use by another process"]);
     assert_refused(&folder, "merge a.film --film a.film", 1, &["in use by another process"]);
-    drop(vault);
+    drop(locked);
     assert_eq!(folder.names(), ["a.film", "cornell.png"]);
 }
 
@@ -126,12 +126,12 @@ fn another_estimator_develops_but_mixes_only_when_asked() {
     // Another version may also count in another step.
     let file = FilmFile::open(&folder.path("0.film")).unwrap();
     let finer = Layer { step_exponent: file.layers[0].step_exponent - 3, ..file.layers[0] };
-    let mut reel = Reel::new(file.label.clone(), Film::new(12, 20, vec![finer]).unwrap());
-    file.add_to(&reel.film).unwrap();
-    reel.label.estimators = vec![0];
-    Vault::claim(&folder.path("0.film")).unwrap().save(&reel).unwrap();
-    reel.label.split = None;
-    Vault::claim(&folder.path("old.film")).unwrap().save(&reel).unwrap();
+    let mut labeled = LabeledFilm::new(file.label.clone(), Film::new(12, 20, vec![finer]).unwrap());
+    file.add_to(&labeled.film).unwrap();
+    labeled.label.estimators = vec![0];
+    LockedFilm::claim(&folder.path("0.film")).unwrap().save(&labeled).unwrap();
+    labeled.label.split = None;
+    LockedFilm::claim(&folder.path("old.film")).unwrap().save(&labeled).unwrap();
 
     assert_eq!(pixels("merge old.film"), first);
     for command in ["merge 1.film 0.film".into(), format!("{RENDER} --film old.film")] {
@@ -139,4 +139,9 @@ fn another_estimator_develops_but_mixes_only_when_asked() {
         assert_eq!(pixels(&format!("{command} --mix-versions")), whole);
     }
     assert_says(&folder.run("info old.film", 0), &["estimator    0 and"]);
+}
+
+#[test]
+fn a_merge_of_nothing_is_an_error() {
+    assert!(matches!(burnish_cli::merge(&[], &[], false), Err(burnish_cli::MergeError::NoFilms)));
 }

@@ -9,28 +9,28 @@ use rand::{RngExt, SeedableRng};
 use crate::support::*;
 
 const OUTPUTS: &str = "-o out.exr -o out.png --stats stats.json";
-const PIXELS: u64 = 75 * 50;
+pub const PIXELS: u64 = 75 * 50;
 /// It is given fewer samples for its last run, so no test depends on the machine's speed.
-const ENDLESS: &str = "render cornell --size 75x50 --samples 4000000000";
+pub const ENDLESS: &str = "render cornell --size 75x50 --samples 4000000000";
 
-fn wait_until(mut is_so: impl FnMut() -> bool) {
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
     let mut tries = (0..12_000).inspect(|_| std::thread::sleep(Duration::from_millis(5)));
     assert!(tries.any(|_| is_so()), "it did not happen within a minute");
 }
 
-fn send(child: &Child, signals: &[&str]) {
+pub fn send(child: &Child, signals: &[&str]) {
     let script: String = signals.iter().map(|signal| format!("kill -{signal} {};", child.id())).collect();
     Command::new("sh").args(["-c", &script]).stderr(Stdio::null()).status().unwrap();
 }
 
 /// Returns once the film has been saved anew, so the render is under way.
-fn start(folder: &Folder, mut command: Command) -> Child {
+pub fn start(folder: &Folder, mut command: Command) -> Child {
     let films = || {
         folder
             .names()
             .into_iter()
             .filter(|name| name.ends_with(".film"))
-            .map(|name| folder.read(&name))
+            .filter_map(|name| std::fs::read(folder.path(&name)).ok())
             .collect::<Vec<_>>()
     };
     let before = films();
@@ -40,8 +40,8 @@ fn start(folder: &Folder, mut command: Command) -> Child {
 }
 
 /// The samples in a film over all pixels, and the most that any pixel has.
-fn held(folder: &Folder, name: &str) -> (u64, u64) {
-    let film = burnish_cli::merge(&[folder.path(name)], &[], false).unwrap().reel.film;
+pub fn held(folder: &Folder, name: &str) -> (u64, u64) {
+    let film = burnish_cli::merge(&[folder.path(name)], &[], false).unwrap().labeled.film;
     (film.total_samples(), film.coverage().somewhere.end())
 }
 
@@ -59,7 +59,16 @@ fn finish(folder: &Folder, film: &str, flags: &str) -> (u64, u64) {
 #[test]
 fn each_signal_saves_the_film_and_the_picture() {
     let (folder, mut rays) = (Folder::new(), 0);
-    for (signal, status, tile) in [("INT", 130, 8), ("TERM", 143, 64), ("USR1", 138, 16), ("HUP", 129, 24)] {
+    for (signal, status, tile) in [
+        ("INT", 130, 8),
+        ("TERM", 143, 64),
+        ("USR1", 128 + libc::SIGUSR1, 16),
+        ("HUP", 129, 24),
+        ("USR2", 128 + libc::SIGUSR2, 32),
+        ("XCPU", 152, 8),
+        ("QUIT", 131, 16),
+        ("ALRM", 142, 40),
+    ] {
         // With checkpoints this close, signals come during saves too.
         let command =
             folder.command(&format!("{ENDLESS} --film a.film --checkpoint-every 1ms --tile {tile} {OUTPUTS}"));
@@ -92,47 +101,57 @@ fn twenty_kills_lose_only_the_work_since_a_checkpoint() {
     }
     assert!(image::open(folder.path("out.png")).is_ok());
     finish(&folder, "a.film", "--film a.film");
+    assert_eq!(folder.names(), ["a.film", "out.exr", "out.png", "stats.json"]);
 }
 
 #[test]
-fn without_flags_a_film_waits_beside_the_output_until_that_is_written() {
+fn an_unfinished_picture_replaces_no_better_one_of_its_scene() {
     let folder = Folder::new();
-    let child = start(&folder, folder.command(&format!("{ENDLESS} --checkpoint-every 10ms {OUTPUTS}")));
-    wait_until(|| folder.names().iter().any(|name| name.ends_with(".film") && held(&folder, name).1 > 1));
-    send(&child, &["TERM"]);
-    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(143));
-    let film = folder.names().into_iter().find(|name| name.ends_with(".film")).unwrap();
-    let (saved, (total, most)) = (folder.read(&film), held(&folder, &film));
-    assert!(film.starts_with(&format!("out.{}.", folder.stats()["fingerprint"].as_str().unwrap())));
-    // Other commands start from its samples, and leave it to its own.
-    for flags in ["--noise 9 -o out.exr -o out.png", "--time 1ns -o out.jpg", &format!("--samples {most} -o out.jpg")] {
-        assert_says(&folder.run(&format!("{ENDLESS} {flags} --stats stats.json"), 0), &["continuing from", &film]);
-        let [samples, traced] = ["samples", "traced_samples"].map(|key| folder.stats()[key].as_u64().unwrap());
-        assert!(traced == samples * PIXELS - total && folder.read(&film) == saved, "{flags}");
-    }
-    std::fs::remove_file(folder.path("out.jpg")).unwrap();
+    let names = ["a.png", "a.exr", "a.jpg", "a.hdr", "a.pfm", "a.ppm"];
+    let outputs = names.map(|name| format!("-o {name}")).join(" ");
+    let pictures = || names.map(|name| folder.read(name));
+    // No run here comes near the count that this film claims.
+    folder.run(&format!("{ENDLESS} --samples 1 --film best.film"), 0);
+    let best = burnish_cli::merge(&[folder.path("best.film")], &[], false).unwrap().labeled;
+    let mut picture = best.picture(&[]);
+    picture.recipe["samples"] = 3_000_000_000u64.into();
+    names.iter().for_each(|name| picture.save(folder.path(name)).unwrap());
+    let before = pictures();
 
-    let glance = format!("{ENDLESS} --samples 1");
-    assert!(folder.outcome(&glance) == Folder::new().outcome(&glance) && folder.read(&film) == saved);
-    finish(&folder, &film, "--quiet");
-    assert_eq!(folder.names(), ["out.exr", "out.png", "stats.json"]);
+    let interrupt = |flags: &str| {
+        let command = format!("{ENDLESS} {flags} {outputs} -o new.png --film a.film --checkpoint-every 1ms -q");
+        let child = start(&folder, folder.command(&command));
+        wait_until(|| held(&folder, "a.film").0 > 20 * PIXELS && folder.path("new.png").exists());
+        send(&child, &["TERM"]);
+        let printed = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        ["a.film", "new.png"].iter().for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
+        printed
+    };
+    for flags in ["--seed 0", "--seed 5 --max-bounces 7"] {
+        assert_says(&interrupt(flags), &["warning: a.png is left as it was", "3000000000 samples", "a.pfm is left"]);
+        assert!(pictures() == before, "{flags}");
+    }
+    folder.run(&format!("{ENDLESS} --samples 4 --shard 0/2 --film half.film"), 0);
+    assert_says(&folder.run("merge half.film --partial -o a.exr", 0), &["a.exr is left as it was"]);
+    assert!(pictures() == before);
+
+    interrupt("--set camera.fov=20");
+    assert!(pictures()[..4].iter().zip(&before).all(|(now, before)| now != before));
+    names.iter().for_each(|name| picture.save(folder.path(name)).unwrap());
+    folder.run(&format!("{ENDLESS} --samples 2 {outputs}"), 0);
+    assert!(pictures().iter().zip(&before).all(|(now, before)| now != before));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn the_same_command_continues_its_own_film_while_a_preview_runs_beside_it() {
-    let (folder, mut so_far) = (Folder::new(), 0);
-    for _ in 0..2 {
-        let child = start(&folder, folder.command(&format!("{ENDLESS} --checkpoint-every 10ms {OUTPUTS}")));
-        folder.run(&format!("{ENDLESS} --samples 1 --checkpoint-every 1ms -o out.jpg"), 0);
-        assert_says(&folder.run(&format!("{ENDLESS} {OUTPUTS}"), 1), &["in use by another process"]);
-        send(&child, &["TERM"]);
-        assert_eq!(child.wait_with_output().unwrap().status.code(), Some(143));
-        let [film] = &folder.names().into_iter().filter(|name| name.ends_with(".film")).collect::<Vec<_>>()[..] else {
-            panic!()
-        };
-        so_far += folder.stats()["traced_samples"].as_u64().unwrap();
-        assert_eq!(held(&folder, film).0, so_far);
-    }
+fn too_little_memory_for_the_images_is_found_before_the_render() {
+    let folder = Folder::new();
+    // The film takes 768 MB, and making a Radiance file of it 512 MB more.
+    let render = "render cornell --size 4000x4000 --samples 4000000000 --threads 1 -o a.hdr";
+    let mut command = in_shell("ulimit -v 1200000; export MALLOC_ARENA_MAX=1", render);
+    let output = command.current_dir(folder.path("")).output().unwrap();
+    assert_says(&String::from_utf8(output.stderr).unwrap(), &["not enough memory to make the images"]);
+    assert!(output.status.code() == Some(1) && folder.names().is_empty());
 }
 
 #[test]

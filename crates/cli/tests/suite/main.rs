@@ -1,6 +1,8 @@
 //! Whole renders, through the library and through the real binary.
 
 mod answers;
+#[cfg(unix)]
+mod automatic_films;
 mod book;
 mod cameras;
 mod changes;
@@ -8,6 +10,7 @@ mod command;
 mod denoising;
 mod diff;
 mod environments;
+mod exposure;
 mod film_refusals;
 mod films;
 mod gltf;
@@ -35,3 +38,5 @@ mod stopping;
 mod support;
 mod tev;
 mod textures;
+mod versions;
+mod warnings;

@@ -11,9 +11,11 @@ use crate::support::*;
 /// Stands for the binary, and makes each command quick.
 const QUICK: &str = r#"#!/bin/sh
 command=$1; shift
-case "$command $*" in
-  *--denoise*) [ -n "$BURNISH_OIDN" ] || exit 0;;
-esac
+# Without the denoiser, a command still writes the files that later ones read.
+for word; do
+  shift
+  [ "$word" = --denoise ] && [ -z "$BURNISH_OIDN" ] || set -- "$@" "$word"
+done
 case "$command $*" in
   *--tev*) set -- "$@" --size 4x4 --tev "$VIEWER";;
   render*--time*|render*--noise*) set -- "$@" --size 4x4 --samples 4;;
@@ -77,11 +79,9 @@ fn its_commands_run() {
     let mut count = 0;
     for (path, page) in pages() {
         let folder = folder();
-        std::fs::set_permissions(
-            folder.write("bin/burnish", QUICK).path("bin/burnish"),
-            PermissionsExt::from_mode(0o755),
-        )
-        .unwrap();
+        for (name, script) in [("bin/burnish", QUICK), ("bin/scontrol", "#!/bin/sh\n")] {
+            std::fs::set_permissions(folder.write(name, script).path(name), PermissionsExt::from_mode(0o755)).unwrap();
+        }
         let needs_other_tools =
             |line: &&str| ["cargo ", "micromamba ", "export ", "parallel "].iter().any(|tool| line.starts_with(tool));
         let lines: Vec<&str> =

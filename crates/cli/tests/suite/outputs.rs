@@ -87,7 +87,13 @@ fn a_render_never_replaces_its_own_texture() {
     folder.run("render mirror --size 4x4 -o wood.png", 0);
     let texture = folder.write("wood.toml", "environment = { type = \"image\", file = \"wood.png\" }").read("wood.png");
     assert_says(&folder.run("render wood.toml", 1), &["wood.png is one of the scene's own files"]);
-    assert_eq!(folder.read("wood.png"), texture);
+    let scene = folder.read("wood.toml");
+    for command in ["render", "slurm --shards 2 --dry-run"] {
+        for flags in ["--stats wood.png", "--stats wood.toml", "--film wood.png", "--film wood.toml"] {
+            assert_says(&folder.run(&format!("{command} wood.toml -o a.exr {flags}"), 1), &["wood."]);
+        }
+    }
+    assert!(folder.read("wood.png") == texture && folder.read("wood.toml") == scene);
 }
 
 #[cfg(unix)]
@@ -125,7 +131,7 @@ fn an_image_records_what_it_takes_to_make_it_again() {
         "seed": u64::MAX,
         "width": 9,
         "height": 7,
-        "max_bounces": 1024,
+        "max_bounces": burnish_core::scene::Settings::default().max_bounces,
         "filter": "blackman-harris",
         "shade": "path",
         "clamp": 0.1,
@@ -137,4 +143,54 @@ fn an_image_records_what_it_takes_to_make_it_again() {
         assert_says(&String::from_utf8_lossy(&folder.read(name)), &[&format!("burnish={text}")]);
         assert_says(&folder.run(&format!("info {name}"), 0), &[&text]);
     }
+}
+
+#[test]
+fn the_longest_names_are_written_and_longer_ones_refused_at_the_start() {
+    let folder = Folder::new();
+    for length in [247, 248, 250, 255] {
+        let [image, film, stats] = [".png", ".film", ".json"].map(|ending| "x".repeat(length - ending.len()) + ending);
+        for samples in [1, 2] {
+            folder.run(
+                &format!("render mirror --size 4x4 --samples {samples} -o {image} --film {film} --stats {stats}"),
+                0,
+            );
+        }
+        assert_says(&folder.run(&format!("info {image}"), 0), &["\"samples\":2"]);
+    }
+    assert_eq!(folder.names().len(), 12);
+    folder.run(&format!("render mirror --samples 4000000000 -o {}.png", "x".repeat(252)), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_its_permissions_and_a_new_one_gets_the_usual() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    let mode = |name| folder.path(name).metadata().unwrap().permissions().mode() & 0o777;
+    folder.write("old.png", "").write("usual", "");
+    std::fs::set_permissions(folder.path("old.png"), PermissionsExt::from_mode(0o640)).unwrap();
+    folder.run("render mirror --size 4x4 --samples 1 -o old.png -o new.png", 0);
+    assert_eq!([mode("old.png"), mode("new.png")], [0o640, mode("usual")]);
+}
+
+#[test]
+fn an_exr_of_a_crop_records_its_place_in_the_frame() {
+    let folder = Folder::new();
+    folder.run("render cornell --size 50x60 --samples 2 -o whole.exr", 0);
+    folder.run("render cornell --size 50x60 --samples 2 --crop 13,5,20,37 -o crop.exr --film a.film", 0);
+    folder.run("merge a.film -o merged.exr", 0);
+    assert!(folder.read("merged.exr") == folder.read("crop.exr"));
+    // As the format lays them out: the least x and y, and the greatest.
+    let window = |file: &str, name: &str| {
+        let bytes = folder.read(file);
+        let key = format!("{name}\0box2i\0\x10\0\0\0");
+        let at = bytes.windows(key.len()).position(|window| window == key.as_bytes()).unwrap() + key.len();
+        Vec::from_iter(bytes[at..at + 16].as_chunks().0.iter().map(|number| i32::from_le_bytes(*number)))
+    };
+    assert_eq!(window("crop.exr", "dataWindow"), [13, 5, 32, 41]);
+    assert_eq!(window("crop.exr", "displayWindow"), [0, 0, 49, 59]);
+    assert_eq!(window("whole.exr", "dataWindow"), [0, 0, 49, 59]);
+    let [whole, crop] = ["whole.exr", "crop.exr"].map(|name| folder.channels(name)["G"].clone());
+    assert!(crop.chunks(20).eq(whole.chunks(50).skip(5).take(37).map(|row| &row[13..33])));
 }

@@ -75,3 +75,22 @@ fn the_noise_estimate_is_near_the_true_error() {
         }
     }
 }
+
+#[test]
+fn shards_that_stopped_at_a_time_merge_into_any_format_and_go_on_to_a_noise_target() {
+    let folder = Folder::new();
+    let render = "render cornell --size 16x16";
+    for index in 0..12 {
+        folder.run(&format!("{render} --time 1ns --shard {index}/12 --film {index}.film"), 0);
+    }
+    let films = Vec::from_iter((0..12).map(|index| format!("{index}.film"))).join(" ");
+    folder.run(&format!("merge {films} --partial --film all.film -o a.png -o a.exr -o a.jpg -o a.hdr"), 0);
+    let indices = Vec::from_iter((0..12u64).map(|index| ((index << 32) / 12).to_string())).join(", ");
+    for name in ["a.png", "a.exr", "a.jpg", "a.hdr"] {
+        assert_says(&folder.run(&format!("info {name}"), 0), &[&format!("\"indices\":\"{indices}\"")]);
+    }
+    let plain = folder.outcome(&format!("{render} --noise 0.05")).samples;
+    let continued = folder.outcome(&format!("{render} --noise 0.05 --time 1m --film all.film")).samples;
+    assert_eq!(folder.stats()["stopped_by"], "noise");
+    assert!((plain / 3..plain * 3).contains(&continued), "{continued} against {plain}");
+}

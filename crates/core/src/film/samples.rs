@@ -42,12 +42,23 @@ impl Samples {
     }
 
     pub fn union(mut self, other: &Self) -> Self {
-        other.0.iter().for_each(|range| self.insert(range.clone()));
+        // Each insertion may move all later ranges, so many are merged in one pass instead.
+        const MOST_INSERTED: usize = 8;
+        if other.0.len() <= MOST_INSERTED {
+            other.0.iter().for_each(|range| self.insert(range.clone()));
+            return self;
+        }
+        let mut later = self.0.split_off(self.0.partition_point(|own| own.start < other.0[0].start));
+        later.extend_from_slice(&other.0);
+        later.sort_by_key(|range| range.start);
+        later.into_iter().for_each(|range| self.insert(range));
         self
     }
 
+    /// Its time follows the smaller of the two sets.
     pub fn intersection(&self, other: &Self) -> Self {
-        self.without(&self.without(other))
+        let (few, many) = if self.0.len() <= other.0.len() { (self, other) } else { (other, self) };
+        few.without(&few.without(many))
     }
 
     pub fn without(&self, other: &Self) -> Self {
@@ -88,16 +99,16 @@ impl FromIterator<Range<u64>> for Samples {
     }
 }
 
-/// Such as "0 to 15, 32".
+/// Such as "0 to 15, 32", in ASCII. The precision is the most ranges that are spelt out: 8 by default.
 impl fmt::Display for Samples {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MOST_SHOWN: usize = 8;
+        let most_shown = f.precision().unwrap_or(8);
         let show = |&Range { start, end }: &Range<u64>| match end - 1 {
             last if last == start => start.to_string(),
             last => format!("{start} to {last}"),
         };
-        let more = (self.0.len() > MOST_SHOWN).then(|| "…".into());
-        let parts: Vec<String> = self.0.iter().take(MOST_SHOWN).map(show).chain(more).collect();
+        let more = (self.0.len() > most_shown).then(|| "...".into());
+        let parts: Vec<String> = self.0.iter().take(most_shown).map(show).chain(more).collect();
         f.write_str(&if parts.is_empty() { "none".into() } else { parts.join(", ") })
     }
 }
@@ -111,6 +122,21 @@ mod tests {
 
     fn of_bits(bits: u32) -> Samples {
         (0..32).map(|step| step * 13 % 32).filter(|bit| bits >> bit & 1 == 1).map(|bit| bit..bit + 1).collect()
+    }
+
+    /// In quadratic time, this would take hours.
+    #[test]
+    fn a_million_ranges_are_merged() {
+        const COUNT: u64 = 1_000_000;
+        let mut even = Samples::default();
+        for index in 0..COUNT {
+            let added = Samples::from(2 * index..2 * index + 1);
+            assert!(even.intersection(&added).is_empty());
+            even = even.union(&added);
+        }
+        let odd = Samples::from(0..2 * COUNT).without(&even);
+        assert_eq!(odd.ranges().len() as u64, COUNT);
+        assert_eq!(even.union(&odd), (0..2 * COUNT).into());
     }
 
     #[test]

@@ -25,6 +25,8 @@ pub struct Settings {
     pub view: View,
     /// In stops. Like `view`, it applies to display formats only.
     pub exposure: f32,
+    /// The part of `exposure` that was chosen to suit the scene's lights. What a user asks for adds to it.
+    pub automatic_exposure: f32,
 }
 
 impl Settings {
@@ -34,6 +36,11 @@ impl Settings {
     pub const MAX_FILTER_RADIUS: f32 = 64.0;
     /// Either way.
     pub const MAX_EXPOSURE: f32 = 100.0;
+
+    /// The exposure when a user asks for these `stops` on top of an `automatic` one.
+    pub fn total_exposure(automatic: f32, stops: f32) -> f32 {
+        (automatic + stops).clamp(-Self::MAX_EXPOSURE, Self::MAX_EXPOSURE)
+    }
 
     /// The pixels that are rendered. The film and its tiles count from this region's corner.
     pub fn region(&self) -> Tile {
@@ -57,6 +64,7 @@ impl Default for Settings {
             clamp: None,
             view: View::Srgb,
             exposure: 0.0,
+            automatic_exposure: 0.0,
         }
     }
 }

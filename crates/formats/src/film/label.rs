@@ -9,6 +9,7 @@ use burnish_core::scene::{Filter, Named, Scene, Settings, Shade, View};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::fingerprint;
+use crate::Recipe;
 
 /// All that decides the value of each sample. Sums can be added only if this is the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +51,7 @@ impl Subject {
             samples: _,
             view: _,
             exposure: _,
+            automatic_exposure: _,
         } = scene.settings;
         let region = scene.settings.region();
         let crop =
@@ -78,6 +80,14 @@ impl Subject {
     /// Sixteen hexadecimal digits that stand for all of it.
     pub fn fingerprint(&self) -> String {
         blake3::hash(&serde_json::to_vec(self).expect("it is plain data")).to_hex()[..16].into()
+    }
+
+    /// What an image with this [recipe](Label::recipe) is of, if that is the same scene, with whatever settings.
+    pub fn with_settings_of(&self, recipe: &Recipe) -> Option<Self> {
+        let mut parts = recipe.clone();
+        parts.insert("scene".into(), self.scene.clone().into());
+        let subject: Self = serde_json::from_value(parts.into()).ok()?;
+        (*recipe.get("fingerprint")? == subject.fingerprint()).then_some(subject)
     }
 
     /// Each part's name and value, in words.
@@ -142,6 +152,9 @@ pub struct Label {
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub view: View,
     pub exposure: f32,
+    /// The part of `exposure` that was chosen to suit the scene's lights.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub automatic_exposure: f32,
     /// Those that were asked for. The film may have more: the denoiser's guides.
     #[serde(
         default,
@@ -155,7 +168,7 @@ pub struct Label {
 impl Label {
     /// For a render of the whole of this scene.
     pub fn of(scene: &Scene) -> Self {
-        let Settings { samples, view, exposure, .. } = scene.settings;
+        let Settings { samples, view, exposure, automatic_exposure, .. } = scene.settings;
         Self {
             subject: Subject::of(scene),
             estimators: vec![ESTIMATOR],
@@ -163,6 +176,7 @@ impl Label {
             split: None,
             view,
             exposure,
+            automatic_exposure,
             passes: Vec::new(),
         }
     }
@@ -187,7 +201,7 @@ impl Label {
     }
 
     /// What it takes to make an image of these samples again.
-    pub fn recipe(&self, coverage: &Coverage) -> serde_json::Map<String, serde_json::Value> {
+    pub fn recipe(&self, coverage: &Coverage) -> Recipe {
         let mut recipe = serde_json::json!({
             "version": env!("CARGO_PKG_VERSION"),
             "estimators": self.estimators,
@@ -195,7 +209,8 @@ impl Label {
             "samples": coverage.everywhere.count(),
         });
         if !coverage.everywhere.is_prefix() {
-            recipe["indices"] = coverage.everywhere.to_string().into();
+            // A JPEG's comment holds 64 kB, which is enough for this many ranges.
+            recipe["indices"] = format!("{:.2000}", coverage.everywhere).into();
         }
         if !coverage.is_even() {
             recipe["interrupted"] = true.into();
@@ -216,6 +231,7 @@ impl Label {
             && self.goal() <= Settings::MAX_SAMPLES
             && self.split.is_none_or(split_fits)
             && self.exposure.abs() <= Settings::MAX_EXPOSURE
+            && self.automatic_exposure.abs() <= Settings::MAX_EXPOSURE
             && !self.estimators.is_empty()
             && self.passes.is_sorted_by(|a, b| a < b)
             && self.passes.iter().all(|pass| Pass::OPTIONAL.contains(pass))
@@ -226,6 +242,10 @@ impl Label {
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct Name<T: Named>(#[serde(serialize_with = "write_name", deserialize_with = "read_name")] pub T);
+
+fn is_zero(number: &f32) -> bool {
+    *number == 0.0
+}
 
 fn write_names<S: Serializer>(passes: &[Pass], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(passes.iter().copied().map(Name))

@@ -111,7 +111,8 @@ fn expose(file: &File, scene: &mut Scene, is_without_studio: bool) {
     if is_alone {
         let stops = (libm::log2(gain) as f32).clamp(-Settings::MAX_EXPOSURE, Settings::MAX_EXPOSURE);
         scene.settings.exposure = stops;
-        file.note(format!("chose --exposure {stops:.1} to suit its lights; --light-scale 1 leaves them as they are"));
+        scene.settings.automatic_exposure = stops;
+        file.note(format!("chose an exposure of {stops:.1} to suit its lights; --exposure adds to it, and --light-scale 1 turns it off"));
     } else {
         scale_lights(scene, gain);
         file.note(format!("chose --light-scale {} to suit its lights; 1 leaves them as they are", gain as f32));

@@ -3,15 +3,17 @@
 mod encode;
 mod openexr;
 mod picture;
+mod recipe;
+mod temporary;
 mod view;
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use burnish_core::scene::Named;
-pub use picture::Picture;
+pub use picture::{Picture, Placement};
+pub use recipe::{Recipe, read_recipe};
 
 use crate::error::suggestion;
 use crate::{Error, files};
@@ -53,6 +55,24 @@ impl Format {
         encode::encode(self, picture, file)
     }
 
+    /// Whether its files hold a [`Recipe`].
+    pub fn has_recipe(self) -> bool {
+        !matches!(self, Self::Ppm | Self::Pfm)
+    }
+
+    /// About the most bytes for each pixel that encoding takes, beside a picture with this many channels.
+    pub fn working_bytes(self, channels: usize) -> usize {
+        match self {
+            Self::Pfm => 0,
+            Self::Ppm => 3,
+            Self::Jpeg => 6,
+            Self::Png => 12,
+            Self::Hdr => 20,
+            // The whole file is held, in a vector that grows by doubling.
+            Self::Exr => 2 * size_of::<f32>() * channels,
+        }
+    }
+
     /// Fails if the format cannot hold so large a picture.
     pub fn check_size(self, path: &Path, width: u32, height: u32) -> Result<(), Error> {
         if self == Self::Jpeg && width.max(height) > u16::MAX.into() {
@@ -71,7 +91,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// Finds out now whether the file can be written, and changes nothing.
+    /// Finds out now whether the file can be written. It only removes what killed processes left half written there.
     pub fn prepare(path: &Path) -> Result<Self, Error> {
         let target = || {
             let linked = path.read_link().map(|link| path.with_file_name("").join(link));
@@ -82,8 +102,9 @@ impl Output {
                 Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
                 Err(cause) => return Err(cause),
             }
-            AtomicWriteFile::open(&target)?.discard()?;
             let folder = Path::new(".").join(target.with_file_name("")).canonicalize()?;
+            temporary::remove_abandoned(&folder);
+            temporary::create(&folder)?.close()?;
             Ok(folder.join(target.file_name().unwrap_or_default()))
         };
         Ok(Self { path: path.into(), target: target().map_err(|cause| cannot_write(path, cause))? })
@@ -117,7 +138,7 @@ impl Output {
         let written = if !self.is_replaceable() {
             OpenOptions::new().write(true).open(&self.target).and_then(|file| buffered(&file))
         } else {
-            AtomicWriteFile::open(&self.target).and_then(|file| buffered(file.as_file()).and_then(|()| file.commit()))
+            temporary::replace(&self.target, buffered)
         };
         written.map_err(|cause| cannot_write(&self.path, cause))
     }

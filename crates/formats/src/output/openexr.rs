@@ -8,10 +8,12 @@ use exr::block::chunk::{Chunk, CompressedBlock, CompressedScanLineBlock};
 use exr::block::writer::ChunksWriter;
 use exr::meta::BlockDescription;
 use exr::meta::header::Header;
-use exr::prelude::{AttributeValue, ChannelDescription, Compression, LineOrder, SampleType, Text, f16};
+use exr::prelude::{
+    AttributeValue, ChannelDescription, Compression, IntegerBounds, LineOrder, SampleType, Text, Vec2, f16,
+};
 use rayon::prelude::*;
 
-use super::Picture;
+use super::{Picture, Placement};
 
 /// The rows in a block of ZIP compression.
 const BLOCK_ROWS: usize = 16;
@@ -36,13 +38,19 @@ pub fn encode(picture: &Picture) -> exr::error::Result<Vec<u8>> {
     let mut header = Header::new(Text::default(), (width, height), channels.iter().map(describe).collect())
         .with_encoding(Compression::ZIP16, BlockDescription::ScanLines, LineOrder::Increasing);
     header.own_attributes.layer_name = None;
+    if let Some(Placement { x, y, frame_width, frame_height }) = picture.placement {
+        let frame = IntegerBounds::from_dimensions((frame_width as usize, frame_height as usize));
+        header = header.with_position(Vec2(x as i32, y as i32)).with_display_window(frame);
+    }
+    let top = header.own_attributes.layer_position.y();
     // The crate writes such attributes in no fixed order, so there is only one.
     let recipe = picture.recipe_text(false).and_then(Text::new_or_none);
     header.own_attributes.other.extend(recipe.map(|text| ("burnish".into(), AttributeValue::Text(text))));
 
     let chunk = |block: usize| {
         let rows = block * BLOCK_ROWS..height.min((block + 1) * BLOCK_ROWS);
-        let (y_coordinate, compressed_pixels_le) = (rows.start as i32, zip(lines(&channels, rows, width)));
+        let y_coordinate = top + rows.start as i32;
+        let compressed_pixels_le = zip(lines(&channels, rows, width));
         let compressed_block =
             CompressedBlock::ScanLine(CompressedScanLineBlock { y_coordinate, compressed_pixels_le });
         (block, Chunk { layer_index: 0, compressed_block })

@@ -5,7 +5,7 @@ use std::path::Path;
 use burnish_core::film::{Film, Pass};
 use burnish_core::scene::View;
 
-use super::{Format, Output};
+use super::{Format, Output, Recipe, recipe};
 use crate::Error;
 
 /// Linear radiance in rows from the top, and how files are to hold it.
@@ -26,14 +26,35 @@ pub struct Picture {
     /// In stops, for the same.
     pub exposure: f32,
     /// What it takes to make it again. PNG, JPEG, HDR and EXR record this.
-    pub recipe: serde_json::Map<String, serde_json::Value>,
+    pub recipe: Recipe,
+    /// For EXR, if the picture is a crop.
+    pub placement: Option<Placement>,
+}
+
+/// Where a crop lies in its frame, in pixels from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placement {
+    pub x: u32,
+    pub y: u32,
+    pub frame_width: u32,
+    pub frame_height: u32,
 }
 
 impl Picture {
     /// An opaque one, in the sRGB view.
     pub fn new(width: u32, height: u32, pixels: Vec<[f32; 3]>) -> Self {
-        let (passes, recipe) = Default::default();
-        Self { width, height, pixels, alpha: None, passes, half: false, view: View::Srgb, exposure: 0.0, recipe }
+        Self {
+            width,
+            height,
+            pixels,
+            alpha: None,
+            passes: Vec::new(),
+            half: false,
+            view: View::Srgb,
+            exposure: 0.0,
+            recipe: Recipe::new(),
+            placement: None,
+        }
     }
 
     /// With the film's alpha, and those of these passes that it has.
@@ -54,6 +75,6 @@ impl Picture {
             recipe.insert("view".into(), burnish_core::scene::Named::name(self.view).into());
             recipe.insert("exposure".into(), f64::from(self.exposure).into());
         }
-        Some(serde_json::Value::from(recipe).to_string())
+        Some(recipe::to_text(recipe))
     }
 }

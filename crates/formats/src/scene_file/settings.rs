@@ -47,6 +47,10 @@ pub fn read(table: &Table, usual: Settings) -> Result<Settings> {
         transparent: table.or("transparent", usual.transparent, Value::flag)?,
         clamp: table.or("clamp", usual.clamp, |value| Ok(Some(value.number(POSITIVE)? as f32)))?,
         view: table.or("view", usual.view, Value::named)?,
-        exposure: table.number("exposure", usual.exposure.into(), -most_stops..=most_stops)? as f32,
+        exposure: Settings::total_exposure(
+            usual.automatic_exposure,
+            table.number("exposure", 0.0, -most_stops..=most_stops)? as f32,
+        ),
+        automatic_exposure: usual.automatic_exposure,
     })
 }

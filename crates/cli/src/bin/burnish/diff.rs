@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use burnish_cli::{Sources, check_apart};
 use burnish_core::color::{Rgb, srgb_to_linear};
 use burnish_core::scene::Encoding;
 use burnish_formats::film::FilmFile;
@@ -12,8 +13,9 @@ use burnish_formats::{Output, Picture, Stored};
 use rayon::prelude::*;
 
 use crate::arguments::{Diff, Metric};
-use crate::paths::check_apart;
-use crate::{start_threads, tell, words};
+use crate::console::Console;
+use crate::process::start_threads;
+use crate::words;
 
 const TOO_DIFFERENT: u8 = 3;
 /// Added to the reference's square, so that pixels near black do not rule the relative error.
@@ -41,7 +43,7 @@ pub fn run(arguments: &Diff) -> Result<ExitCode> {
         .iter()
         .map(|(output, _)| (output, "the heat map"))
         .chain(json.iter().map(|json| (json, "the figures")));
-    check_apart(outputs, (&sources, "the images to compare"))?;
+    check_apart(outputs, Sources { paths: &sources, description: "the images to compare" })?;
     start_threads(None)?;
 
     let [image, reference] = read(inputs.map(PathBuf::as_path))?;
@@ -86,7 +88,8 @@ pub fn run(arguments: &Diff) -> Result<ExitCode> {
     });
     json.map(|json| json.write(|file| writeln!(file, "{figures:#}"))).transpose()?;
     if not_finite > 0 {
-        tell(format_args!("warning: {} infinite or not a number", words::count(not_finite, "pixel")));
+        Console::new(arguments.quiet)
+            .warn(format_args!("{} infinite or not a number", words::count(not_finite, "pixel")));
     }
     if !arguments.quiet {
         // The verdict counts even if nobody reads the figures.
@@ -104,7 +107,7 @@ fn read(paths: [&Path; 2]) -> Result<[Picture; 2]> {
     let picture = |index: usize| match &stored[index] {
         Some(image) => Ok(image.picture(if are_integers { Encoding::Linear } else { Encoding::Srgb })),
         None => {
-            burnish_cli::merge(&[paths[index].into()], &[], false).map(|merged| Picture::of(&merged.reel.film, &[]))
+            burnish_cli::merge(&[paths[index].into()], &[], false).map(|merged| Picture::of(&merged.labeled.film, &[]))
         }
     };
     let pictures = [picture(0)?, picture(1)?];

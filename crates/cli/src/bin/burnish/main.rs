@@ -1,12 +1,11 @@
 //! The `burnish` command.
 
 mod arguments;
-mod destinations;
+mod console;
 mod diff;
 mod info;
-mod keeper;
 mod merge;
-mod paths;
+mod process;
 mod progress;
 mod reference;
 mod render;
@@ -16,11 +15,10 @@ mod slurm;
 mod tev;
 mod words;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use arguments::Command;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
@@ -52,27 +50,7 @@ fn main() -> ExitCode {
         if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;
         }
-        tell(format_args!("error: {error:#}"));
+        console::tell(format_args!("error: {error:#}"));
         ExitCode::FAILURE
     })
-}
-
-/// Writes a line to standard error. A terminal that has gone away must not end a render, as `eprintln!` would.
-fn tell(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{message}");
-}
-
-fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let start = Instant::now();
-    (work(), start.elapsed())
-}
-
-/// Starts the threads that load, build and render, and returns how many there are.
-fn start_threads(asked: Option<u16>) -> Result<usize> {
-    let threads = asked.map_or_else(burnish_cli::granted_cores, usize::from);
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build_global()
-        .with_context(|| format!("cannot start {threads} threads"))?;
-    Ok(threads)
 }

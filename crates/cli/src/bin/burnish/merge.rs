@@ -2,52 +2,65 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use burnish_cli::{Merged, Reel, Vault};
+use anyhow::{Result, bail};
+use burnish_cli::{LockedFilm, Merged, Sources, check_nothing_is_lost};
 use burnish_formats::Format;
 use burnish_formats::film::FilmFile;
 
 use crate::arguments::Merge;
-use crate::destinations::{Destinations, report, warn_of_dropped};
+use crate::console::{Console, fail_if_any};
+use crate::process::start_threads;
 use crate::signals::Signals;
-use crate::{start_threads, tell, words};
+use crate::words;
 
 pub fn run(arguments: &Merge) -> Result<()> {
     let signals = Signals::catch()?;
+    let console = Console::new(arguments.quiet);
     start_threads(arguments.threads)?;
-    let mut destinations = Destinations::prepare(&images(arguments), &arguments.images, None)?;
-    let vault = arguments.film.as_deref().map(Vault::claim).transpose()?;
-    let Merged { mut reel, gaps } = burnish_cli::merge(&arguments.films, &destinations.passes, arguments.mix_versions)?;
+    let mut outputs = arguments.images.prepare(&images(arguments), None)?;
+    let locked = arguments.film.as_deref().map(LockedFilm::claim).transpose()?;
+    let Merged { mut labeled, gaps, mut warnings } =
+        burnish_cli::merge(&arguments.films, &outputs.passes, arguments.mix_versions)?;
     if let Some(gaps) = gaps.as_ref().filter(|_| !arguments.partial) {
         bail!("{gaps}; --partial takes the samples that there are");
     }
-    (reel.label.view, reel.label.exposure) = arguments.look.or(reel.label.view, reel.label.exposure);
-    if destinations.passes.is_empty() {
-        destinations.passes = reel.label.passes.clone();
+    let label = &mut labeled.label;
+    label.view = arguments.look.view(label.view);
+    label.exposure = arguments.look.exposure(label.exposure, label.automatic_exposure);
+    if outputs.passes.is_empty() {
+        outputs.passes = label.passes.clone();
     }
-    let sources: Vec<PathBuf> = arguments.films.iter().filter_map(|film| film.canonicalize().ok()).collect();
-    destinations.check(reel.label.subject.region(), vault.as_ref().map(Vault::output), (&sources, "the films"))?;
-    if let Some(old) = vault
-        .as_ref()
-        .map(Vault::output)
-        .filter(|old| old.path().exists() && !sources.iter().any(|source| source == old.target()))
-    {
-        check_nothing_is_lost(old.path(), &reel)?;
+    // No image replaces a film, but the merged film may replace one that went into it.
+    let film = locked.as_ref().map(LockedFilm::output);
+    outputs.check(label.subject.region(), film, Sources::default())?;
+    let is_merged =
+        |target: &Path| arguments.films.iter().any(|film| film.canonicalize().is_ok_and(|film| film == target));
+    if let Some(old) = film.filter(|old| old.path().exists() && !is_merged(old.target())) {
+        check_nothing_is_lost(old.path(), &labeled)?;
     }
 
+    if let Some(gaps) = gaps {
+        warnings.push(gaps);
+        warnings.extend(outputs.spare_better_images(&labeled));
+    }
+    warnings.extend(locked.as_ref().and_then(LockedFilm::warning));
+    warnings.into_iter().chain(outputs.warnings(&labeled)).for_each(|text| console.warn(text));
+    console.warn_of_dropped(&labeled.film);
+    outputs.note().into_iter().for_each(|text| console.note(text));
+
     signals.defer();
-    let mut failures = Vec::from_iter(vault.and_then(|vault| vault.save(&reel).err()));
-    failures.extend(destinations.write(&reel));
-    report(&failures)?;
-    warn_of_dropped(&reel);
-    if !arguments.quiet {
-        gaps.into_iter().chain(destinations.shortfalls(&reel)).for_each(|note| tell(format_args!("note: {note}")));
-        let names = words::paths(destinations.names().chain(arguments.film.as_deref()));
-        tell(format_args!(
+    let mut failures = Vec::from_iter(locked.and_then(|locked| locked.save(&labeled).err()));
+    outputs.check_memory(&labeled).or_else(|cause| fail_if_any(&failures).and(Err(cause.into())))?;
+    failures.extend(outputs.write(&labeled));
+    fail_if_any(&failures)?;
+    let names = words::paths(outputs.paths().chain(arguments.film.as_deref()));
+    if !names.is_empty() {
+        let film = &labeled.film;
+        console.summary(format_args!(
             "{names}: {}x{}, {}",
-            reel.film.width(),
-            reel.film.height(),
-            words::coverage(&reel.film.coverage())
+            film.width(),
+            film.height(),
+            words::coverage(&film.coverage())
         ));
     }
     Ok(())
@@ -63,17 +76,4 @@ fn images(arguments: &Merge) -> Vec<(PathBuf, Format)> {
     arguments
         .images
         .usual(Path::new(name.unwrap_or("merged".as_ref())), shows_passes || !arguments.images.passes().is_empty())
-}
-
-fn check_nothing_is_lost(path: &Path, reel: &Reel) -> Result<()> {
-    let old = FilmFile::open(path)?;
-    let is_contained = old.label.subject == reel.label.subject
-        && old.passes().iter().all(|old| reel.film.passes().any(|pass| pass == *old))
-        && old.inspect()?.coverage.somewhere.without(&reel.film.coverage().everywhere).is_empty();
-    ensure!(
-        is_contained,
-        "{} holds samples or passes that the merged films do not, which would be lost; merge it too, or name another film",
-        path.display()
-    );
-    Ok(())
 }

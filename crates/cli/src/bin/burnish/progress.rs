@@ -4,10 +4,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use burnish_cli::{Goal, Reel};
+use burnish_cli::{Goal, LabeledFilm};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{tell, words};
+use crate::console::tell;
+use crate::words;
 
 const REDRAW: Duration = Duration::from_millis(100);
 /// Lines come at doubling intervals between these, so that a night's log stays short.
@@ -16,7 +17,7 @@ const RAREST_LINES: Duration = Duration::from_secs(60);
 const BAR_STEPS: f64 = 1000.0;
 
 pub struct Progress<'a> {
-    reel: &'a Reel,
+    labeled: &'a LabeledFilm,
     goal: &'a Goal,
     start: Instant,
     bar: Option<ProgressBar>,
@@ -28,16 +29,16 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(reel: &'a Reel, goal: &'a Goal) -> Self {
+    pub fn new(labeled: &'a LabeledFilm, goal: &'a Goal) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {msg}").expect("the template is valid");
         let bar = Some(ProgressBar::new(BAR_STEPS as u64).with_style(style)).filter(|bar| !bar.is_hidden());
         let next = Mutex::new(if bar.is_some() { REDRAW } else { FIRST_LINE });
         Self {
-            reel,
+            labeled,
             goal,
             start: Instant::now(),
             bar,
-            earlier: reel.film.total_samples(),
+            earlier: labeled.film.total_samples(),
             done: AtomicU64::new(0),
             next,
         }
@@ -74,9 +75,9 @@ impl<'a> Progress<'a> {
 
     /// Until the first limit is likely to be reached.
     fn seconds_left(&self, done: u64, elapsed: Duration) -> Option<f64> {
-        let (Goal { samples, deadline, noise }, film) = (self.goal, &self.reel.film);
+        let (Goal { samples, deadline, noise }, film) = (self.goal, &self.labeled.film);
         let most = samples.end - samples.start;
-        let count = noise.map_or(Some(most), |target| Some(self.reel.gauge().samples_for(target)?.min(most)));
+        let count = noise.map_or(Some(most), |target| Some(self.labeled.gauge().samples_for(target)?.min(most)));
         let to_do = |count: u64| {
             (count * u64::from(film.width()) * u64::from(film.height())).saturating_sub(self.earlier + done)
         };

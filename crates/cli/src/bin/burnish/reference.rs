@@ -9,7 +9,7 @@ use burnish_scenes::{Example, FILES};
 use clap::CommandFactory;
 
 use crate::arguments::Command;
-use crate::tell;
+use crate::console::tell;
 
 pub fn scenes(name: Option<&str>) -> Result<()> {
     let mut out = io::stdout().lock();

@@ -1,13 +1,16 @@
 //! `burnish render`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use burnish_cli::{Denoiser, Effort, Ending, Goal, Options, Reel};
+use burnish_cli::{
+    BaseFilm, CheckpointOptions, Checkpointer, Denoiser, Effort, Ending, Goal, LabeledFilm, Opened, Options, Outputs,
+    ResumeOptions, Sources,
+};
 use burnish_core::World;
 use burnish_core::film::Pass;
 use burnish_core::scene::Named;
@@ -15,18 +18,20 @@ use burnish_formats::film::{Label, Split};
 use burnish_formats::{Error, Loaded};
 
 use crate::arguments::Render;
-use crate::destinations::{Destinations, report, warn_of_dropped};
-use crate::keeper::Keeper;
+use crate::console::{Console, fail_if_any, tell};
+use crate::process::{release_freed_memory, start_threads, timed};
 use crate::progress::Progress;
 use crate::signals::Signals;
 use crate::tev::Viewer;
-use crate::{start_threads, tell, timed, words};
+use crate::words;
 
 pub fn run(arguments: &Render) -> Result<ExitCode> {
-    let (start, signals) = (Instant::now(), Signals::catch()?);
+    let start = Instant::now();
+    let signals = Signals::catch()?;
+    let console = Console::new(arguments.quiet);
     let threads = start_threads(arguments.threads)?;
-    let destinations = Destinations::prepare(&arguments.outputs(), &arguments.images, arguments.stats.as_deref())?;
-    let Prepared { world, label, passes, sources, load_time, build_time } = prepare(arguments)?;
+    let outputs = arguments.images.prepare(&arguments.outputs(), arguments.stats.as_deref())?;
+    let Prepared { world, label, passes, sources, load_time, build_time } = prepare(arguments, &console)?;
 
     signals.defer();
     let goal = Goal {
@@ -34,36 +39,23 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         deadline: arguments.time.and_then(|time| start.checked_add(time)),
         noise: arguments.noise,
     };
-    let (keeper, reel) = Keeper::open(arguments, label, &passes, &world, start)?;
-    destinations.check(world.settings().region(), keeper.output(), (&sources, "the scene's own files"))?;
-    destinations.shortfalls(&reel).for_each(|text| arguments.note(text));
-    let session = Session { arguments, destinations, keeper, reel: Arc::new(reel) };
+    let Opened { checkpointer, labeled, notes, warnings } = open_film(arguments, &world, label, &passes, start)?;
+    let region = world.settings().region();
+    outputs.check(region, checkpointer.output(), Sources::of_scene(&sources))?;
+    outputs.check_memory(&labeled)?;
+    notes.iter().map(String::as_str).chain(outputs.note()).for_each(|text| console.note(text));
+    warnings.into_iter().chain(outputs.warnings(&labeled)).for_each(|text| console.warn(text));
+
+    let session = Session { arguments, console: &console, outputs, checkpointer, labeled: Arc::new(labeled) };
     session.tell_of_earlier_work(&goal);
-    let show = |address| Viewer::start(address, session.names(), session.reel.clone(), arguments.quiet);
+    let show = |address| Viewer::start(address, session.names(), session.labeled.clone(), arguments.quiet);
     let mut viewer = arguments.tev.clone().map(show).transpose()?;
     let (outcome, render_time) = timed(|| session.render(&world, &goal, &signals));
     viewer.iter_mut().for_each(Viewer::end);
     let (ending, effort) = outcome?;
 
-    let region = world.settings().region();
-    let (samples, noise) = (session.reel.film.samples(), session.reel.noise());
-    let stats = serde_json::json!({
-        "width": region.width,
-        "height": region.height,
-        "samples": samples,
-        "seed": world.settings().seed,
-        "threads": threads,
-        "simd": arguments.work.simd.name(),
-        "rays": effort.rays,
-        "traced_samples": effort.samples,
-        "dropped_samples": session.reel.film.dropped().count,
-        "stopped_by": words::ending(ending),
-        "noise": noise,
-        "fingerprint": session.reel.label.subject.fingerprint(),
-        "load_seconds": load_time.as_secs_f64(),
-        "build_seconds": build_time.as_secs_f64(),
-        "render_seconds": render_time.as_secs_f64(),
-    });
+    let samples = session.labeled.film.samples();
+    let noise = session.labeled.noise();
     let summary = format!(
         "{}: {}x{}, {}{}{} in {} ({} samples/s, {} rays/s, {}, {})",
         session.names(),
@@ -78,14 +70,35 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         words::count(threads, "thread"),
         arguments.work.simd.name(),
     );
-    warn_of_dropped(&session.reel);
-    match ending {
-        Ending::Stopped => session.suspend(&stats)?,
-        _ => session.finish(effort, &stats)?,
+    console.warn_of_dropped(&session.labeled.film);
+    let mut failures =
+        if ending == Ending::Stopped { session.save_unfinished() } else { session.save_finished(effort) };
+    let Session { outputs, checkpointer, labeled, .. } = session;
+    if ending != Ending::Stopped {
+        let is_complete = ending == Ending::Samples && failures.is_empty();
+        close_film(checkpointer, is_complete, &console);
     }
-    if !arguments.quiet {
-        tell(summary);
-    }
+
+    failures.extend(outputs.write_stats(&serde_json::json!({
+        "width": region.width,
+        "height": region.height,
+        "samples": samples,
+        "seed": world.settings().seed,
+        "threads": threads,
+        "simd": arguments.work.simd.name(),
+        "rays": effort.rays,
+        "traced_samples": effort.samples,
+        "dropped_samples": labeled.film.dropped().count,
+        "stopped_by": words::ending(ending),
+        "noise": noise,
+        "fingerprint": labeled.label.subject.fingerprint(),
+        "warnings": *console.warnings(),
+        "load_seconds": load_time.as_secs_f64(),
+        "build_seconds": build_time.as_secs_f64(),
+        "render_seconds": render_time.as_secs_f64(),
+    })));
+    fail_if_any(&failures)?;
+    console.summary(summary);
     Ok(signals.status().filter(|_| ending == Ending::Stopped).map_or(ExitCode::SUCCESS, ExitCode::from))
 }
 
@@ -99,55 +112,76 @@ struct Prepared {
     build_time: Duration,
 }
 
-fn prepare(arguments: &Render) -> Result<Prepared> {
+fn prepare(arguments: &Render, console: &Console) -> Result<Prepared> {
     let (loaded, load_time) = timed(|| arguments.load());
-    let Loaded { scene, notes, warnings, mut sources } = loaded?;
-    warnings.iter().for_each(|text| tell(format_args!("warning: {text}")));
-    notes.iter().for_each(|text| arguments.note(text));
+    let Loaded { scene, notes, warnings, sources } = loaded?;
     let ((world, mut label), build_time) = timed(|| rayon::join(|| World::new(&scene), || arguments.label(&scene)));
     let world = world.with_context(|| arguments.source.scene.display().to_string())?;
     drop(scene);
     release_freed_memory();
-    words::hidden_lights(world.summary()).for_each(|text| arguments.note(text));
+    console.tell_of_scene(&notes, &warnings, world.summary());
     let guides = Denoiser::GUIDES.into_iter().filter(|_| arguments.images.denoise);
     let mut passes: Vec<Pass> = label.passes.iter().copied().chain(guides).collect();
     if let Some((index, shards)) = arguments.shard {
-        let base = arguments.extend.as_deref();
-        let from;
-        (from, passes) =
-            base.map_or(Ok((0, passes)), |base| burnish_cli::extended_film(base, &label, arguments.mix_versions))?;
-        label.split = Some(Split { shards, from: from.min(label.goal()), index: Some(index) });
-        sources.extend(base.and_then(|base| base.canonicalize().ok()));
+        let mut from = 0;
+        if let Some(path) = &arguments.extend {
+            let base = BaseFilm::read(path, &label, &world, arguments.mix_versions)?;
+            base.warning.iter().for_each(|text| console.warn(text));
+            from = base.samples.min(label.goal());
+            passes = base.passes;
+        }
+        label.split = Some(Split { shards, from, index: Some(index) });
     }
     Ok(Prepared { world, label, passes, sources, load_time, build_time })
 }
 
-/// glibc would keep what loading and building have freed, tens of bytes a triangle, for the whole render.
-#[allow(unsafe_code)]
-fn release_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `malloc_trim` takes no pointer, is thread-safe, and touches only memory that is free.
-    unsafe {
-        libc::malloc_trim(0);
+fn open_film(arguments: &Render, world: &World, label: Label, passes: &[Pass], start: Instant) -> Result<Opened> {
+    let file_name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let outputs = Vec::from_iter(arguments.outputs().iter().map(|(path, _)| file_name(path)));
+    let shown = Vec::from_iter(label.passes.iter().map(|pass| pass.name()));
+    let options = CheckpointOptions {
+        film: arguments.film.as_deref(),
+        first_output: &arguments.first_output(),
+        tag: &burnish_cli::tag((outputs, shown, label.samples, arguments.time, arguments.noise)),
+        passes,
+        interval: arguments.checkpoint_every,
+        start,
+        resume: ResumeOptions { mix_versions: arguments.mix_versions, with_gauge: arguments.noise.is_some() },
+    };
+    Ok(Checkpointer::open(world, label, &options)?)
+}
+
+/// Tells of an automatic film that stays. A render `is_complete` if it has reached its count and written its images.
+fn close_film(checkpointer: Checkpointer, is_complete: bool, console: &Console) {
+    let path = checkpointer.path().to_owned();
+    let is_automatic = checkpointer.is_automatic();
+    if is_complete {
+        checkpointer.finish();
+    }
+    if is_automatic && path.exists() {
+        let uses = "the next render of this picture continues from it, and `burnish merge` makes images of it";
+        console.note(format_args!("{} stays until you delete it; {uses}", path.display()));
     }
 }
 
-/// A reel, and the files that it goes to.
+/// A film, and the files that it goes to.
 struct Session<'a> {
     arguments: &'a Render,
-    destinations: Destinations,
-    keeper: Keeper,
-    reel: Arc<Reel>,
+    console: &'a Console,
+    outputs: Outputs,
+    checkpointer: Checkpointer,
+    labeled: Arc<LabeledFilm>,
 }
 
 impl Session<'_> {
     fn names(&self) -> String {
-        let film = Some(self.keeper.path()).filter(|_| !self.keeper.is_automatic());
-        words::paths(self.destinations.names().chain(film))
+        let film = Some(self.checkpointer.path()).filter(|_| !self.checkpointer.is_automatic());
+        words::paths(self.outputs.paths().chain(film))
     }
 
     fn tell_of_earlier_work(&self, goal: &Goal) {
-        let (coverage, film) = (self.reel.film.coverage(), self.keeper.source().display());
+        let Some(film) = self.checkpointer.source().map(Path::display) else { return };
+        let coverage = self.labeled.film.coverage();
         let held = words::count(coverage.everywhere.count(), "sample");
         if !coverage.somewhere.without(&goal.samples.clone().into()).is_empty() {
             let most = coverage.somewhere.end();
@@ -157,26 +191,26 @@ impl Session<'_> {
                 goal.samples.end
             ));
         } else if !coverage.somewhere.is_empty() {
-            self.arguments.note(format_args!("continuing from {film}, which holds {}", words::coverage(&coverage)));
+            self.console.note(format_args!("continuing from {film}, which holds {}", words::coverage(&coverage)));
         }
     }
 
     fn render(&self, world: &World, goal: &Goal, signals: &Signals) -> Result<(Ending, Effort)> {
-        let progress = (!self.arguments.quiet).then(|| Progress::new(&self.reel, goal));
+        let progress = (!self.arguments.quiet).then(|| Progress::new(&self.labeled, goal));
         let is_failing = AtomicBool::new(false);
         let checkpoint = || {
-            let failures = self.save_so_far();
+            let failures = self.save_checkpoint();
             // Once is enough, until one has worked again.
             if !is_failing.swap(!failures.is_empty(), Ordering::Relaxed) {
-                failures.iter().for_each(|cause| {
-                    tell(format_args!("warning: a checkpoint failed, and the render goes on: {cause}"))
-                });
+                for cause in failures {
+                    self.console.warn(format_args!("a checkpoint failed, and the render goes on: {cause}"));
+                }
             }
         };
         let after_job = |samples| {
             progress.iter().for_each(|progress| progress.advance(samples));
             if signals.status().is_none() {
-                self.keeper.when_due(checkpoint);
+                self.checkpointer.when_due(checkpoint);
             }
         };
         let options = Options {
@@ -184,45 +218,33 @@ impl Session<'_> {
             should_stop: &|| signals.status().is_some(),
             ..self.arguments.work.options()
         };
-        Ok(goal.pursue(world, &self.reel, &options)?)
+        Ok(goal.pursue(world, &self.labeled, &options)?)
     }
 
-    /// The film comes first, since the pictures can be made again from it.
-    fn save_so_far(&self) -> Vec<Error> {
-        self.keeper.save(&self.reel).err().into_iter().chain(self.destinations.refresh(&self.reel)).collect()
+    /// The film always comes first: the images can be made again from it, and the process may not survive making them.
+    fn save_checkpoint(&self) -> Vec<Error> {
+        let failure = self.checkpointer.save(&self.labeled).err();
+        failure.into_iter().chain(self.outputs.write_checkpoint(&self.labeled)).collect()
     }
 
-    fn suspend(self, stats: &serde_json::Value) -> Result<()> {
-        let saved = self.keeper.is_worth_saving().then(|| self.keeper.save(&self.reel));
-        let is_whole = self.reel.film.samples() > 0;
-        let images =
-            if is_whole { self.destinations.write_quickly(&self.reel) } else { self.destinations.refresh(&self.reel) };
-        match saved {
-            Some(Ok(())) => tell(format_args!("saved {}; run the same command again to continue", self.keeper.path().display())),
-            None => self.arguments.note("a render of under a minute keeps no film, so the same command starts again; with --film it would continue"),
-            Some(Err(_)) => {}
+    fn save_unfinished(&self) -> Vec<Error> {
+        let mut failures = Vec::new();
+        if !self.checkpointer.is_worth_saving() {
+            self.console.note(
+                "a render of under a minute keeps no film, so the same command starts again; with --film it would continue",
+            );
+        } else if let Err(failure) = self.checkpointer.save(&self.labeled) {
+            failures.push(failure);
+        } else {
+            tell(format_args!("saved {}; run the same command again to continue", self.checkpointer.path().display()));
         }
-        let failures =
-            saved.and_then(Result::err).into_iter().chain(images).chain(self.destinations.write_stats(stats));
-        report(&failures.collect::<Vec<_>>())
+        failures.extend(self.outputs.write_unfinished(&self.labeled, |text| self.console.warn(text)));
+        failures
     }
 
-    fn finish(self, effort: Effort, stats: &serde_json::Value) -> Result<()> {
-        let has_news = effort.samples > 0 || !self.keeper.path().exists();
-        let saved = (has_news && !self.keeper.is_automatic()).then(|| self.keeper.save(&self.reel));
-        if self.keeper.is_automatic() && self.keeper.is_worth_saving() && self.destinations.denoises() {
-            // The denoiser takes time and memory, and the process may not survive it.
-            let _ = self.keeper.save(&self.reel);
-        }
-        let mut failures = self.destinations.write(&self.reel);
-        if self.keeper.is_automatic() {
-            if failures.is_empty() {
-                self.keeper.discard(&self.reel);
-            } else if self.keeper.is_worth_saving() && self.keeper.save(&self.reel).is_ok() {
-                tell(format_args!("saved {}; `burnish merge` makes pictures of it", self.keeper.path().display()));
-            }
-        }
-        failures.extend(saved.and_then(Result::err).into_iter().chain(self.destinations.write_stats(stats)));
-        report(&failures)
+    fn save_finished(&self, effort: Effort) -> Vec<Error> {
+        let has_news = effort.samples > 0 || self.checkpointer.source() != Some(self.checkpointer.path());
+        let saved = (has_news && self.checkpointer.is_worth_saving()).then(|| self.checkpointer.save(&self.labeled));
+        saved.and_then(Result::err).into_iter().chain(self.outputs.write(&self.labeled)).collect()
     }
 }

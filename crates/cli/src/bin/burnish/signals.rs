@@ -51,5 +51,15 @@ fn ending() -> impl Iterator<Item = c_int> {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(consts::SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     };
-    [consts::SIGINT, consts::SIGTERM, consts::SIGUSR1].into_iter().chain((!is_under_nohup).then_some(consts::SIGHUP))
+    // Batch systems send the later ones as warnings, or at a limit.
+    let always = [
+        consts::SIGINT,
+        consts::SIGTERM,
+        consts::SIGQUIT,
+        consts::SIGUSR1,
+        consts::SIGUSR2,
+        consts::SIGXCPU,
+        consts::SIGALRM,
+    ];
+    always.into_iter().chain((!is_under_nohup).then_some(consts::SIGHUP))
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use burnish_cli::Reel;
+use burnish_cli::LabeledFilm;
 use burnish_core::film::{BLOCK, Film};
 use tev_client::{PacketCreateImage, PacketUpdateImage, TevClient};
 
-use crate::{tell, timed};
+use crate::console::tell;
+use crate::process::timed;
 
 const CHANNELS: [&str; 3] = ["R", "G", "B"];
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -28,14 +29,14 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn start(address: String, name: String, reel: Arc<Reel>, is_quiet: bool) -> io::Result<Self> {
+    pub fn start(address: String, name: String, labeled: Arc<LabeledFilm>, is_quiet: bool) -> io::Result<Self> {
         let ((rendering, has_ended), (is_alive, streaming)) = (mpsc::channel(), mpsc::channel());
         std::thread::Builder::new().spawn(move || {
             let (_is_alive, mut client, mut pause, mut is_quiet) = (is_alive, None, FIRST_PAUSE, is_quiet);
             loop {
                 let is_last = has_ended.recv_timeout(pause) != Err(RecvTimeoutError::Timeout);
-                let connected = client.take().map_or_else(|| connect(&address, &name, &reel.film), Ok);
-                match connected.and_then(|mut client| Ok((send(&mut client, &name, &reel.film)?, client))) {
+                let connected = client.take().map_or_else(|| connect(&address, &name, &labeled.film), Ok);
+                match connected.and_then(|mut client| Ok((send(&mut client, &name, &labeled.film)?, client))) {
                     Ok((took, open)) => (client, pause) = (Some(open), LEAST_PAUSE.max(took * PAUSE_PER_PICTURE)),
                     Err(cause) => {
                         pause = LEAST_PAUSE;

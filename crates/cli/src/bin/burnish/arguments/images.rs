@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use burnish_cli::Denoiser;
+use burnish_cli::{Denoiser, OutputError, OutputOptions, Outputs};
 use burnish_core::film::Pass;
-use burnish_core::scene::View;
+use burnish_core::scene::{Settings, View};
 use burnish_formats::Format;
 use clap::Args;
 
@@ -38,6 +38,17 @@ impl Images {
         [(name.with_extension("png"), Format::Png)].into_iter().chain(exr).collect()
     }
 
+    /// Finds out now whether these files can be written.
+    pub fn prepare(&self, images: &[(PathBuf, Format)], stats: Option<&Path>) -> Result<Outputs, OutputError> {
+        Outputs::prepare(&OutputOptions {
+            images,
+            stats,
+            passes: &self.passes(),
+            denoise: self.denoise,
+            half: self.half,
+        })
+    }
+
     pub fn conflict(&self, keeps_film: bool) -> Option<String> {
         let has_a_use = keeps_film
             || self.denoise && self.aov.iter().all(|pass| Denoiser::GUIDES.contains(pass))
@@ -53,13 +64,18 @@ pub struct Look {
     /// How PNG, JPEG and PPM files show radiance
     #[arg(long, value_name = "NAME", value_parser = values::named::<View>())]
     view: Option<View>,
-    /// Brighten PNG, JPEG and PPM files by this many stops
+    /// Brighten PNG, JPEG and PPM files by this many stops, on top of an automatic exposure
     #[arg(long, value_name = "STOPS", value_parser = values::exposure, allow_negative_numbers = true)]
-    exposure: Option<f32>,
+    pub exposure: Option<f32>,
 }
 
 impl Look {
-    pub fn or(&self, view: View, exposure: f32) -> (View, f32) {
-        (self.view.unwrap_or(view), self.exposure.unwrap_or(exposure))
+    pub fn view(&self, usual: View) -> View {
+        self.view.unwrap_or(usual)
+    }
+
+    /// The flag replaces what a user asked for in the `usual` exposure, and adds to its `automatic` part.
+    pub fn exposure(&self, usual: f32, automatic: f32) -> f32 {
+        self.exposure.map_or(usual, |stops| Settings::total_exposure(automatic, stops))
     }
 }

@@ -14,7 +14,6 @@ use burnish_scenes::Example;
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 pub use diff::{Diff, Metric};
-pub use images::Images;
 pub use merge::Merge;
 pub use render::{Render, Slurm};
 pub use scaling::Scaling;

@@ -1,7 +1,6 @@
 //! The flags of `render` and `slurm`.
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,7 +13,6 @@ use clap::{Args, value_parser};
 use super::images::{Images, Look};
 use super::scene::{Overrides, Source, Work};
 use super::{LONG, WORK, values};
-use crate::tell;
 
 #[derive(Args)]
 #[command(args_override_self = true)]
@@ -35,7 +33,7 @@ pub struct Render {
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
-    look: Look,
+    pub look: Look,
 
     /// Stop within this time, such as 90s, 10m or 8h; lifts the scene's sample count, but not --samples
     #[arg(long, value_name = "TIME", help_heading = LONG, value_parser = values::duration)]
@@ -81,7 +79,8 @@ impl Render {
     pub fn load(&self) -> Result<Loaded> {
         let mut loaded = self.overrides.load(&self.source)?;
         let settings = &mut loaded.scene.settings;
-        (settings.view, settings.exposure) = self.look.or(settings.view, settings.exposure);
+        settings.view = self.look.view(settings.view);
+        settings.exposure = self.look.exposure(settings.exposure, settings.automatic_exposure);
         Ok(loaded)
     }
 
@@ -110,12 +109,6 @@ impl Render {
         let usual = || Path::new(name.unwrap_or("scene".as_ref())).with_extension("png");
         self.images.output.first().map_or_else(usual, |(path, _)| path.clone())
     }
-
-    pub fn note(&self, note: impl Display) {
-        if !self.quiet {
-            tell(format_args!("note: {note}"));
-        }
-    }
 }
 
 #[derive(Args)]
@@ -125,7 +118,10 @@ pub struct Slurm {
     /// The number of tasks in the job array
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Split::MAX_SHARDS)))]
     pub shards: u32,
-    /// Print the two scripts, and submit nothing
+    /// Run at most this many tasks at a time
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub throttle: Option<u32>,
+    /// Print the scripts, and submit nothing
     #[arg(long)]
     pub dry_run: bool,
     #[command(flatten)]
@@ -150,7 +146,7 @@ impl Slurm {
                 self.render.time.is_some() && self.render.film.is_some(),
                 "with --time, the shards' films are kept in place of a merged --film",
             ),
-            (self.sbatch.iter().any(sets_array), "sbatch's --array is set from --shards"),
+            (self.sbatch.iter().any(sets_array), "sbatch's --array is set from --shards and --throttle"),
         ];
         conflicts.into_iter().find_map(|(is_so, cause)| is_so.then_some(cause))
     }

@@ -47,5 +47,8 @@ pub fn rows(path: &Path) -> Result<Rows> {
         ("estimator", estimators),
         ("format", format.to_string()),
     ]);
+    if label.split.is_some_and(|split| split.index.is_none()) {
+        rows.push(("warning", "it is a merge with gaps: some shards were missing or unfinished".into()));
+    }
     Ok(rows)
 }

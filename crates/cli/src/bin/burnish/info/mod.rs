@@ -4,14 +4,13 @@ mod film;
 mod image;
 mod scene;
 
-use std::io::{self, Write};
-
 use anyhow::Result;
 use burnish_formats::Format;
 use burnish_formats::film::FilmFile;
 
 use crate::arguments::Source;
-use crate::start_threads;
+use crate::console;
+use crate::process::start_threads;
 
 /// Labels and texts.
 type Rows = Vec<(&'static str, String)>;
@@ -23,6 +22,5 @@ pub fn run(source: &Source) -> Result<()> {
         path if Format::of(path).is_ok() && path.is_file() => image::rows(path)?,
         _ => scene::rows(source)?,
     };
-    let mut out = io::stdout().lock();
-    Ok(rows.into_iter().try_for_each(|(label, text)| writeln!(out, "{label:<13}{text}"))?)
+    Ok(rows.into_iter().try_for_each(|(label, text)| console::print(&format!("{label:<13}{text}\n")))?)
 }

@@ -9,7 +9,8 @@ use indicatif::DecimalBytes;
 
 use super::Rows;
 use crate::arguments::Source;
-use crate::words::{count, hidden_lights};
+use crate::console::scene_warnings;
+use crate::words::count;
 
 pub fn rows(source: &Source) -> Result<Rows> {
     let Loaded { scene, notes, warnings, .. } = source.load(None)?;
@@ -34,7 +35,7 @@ pub fn rows(source: &Source) -> Result<Rows> {
         .memory
         .iter()
         .map(|&(part, bytes)| ("", format!("{:>10}  {part}", DecimalBytes(bytes as u64).to_string())));
-    let warnings = warnings.into_iter().chain(hidden_lights(summary).map(String::from)).map(|text| ("warning", text));
+    let warnings = scene_warnings(&warnings, summary).map(|text| ("warning", text));
     let notes = notes.into_iter().map(|text| ("note", text));
     Ok(rows.into_iter().chain(parts).chain(notes).chain(warnings).collect())
 }

@@ -12,7 +12,9 @@ use burnish_formats::{Format, Picture};
 
 use super::report::{Run, Timing};
 use crate::arguments::Scaling;
-use crate::{tell, timed, words};
+use crate::console::tell;
+use crate::process::timed;
+use crate::words;
 
 /// The sample count is chosen so that the slowest run takes the first of these, and the fastest at least the second.
 const SLOWEST_SECONDS: f64 = 2.0;

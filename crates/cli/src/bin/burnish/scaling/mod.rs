@@ -9,6 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use burnish_cli::{Sources, check_apart};
 use burnish_core::scene::Named;
 use burnish_core::{ESTIMATOR, World};
 use burnish_formats::film::Subject;
@@ -17,9 +18,8 @@ use measure::Bench;
 use report::{Projected, Report};
 
 use crate::arguments::Scaling;
-use crate::destinations::report;
-use crate::paths::check_apart;
-use crate::{start_threads, tell, timed};
+use crate::console::{self, Console, tell};
+use crate::process::{start_threads, timed};
 
 pub fn run(arguments: &Scaling) -> Result<()> {
     let prepare = |path: &Option<PathBuf>| path.as_deref().map(Output::prepare).transpose();
@@ -29,14 +29,15 @@ pub fn run(arguments: &Scaling) -> Result<()> {
     let cores = start_threads(None)?;
 
     let (loaded, load_time) = timed(|| arguments.overrides.load(&arguments.source));
-    let Loaded { scene, sources, .. } = loaded?;
+    let Loaded { scene, notes, warnings, sources } = loaded?;
     let outputs = [(&json, "the JSON"), (&csv, "the CSV"), (&plot, "the plot")];
     check_apart(
         outputs.iter().filter_map(|&(output, role)| Some((output.as_ref()?, role))),
-        (&sources, "the scene's own files"),
+        Sources::of_scene(&sources),
     )?;
     let (world, build_time) = timed(|| World::new(&scene));
     let world = world.with_context(|| arguments.source.scene.display().to_string())?;
+    Console::new(arguments.quiet).tell_of_scene(&notes, &warnings, world.summary());
     let fingerprint = Subject::of(&scene).fingerprint();
     drop(scene);
 
@@ -91,8 +92,10 @@ pub fn run(arguments: &Scaling) -> Result<()> {
         csv.map(|output| output.write(|file| table::write_csv(&own, file))),
         plot.map(|output| output.write(|file| file.write_all(plot::svg(&all).map_err(io::Error::other)?.as_bytes()))),
     ];
-    report(&written.into_iter().flatten().filter_map(Result::err).collect::<Vec<_>>())?;
-    table::print(&own, &earlier, &mut io::stdout().lock())?;
+    console::fail_if_any(&written.into_iter().flatten().filter_map(Result::err).collect::<Vec<_>>())?;
+    let mut table = Vec::new();
+    table::print(&own, &earlier, &mut table)?;
+    console::print(&String::from_utf8_lossy(&table))?;
     ensure!(own.same_image, "the thread counts gave different images, which is a bug in Burnish");
     Ok(())
 }

@@ -19,7 +19,7 @@ const PARTS: u64 = 8;
 const PREVIEWS: [(u64, u64); 2] = [(2, 256), (16, 64)];
 
 /// Passes over the whole picture, each with the next samples. No job waits for another.
-pub struct Plan {
+pub struct Schedule {
     width: u32,
     height: u32,
     side: u32,
@@ -31,7 +31,7 @@ pub struct Plan {
     first_part: u64,
 }
 
-impl Plan {
+impl Schedule {
     pub fn new((width, height): (u32, u32), samples: &Samples, side: u32, threads: usize) -> Self {
         let (side, threads) = (side.clamp(1, MOST_SIDE).next_multiple_of(BLOCK), threads as u64);
         let total = u64::from(width) * u64::from(height) * samples.count();
@@ -88,7 +88,7 @@ mod tests {
         let cases = cases.map(|(width, height, samples, side)| (width, height, samples.into(), side));
         for (width, height, samples, side) in cases.into_iter().chain([(70, 40, scattered, 32)]) {
             let mut reached = vec![(Samples::default(), 0); (width * height) as usize];
-            for (tile, range) in Plan::new((width, height), &samples, side, 3).jobs() {
+            for (tile, range) in Schedule::new((width, height), &samples, side, 3).jobs() {
                 for pixel in
                     (0..tile.height).flat_map(|y| (0..tile.width).map(move |x| (tile.y + y) * width + tile.x + x))
                 {
@@ -102,6 +102,6 @@ mod tests {
 
     #[test]
     fn one_pixel_gives_every_thread_work() {
-        assert!(Plan::new((1, 1), &(0..10_000_000).into(), 32, 64).jobs().count() > 64 * 8);
+        assert!(Schedule::new((1, 1), &(0..10_000_000).into(), 32, 64).jobs().count() > 64 * 8);
     }
 }
