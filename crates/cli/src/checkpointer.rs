@@ -239,15 +239,20 @@ impl Checkpointer {
             Output::prepare(&backup).and_then(copy).inspect_err(|_| first_save.backup = Some(backup.clone()))?;
         }
         self.claim()?.save(labeled)?;
-        first_save.taken_over.take().into_iter().for_each(LockedFilm::remove);
+        let has_moved = first_save.taken_over.take().map(LockedFilm::remove).is_some();
+        if self.is_automatic || has_moved {
+            automatic_film::update_folder_list(&self.path);
+        }
         Ok(())
     }
 
     /// For a render that has reached its sample count, and whose images are written. If all of it took less than a
     /// minute, its automatic film is removed.
     pub fn finish(self) {
-        if self.is_automatic && self.source.is_none() && !self.is_long() {
-            self.locked.into_inner().into_iter().for_each(LockedFilm::remove);
+        let is_short = self.source.is_none() && !self.is_long();
+        if let Some(locked) = self.locked.into_inner().filter(|_| self.is_automatic && is_short) {
+            locked.remove();
+            automatic_film::update_folder_list(&self.path);
         }
     }
 }

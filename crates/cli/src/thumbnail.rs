@@ -77,3 +77,26 @@ impl Thumbnail {
         pairs.map(excess).sum::<f64>() <= 0.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn thumbnail(name: &str, seed: u64, samples: u64) -> Thumbnail {
+        let mut scene = crate::load(name.as_ref(), None).unwrap().scene;
+        scene.settings = burnish_core::scene::Settings { width: 48, height: 32, seed, samples, ..scene.settings };
+        Thumbnail::of(&crate::render(&World::new(&scene).unwrap(), &Options::default()).unwrap().film)
+    }
+
+    #[test]
+    fn noise_is_told_from_another_picture() {
+        let names = ["cornell", "fog", "mirror", "model", "swatch", "textures"];
+        let clean = names.map(|name| thumbnail(name, 0, 64));
+        for (name, samples) in names.into_iter().flat_map(|name| [(name, 1), (name, 16)]) {
+            let noisy = thumbnail(name, 1, samples);
+            for (other, clean) in names.into_iter().zip(&clean) {
+                assert_eq!(noisy.is_like(clean), name == other, "{name} at {samples} against {other}");
+            }
+        }
+    }
+}

@@ -46,7 +46,7 @@ fn whatever_the_outputs_and_limits_one_film_holds_all_the_work() {
 #[test]
 fn a_render_that_ends_at_its_time_can_be_extended() {
     let folder = Folder::new();
-    let render = "render cornell --size 75x50 --time 50ms --checkpoint-every 1ns --stats stats.json";
+    let render = "render cornell --size 75x50 --time 200ms --checkpoint-every 1ns --stats stats.json";
     let mut traced = 0;
     for _ in 0..2 {
         assert_says(&folder.run(render, 0), &["stays until you delete it"]);
@@ -86,4 +86,20 @@ fn a_running_render_keeps_its_film_from_its_twin_and_lends_it_to_a_preview() {
     assert_says(&String::from_utf8(preview.stderr).unwrap(), &["note: continuing from", &film]);
     assert_says(&String::from_utf8(twin.stderr).unwrap(), &["in use by another process"]);
     assert_eq!(folder.stats()["traced_samples"], held(&folder, &only_film(&folder)).0);
+}
+
+#[test]
+fn the_film_follows_the_output_from_folder_to_folder() {
+    let folder = Folder::new();
+    folder.write("first/note", "").write("second/note", "");
+    let mut traced = 0;
+    for output in ["first/a.png", "second/b.png", "c.png"] {
+        let flags = "--time 200ms --checkpoint-every 1ns --stats stats.json";
+        folder.run(&format!("{ENDLESS} {flags} -o {output}"), 0);
+        traced += folder.stats()["traced_samples"].as_u64().unwrap();
+        assert_eq!(folder.stats()["samples"], traced / PIXELS);
+    }
+    let film = only_film(&folder);
+    assert_eq!(folder.names(), [&film, "c.png", "first", "second", "stats.json"]);
+    assert!(["first", "second"].iter().all(|name| folder.path(name).read_dir().unwrap().count() == 2));
 }

@@ -38,6 +38,8 @@ fn warnings_show_when_quiet_and_the_stats_list_them() {
     folder.run("render mirror --size 4x4 --samples 4 --shard 0/2 --film 0.film --stats stats.json", 0);
     assert_eq!(folder.stats()["warnings"], serde_json::json!([]));
     assert_warns(&folder.run("merge 0.film --partial -q", 0), &["shard 1 of 2 is missing"]);
+    folder.run("render mirror --size 4x4 --samples 4 --time 1ns --film a.film", 0);
+    assert_warns(&folder.run("merge a.film -q", 0), &["it has 1 of 4 samples"]);
 }
 
 #[cfg(unix)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use burnish_cli::{LockedFilm, Merged, Sources, check_nothing_is_lost};
+use burnish_cli::{LabeledFilm, LockedFilm, Merged, Sources, check_nothing_is_lost};
 use burnish_formats::Format;
 use burnish_formats::film::FilmFile;
 
@@ -39,8 +39,8 @@ pub fn run(arguments: &Merge) -> Result<()> {
         check_nothing_is_lost(old.path(), &labeled)?;
     }
 
-    if let Some(gaps) = gaps {
-        warnings.push(gaps);
+    if let Some(shortfall) = gaps.or_else(|| lacking_samples(&labeled)) {
+        warnings.push(shortfall);
         warnings.extend(outputs.spare_better_images(&labeled));
     }
     warnings.extend(locked.as_ref().and_then(LockedFilm::warning));
@@ -64,6 +64,13 @@ pub fn run(arguments: &Merge) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// Says so if the film's render has not reached the count that it was asked for.
+fn lacking_samples(labeled: &LabeledFilm) -> Option<String> {
+    let held = labeled.film.samples();
+    let asked = labeled.label.samples.filter(|&asked| held < asked)?;
+    Some(format!("the render is unfinished: it has {held} of {}", words::count(asked, "sample")))
 }
 
 fn images(arguments: &Merge) -> Vec<(PathBuf, Format)> {
