@@ -2,6 +2,8 @@
 
 mod answers;
 mod black_pictures;
+#[cfg(unix)]
+mod automatic_films;
 mod book;
 mod cameras;
 mod changes;
@@ -9,6 +11,7 @@ mod command;
 mod denoising;
 mod diff;
 mod environments;
+mod exposure;
 mod film_refusals;
 mod films;
 mod gltf;
@@ -39,3 +42,5 @@ mod stopping;
 mod support;
 mod tev;
 mod textures;
+mod versions;
+mod warnings;
