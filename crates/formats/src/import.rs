@@ -7,14 +7,16 @@ use std::sync::{Arc, Mutex};
 use burnish_core::scene::{Material, Scene};
 
 use crate::assets::Assets;
-use crate::{Error, files, gltf, mesh, model, pbrt};
+use crate::description::Description;
+use crate::{Error, files, gltf, mesh, pbrt, staging};
 
 /// Instances of instances can multiply without bound, so each reader counts them before it makes them.
 pub const MOST_OBJECTS: usize = 1 << 25;
 
-type Reader = fn(&Import, &Path) -> Result<Scene, Error>;
+type Reader = fn(&Import, &Path) -> Result<Description, Error>;
 
-const READERS: [(&str, Reader); 3] = [("gltf", gltf::scene), ("glb", gltf::scene), ("pbrt", pbrt::scene)];
+const READERS: [(&str, Reader); 3] =
+    [("gltf", gltf::description), ("glb", gltf::description), ("pbrt", pbrt::description)];
 
 /// What a user asks for beyond a scene's own text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,16 +66,19 @@ impl<'a> Import<'a> {
     }
 
     pub fn read(&self, path: &Path) -> Result<Scene, Error> {
+        let Self { assets, wishes: Wishes { camera, size, light_scale, .. }, replaces_environment, .. } = *self;
+        let request = staging::Request { assets, path, camera, size, light_scale, replaces_environment };
+        staging::stage(self.describe(path)?, request)
+    }
+
+    fn describe(&self, path: &Path) -> Result<Description, Error> {
         match READERS.iter().find(|(extension, _)| *extension == files::extension(path)) {
             Some((_, reader)) => reader(self, path),
             None if !mesh::is_known(path) => Err(Error::new(
                 path,
                 format!("a scene must be a .toml or .pbrt file, or a model: {}", mesh::known_extensions()),
             )),
-            None if self.wishes.camera.is_some() => {
-                Err(Error::new(path, "only glTF files have cameras to choose from"))
-            }
-            None => model::scene(self.assets, path),
+            None => mesh::description(self.assets, path),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Scene, mesh and image files in; image and film files out. Every reader yields `burnish_core`'s one scene description.
 
 mod assets;
+mod description;
 mod error;
 mod files;
 pub mod film;
@@ -8,10 +9,10 @@ mod gltf;
 mod images;
 mod import;
 mod mesh;
-mod model;
 mod output;
 mod pbrt;
 mod scene_file;
+mod staging;
 
 use std::path::{Path, PathBuf};
 
@@ -70,8 +71,6 @@ pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Er
         (*strength, *rotate) =
             (*strength * adjustment.strength.unwrap_or(1.0), *rotate + adjustment.rotate.unwrap_or(0.0));
     }
-    (scene.settings.width, scene.settings.height) =
-        wishes.size.unwrap_or((scene.settings.width, scene.settings.height));
     let Findings { notes, warnings, mut sources } = assets.finish(path, wishes.approximate)?;
     sources.extend(on_disk.finish(path, true)?.sources);
     Ok(Loaded { scene, notes, warnings, sources })

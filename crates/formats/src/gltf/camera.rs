@@ -1,64 +1,36 @@
-//! Chooses one of the file's cameras.
+//! The file's cameras.
 
 use std::f64::consts::PI;
 
-use burnish_core::Bounds;
-use burnish_core::scene::{Camera, Object, Projection, Settings};
+use burnish_core::scene::{Camera, Projection, Settings};
 use glam::{DAffine3, DVec3};
 
-use super::outline::outlines;
 use super::schema::{self, Whole};
 use super::{At, File, Result, nodes};
-use crate::error::{quoted, suggestion};
+use crate::description::{Cameras, Placement, Shot};
 
-pub struct Shot {
-    pub camera: Camera,
-    /// The usual size, in the camera's own proportions if it has any.
-    pub size: Option<(u32, u32)>,
+pub fn read(file: &File) -> Cameras {
+    let schema::Document { cameras, nodes, .. } = file.document;
+    let in_scene = file.tree.in_scene.iter().map(|&node| (node, true));
+    let placement = |(node, is_in_scene): (usize, bool)| {
+        let index = nodes[node].camera?;
+        Some(Placement {
+            camera: index.0,
+            name: nodes[node].name.clone(),
+            is_in_scene,
+            shot: placed(file, index, node),
+        })
+    };
+    Cameras {
+        names: cameras.iter().map(|camera| camera.name.clone()).collect(),
+        placements: in_scene.chain((0..nodes.len()).map(|node| (node, false))).filter_map(placement).collect(),
+    }
 }
 
-/// The one that the user asks for, or else the first in the default scene.
-pub fn chosen(file: &File) -> Result<Option<Shot>> {
-    let holder = |node: usize| Some((file.document.nodes[node].camera?, node));
-    let in_scene = file.tree.in_scene.iter().copied().filter_map(holder);
-    let found = match file.import.wishes.camera {
-        None => in_scene.min_by_key(|&(camera, _)| camera),
-        Some(wish) => Some(named(file, wish, in_scene.chain((0..file.document.nodes.len()).filter_map(holder)))?),
-    };
-    let Some((index, node)) = found else { return Ok(None) };
+fn placed(file: &File, index: Whole, node: usize) -> Result<Shot> {
     let camera = index.of("cameras", &file.document.cameras).at("nodes", node)?;
     let transform = nodes::checked(file.tree.transforms[node]).at("nodes", node)?;
-    shot(camera, transform).at("cameras", index).map(Some)
-}
-
-/// Moves the point that it looks at to the depth of the model's middle, which then suits a focus or another `from`.
-pub fn aimed(camera: Camera, objects: &[Object]) -> Camera {
-    let Some(bounds) = outlines(objects).map(|outline| outline.bounds).reduce(Bounds::union) else { return camera };
-    let forward = (camera.at - camera.from).normalize();
-    let depth = (bounds.center() - camera.from).dot(forward).max(bounds.size().length() / 8.0);
-    // A short step would be lost in rounding far from the origin.
-    if depth > 1e-6 * camera.from.length() { Camera { at: camera.from + forward * depth, ..camera } } else { camera }
-}
-
-/// `holders` are cameras with the nodes that place them. Either may have the name, which counts before an index.
-fn named(file: &File, wish: &str, holders: impl Iterator<Item = (Whole, usize)> + Clone) -> Result<(Whole, usize)> {
-    let schema::Document { cameras, nodes, .. } = file.document;
-    let names = |(camera, node): (Whole, usize)| {
-        [nodes[node].name.as_deref(), cameras.get(camera.0).and_then(|camera| camera.name.as_deref())]
-    };
-    let by_name = |kind: usize| holders.clone().find(|&holder| names(holder)[kind] == Some(wish));
-    let index = wish.parse().ok().map(Whole);
-    let by_index = || holders.clone().find(|&(camera, _)| Some(camera) == index);
-    by_name(0).or_else(|| by_name(1)).or_else(by_index).ok_or_else(|| {
-        let known: std::collections::BTreeSet<&str> = holders.clone().flat_map(names).flatten().collect();
-        let hint = match index {
-            _ if cameras.is_empty() => "the file has none".into(),
-            Some(index) if index.0 < cameras.len() => "no node places it".into(),
-            None if !known.is_empty() => suggestion(wish, known),
-            _ => format!("the file's are numbered from 0 to {}", cameras.len() - 1),
-        };
-        format!("there is no camera {}; {hint}", quoted(wish))
-    })
+    shot(camera, transform).at("cameras", index)
 }
 
 fn shot(camera: &schema::Camera, transform: DAffine3) -> Result<Shot> {

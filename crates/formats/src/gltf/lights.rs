@@ -7,10 +7,10 @@ use burnish_core::scene::{Lamp, Light, Spot, Sun};
 use glam::{DAffine3, DVec3};
 
 use super::{At, File, Result, schema};
+use crate::description::BRIGHTEST;
 use crate::error::quoted;
 
 const LIST: &str = "KHR_lights_punctual.lights";
-pub const BRIGHTEST: f64 = 1e18;
 
 /// Those that are off are left out.
 pub fn read(file: &File) -> Result<Vec<Light>> {
@@ -43,12 +43,4 @@ fn light(light: &schema::Light, transform: DAffine3) -> Result<Option<Light>> {
         other => return Err(format!("its type is {}, and not directional, point or spot", quoted(other))),
     };
     Ok(made.filter(|_| strength != Rgb::ZERO))
-}
-
-/// A lamp's intensity, or a sun's irradiance.
-pub fn strength(light: &mut Light) -> &mut Rgb {
-    match light {
-        Light::Sun(sun) => &mut sun.irradiance,
-        Light::Lamp(lamp) => &mut lamp.intensity,
-    }
 }

@@ -9,15 +9,11 @@ mod camera;
 mod container;
 mod draco;
 mod extensions;
-mod framing;
 mod layout;
-mod lighting;
 mod lights;
 mod material;
 mod meshopt;
-mod meter;
 mod nodes;
-mod outline;
 mod palette;
 mod pose;
 mod primitive;
@@ -31,14 +27,18 @@ use std::fmt::Display;
 use std::path::Path;
 
 use buffers::Buffers;
-use burnish_core::scene::{Object, Scene, Settings, Viewpoint};
+use burnish_core::scene::Object;
 use layout::Layout;
 use nodes::Tree;
 use palette::Palette;
 use schema::Document;
 
 use crate::Error;
+use crate::description::{Description, Model};
 use crate::import::Import;
+
+/// What Blender's exporter multiplies watts by.
+const LUMENS_PER_WATT: f64 = 683.0;
 
 /// An error is the place in the file and the cause.
 type Result<T, E = String> = std::result::Result<T, E>;
@@ -66,10 +66,6 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn note(&self, note: impl Display) {
-        self.import.assets.note(self.path, note);
-    }
-
     fn warn(&self, warning: impl Display) {
         self.import.assets.warn(self.path, warning);
     }
@@ -79,21 +75,17 @@ impl File<'_> {
     }
 }
 
-pub fn scene(import: &Import, path: &Path) -> Result<Scene, Error> {
+pub fn description(import: &Import, path: &Path) -> Result<Description, Error> {
     read(import, path, |file| {
-        let (shot, lights) = (camera::chosen(file)?, lights::read(file)?);
-        let objects = surfaces(file, true)?;
-        let mut settings = Settings::default();
-        let viewpoint = match shot {
-            Some(shot) => {
-                (settings.width, settings.height) = shot.size.unwrap_or((settings.width, settings.height));
-                Viewpoint::Camera(camera::aimed(shot.camera, &objects))
-            }
-            None => framing::from_the_front(&objects),
-        };
-        let mut scene = Scene { settings, viewpoint, objects, lights, ..Scene::default() };
-        lighting::complete(file, &mut scene);
-        Ok(scene)
+        let is_from_blender = file.document.asset.generator.as_ref().is_some_and(|name| name.contains("Blender"));
+        Ok(Description::Model(Model {
+            cameras: Some(camera::read(file)),
+            lights: lights::read(file)?,
+            objects: surfaces(file, true)?,
+            is_z_up: false,
+            has_reliable_winding: true,
+            light_conversion: is_from_blender.then_some(LUMENS_PER_WATT),
+        }))
     })
 }
 

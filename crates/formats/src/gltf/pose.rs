@@ -9,6 +9,7 @@ use super::accessor::Accessor;
 use super::schema::{Attributes, Mesh, Node, Primitive, Whole};
 use super::vertices::Vertices;
 use super::{At, File, Result, nodes};
+use crate::mesh::measures::cofactors;
 
 /// What a node does to the vertices of its mesh. Numbers are kept as bits, so that poses can be keys.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,9 +154,4 @@ fn blended(joints: &[DAffine3], sets: &[(Accessor, Accessor)], vertex: usize) ->
     }
     let mean = DAffine3 { matrix3: sum.matrix3 / total, translation: sum.translation / total };
     Ok(if total > 0.0 { mean } else { DAffine3::IDENTITY })
-}
-
-/// What a transform does to a vector that is as long as a face is large, and points out of it.
-pub fn cofactors(DMat3 { x_axis, y_axis, z_axis }: DMat3) -> DMat3 {
-    DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis))
 }

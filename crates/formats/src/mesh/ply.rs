@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use burnish_core::scene::{Encoding, ImageTexture, Material, Texture};
+use burnish_core::scene::{Encoding, Image, ImageTexture, Material, Texture};
 
-use super::Source;
 use super::builder::{Builder, position};
 use super::ply_file::{self, Body, Element, Type};
+use super::{Source, colors, textures};
 
 // Where each known property goes in a record.
 const POSITION: usize = 0;
@@ -48,8 +48,8 @@ struct Record {
 }
 
 impl Record {
-    fn floats<const N: usize>(&self, start: usize, scale: f64) -> [f32; N] {
-        std::array::from_fn(|offset| (self.values[start + offset] * scale) as f32)
+    fn floats<const N: usize>(&self, start: usize) -> [f32; N] {
+        std::array::from_fn(|offset| self.values[start + offset] as f32)
     }
 }
 
@@ -82,13 +82,9 @@ impl<'a> Layout<'a> {
         (start..start + count).all(|place| self.kind(place, false).is_some())
     }
 
-    /// What turns its colours into numbers from 0 to 1, if it has any.
-    fn color_scale(&self) -> Option<f64> {
-        self.kind(COLOR, false).filter(|_| self.has(COLOR, 3)).map(|kind| match kind {
-            Type::F32 | Type::F64 => 1.0,
-            Type::U16 => 1.0 / 65_535.0,
-            _ => 1.0 / 255.0,
-        })
+    /// The type of its colours, if it has any.
+    fn color_type(&self) -> Option<Type> {
+        self.kind(COLOR, false).filter(|_| self.has(COLOR, 3))
     }
 
     fn read(&self, body: &mut Body, mut take: impl FnMut(&Record) -> Result<(), String>) -> Result<(), String> {
@@ -140,24 +136,45 @@ pub fn read(source: Source) -> Result<Builder, String> {
         }
     }
     body.finish()?;
+    header.textures.iter().for_each(|name| source.mention(name));
     let has_uvs = !(ply.corner_uvs.is_empty() && ply.mesh.uvs.is_empty());
-    let is_textured = has_uvs && !header.textures.is_empty();
+    let names = if has_uvs { &header.textures[..] } else { &[] };
+    let images = if source.with_materials { read_images(source, names) } else { Vec::new() };
+    let is_textured = !names.is_empty() && images.iter().all(Option::is_some);
     let mut mesh = ply.into_builder(is_textured);
-    if source.with_materials && is_textured {
-        let paths = header.textures.iter().map(|name| source.assets.resolve_exported(source.path, name));
-        let paths = paths.collect::<Result<Vec<_>, _>>()?;
-        source.assets.preload(paths.clone());
-        for path in paths {
-            let image = source.assets.image(&path).map_err(|cause| format!("its texture {cause}"))?;
-            mesh.materials.push(Arc::new(Material::diffuse(Texture::Image(ImageTexture::new(image, Encoding::Srgb)))));
-        }
-    } else if source.with_materials && !mesh.colors.is_empty() {
-        mesh.materials.push(Arc::new(Material::diffuse(Texture::VertexColors)));
+    let untextured = colors::plain_material(!mesh.colors.is_empty());
+    let textured = |image| Material::diffuse(Texture::Image(ImageTexture::new(image, Encoding::Srgb)));
+    mesh.materials =
+        images.into_iter().map(|image| Arc::new(image.map_or_else(|| untextured.clone(), textured))).collect();
+    if source.with_materials && mesh.materials.is_empty() && !mesh.colors.is_empty() {
+        mesh.materials.push(Arc::new(untextured));
     }
     if mesh.materials.len() < 2 || mesh.face_materials.len() != mesh.face_sizes.len() {
         mesh.face_materials = Vec::new();
     }
     Ok(mesh)
+}
+
+fn read_images(Source { assets, path, .. }: Source, names: &[String]) -> Vec<Option<Arc<Image>>> {
+    let files: Vec<_> = names.iter().map(|name| assets.resolve_exported(path, name)).collect();
+    assets.preload(files.iter().flatten().cloned());
+    files.iter().map(|file| textures::read(assets, file, path.display())).collect()
+}
+
+/// Brings colours of this type to the range from 0 to 1. PLY sets no scale, and a wide type often holds only bytes.
+fn normalize_colors(values: &mut [[f32; 3]], kind: Option<Type>) {
+    let white = match kind {
+        None => return,
+        Some(Type::I8) => {
+            // Those who declare `char` write the bytes of `uchar`.
+            values.as_flattened_mut().iter_mut().filter(|value| **value < 0.0).for_each(|value| *value += 256.0);
+            255.0
+        }
+        Some(Type::U8) => 255.0,
+        Some(Type::F32 | Type::F64) => colors::white_level(values),
+        Some(_) => colors::white_level(values).max(255.0),
+    };
+    colors::divide(values, white);
 }
 
 fn vertex(index: f64, count: usize) -> Result<u32, String> {
@@ -174,20 +191,26 @@ impl Ply {
         if !layout.has(POSITION, 3) {
             return Err("its vertices lack `x`, `y` or `z`".into());
         }
-        let (mesh, has_normals, has_uvs, color_scale) =
-            (&mut self.mesh, layout.has(NORMAL, 3), layout.has(UV, 2), layout.color_scale());
+        let mesh = &mut self.mesh;
+        let has_normals = layout.has(NORMAL, 3);
+        let has_uvs = layout.has(UV, 2);
+        let color_type = layout.color_type();
         mesh.positions.reserve_exact(layout.element.count);
         layout.read(body, |record| {
             mesh.positions.push(position([0, 1, 2].map(|axis| record.values[POSITION + axis]))?);
-            mesh.normals.extend(has_normals.then(|| record.floats(NORMAL, 1.0)));
-            mesh.uvs.extend(has_uvs.then(|| record.floats(UV, 1.0)));
-            mesh.colors.extend(color_scale.map(|scale| record.floats(COLOR, scale)));
+            mesh.normals.extend(has_normals.then(|| record.floats(NORMAL)));
+            mesh.uvs.extend(has_uvs.then(|| record.floats(UV)));
+            mesh.colors.extend(color_type.map(|_| record.floats(COLOR)));
             Ok(())
-        })
+        })?;
+        normalize_colors(&mut mesh.colors, color_type);
+        Ok(())
     }
 
     fn read_faces(&mut self, layout: &Layout, body: &mut Body, vertices: usize, textures: usize) -> Result<(), String> {
-        let (has_uvs, color_scale) = (layout.kind(CORNER_UVS, true).is_some(), layout.color_scale());
+        let has_uvs = layout.kind(CORNER_UVS, true).is_some();
+        let color_type = layout.color_type();
+        let earlier_colors = self.corner_colors.len();
         layout.read(body, |record| {
             let (start, indices) = (self.mesh.corners.len(), &record.lists[INDICES]);
             for &index in indices {
@@ -199,14 +222,16 @@ impl Ply {
                 self.corner_uvs
                     .extend(record.lists[CORNER_UVS].as_chunks().0.iter().map(|&[u, v]| [u as f32, v as f32]));
             }
-            if let Some(scale) = color_scale {
-                self.corner_colors.resize(self.mesh.corners.len(), record.floats(COLOR, scale));
+            if color_type.is_some() {
+                self.corner_colors.resize(self.mesh.corners.len(), record.floats(COLOR));
             }
             if textures > 1 {
                 self.mesh.face_materials.push((record.values[TEXTURE] as u32).min(textures as u32 - 1));
             }
             Ok(())
-        })
+        })?;
+        normalize_colors(&mut self.corner_colors[earlier_colors..], color_type);
+        Ok(())
     }
 
     /// -1 ends a strip, and every other triangle of one is wound the other way.

@@ -1,6 +1,6 @@
 //! The syntax of PLY: a header that declares elements, and then their numbers as text or in either byte order.
 
-use super::statements::{number, statements};
+use super::statements::{decimal, number, statements};
 use crate::error::quoted;
 use crate::files;
 
@@ -143,7 +143,7 @@ impl Header {
                 self.elements.push(Element { name: (*name).into(), count, properties: Vec::new() });
             }
             ("comment", ["texturefile", _, ..]) => {
-                self.textures.extend(rest.split_once([' ', '\t']).map(|(_, name)| name.trim().into()))
+                self.textures.extend(rest.split_once([' ', '\t']).map(|(_, name)| name.trim().trim_matches('"').into()))
             }
             ("format" | "element" | "property", _) => {
                 return Err(format!("cannot read the {keyword} {}", quoted(rest)));
@@ -159,7 +159,7 @@ impl Body<'_> {
     pub fn next(&mut self, kind: Type) -> Result<f64, String> {
         if self.encoding == Encoding::Text {
             // A float gets the same value as in a binary file.
-            return self.word().map(|value| if kind == Type::F32 { f64::from(value as f32) } else { value });
+            return self.word(kind).map(|value| if kind == Type::F32 { f64::from(value as f32) } else { value });
         }
         Ok(match kind {
             Type::I8 => i8::from_le_bytes(self.bytes()?).into(),
@@ -193,8 +193,11 @@ impl Body<'_> {
     /// Fails if more numbers follow, and not just padding or a remark.
     pub fn finish(mut self) -> Result<(), String> {
         let is_padding = |byte: &u8| byte.is_ascii_whitespace() || [0, 0x1a].contains(byte);
-        let has_more =
-            if self.encoding == Encoding::Text { self.word().is_ok() } else { !self.rest.iter().all(is_padding) };
+        let has_more = if self.encoding == Encoding::Text {
+            self.word(Type::F64).is_ok()
+        } else {
+            !self.rest.iter().all(is_padding)
+        };
         if has_more { Err("there is more data than the header's counts promise".into()) } else { Ok(()) }
     }
 
@@ -209,11 +212,15 @@ impl Body<'_> {
         Ok(bytes)
     }
 
-    fn word(&mut self) -> Result<f64, String> {
+    fn word(&mut self, kind: Type) -> Result<f64, String> {
         let (word, rest) = (self.rest.trim_ascii_start(), &mut self.rest);
         let (word, after) = word.split_at(word.iter().position(u8::is_ascii_whitespace).unwrap_or(word.len()));
         *rest = after;
-        if word.is_empty() { Err(CUT_OFF.into()) } else { number(&String::from_utf8_lossy(word)) }
+        if word.is_empty() {
+            return Err(CUT_OFF.into());
+        }
+        let word = String::from_utf8_lossy(word);
+        if matches!(kind, Type::F32 | Type::F64) { decimal(&word) } else { number(&word) }
     }
 }
 

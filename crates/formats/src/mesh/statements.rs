@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use crate::error::quoted;
 
+/// The start of the one comment that holds data: ZBrush's vertex colours.
+const POLYPAINT: &str = "#MRGB ";
+
 pub struct Statement<'a> {
     pub line: usize,
     pub keyword: &'a str,
@@ -18,7 +21,7 @@ pub fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
         let (line, text) = lines
             .by_ref()
             .map(|(line, text)| (line, text.trim()))
-            .find(|(_, text)| !text.is_empty() && !text.starts_with('#'))?;
+            .find(|(_, text)| !text.is_empty() && (!text.starts_with('#') || text.starts_with(POLYPAINT)))?;
         let (keyword, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
         let mut rest = Cow::from(rest.trim_start());
         while rest.ends_with('\\') {
@@ -46,12 +49,21 @@ impl Statement<'_> {
     pub fn numbers<const N: usize>(&self, least: usize) -> Result<([f64; N], usize), String> {
         let (mut values, mut count) = ([0.0; N], 0);
         for (value, word) in values.iter_mut().zip(self.words()) {
-            (*value, count) = (number(word)?, count + 1);
+            *value = word.parse().or_else(|_| self.unusual_number(word))?;
+            count += 1;
         }
         if count < least {
             return Err(format!("`{}` needs {least} numbers, but has {count}", self.keyword));
         }
         Ok((values, count))
+    }
+
+    #[cold]
+    fn unusual_number(&self, word: &str) -> Result<f64, String> {
+        if may_be_thousands(word) && self.words().any(|other| other.contains('.')) {
+            return Err(format!("the comma in {} may mark thousands or decimals; write it with a point", quoted(word)));
+        }
+        decimal(word)
     }
 
     /// The rest as a name, which may have spaces, without a comment after it.
@@ -68,4 +80,19 @@ pub fn number(word: &str) -> Result<f64, String> {
         let hint = if word.contains(',') { "; decimals need a point" } else { "" };
         Err(format!("{} is not a number{hint}", quoted(word)))
     })
+}
+
+/// A number whose decimals may follow a comma, as programs write it that go by the user's locale.
+pub fn decimal(word: &str) -> Result<f64, String> {
+    word.parse().or_else(|_| word.replace(',', ".").parse()).or_else(|_| match word.contains(',') {
+        true if !word.contains('#') => {
+            Err(format!("{} is not a number: it may have one point or one comma", quoted(word)))
+        }
+        _ => number(word),
+    })
+}
+
+fn may_be_thousands(word: &str) -> bool {
+    let parts = word.trim_start_matches(['-', '+']).split_once(',');
+    parts.is_some_and(|(high, low)| (1..=3).contains(&high.len()) && !high.starts_with('0') && low.len() == 3)
 }

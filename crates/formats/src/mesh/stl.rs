@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Source;
 use super::builder::{Builder, position};
 use super::statements::{Statement, statements};
+use super::stl_colors::{self, Palette};
 use crate::error::quoted;
 use crate::files;
 
@@ -31,18 +32,19 @@ impl Welder {
     }
 }
 
-pub fn read(Source { bytes, .. }: Source) -> Result<Builder, String> {
+pub fn read(Source { bytes, with_materials, .. }: Source) -> Result<Builder, String> {
     let claimed =
         bytes.get(HEADER - 4..).and_then(<[u8]>::first_chunk).map(|&count| u32::from_le_bytes(count) as usize);
     // A binary header may start with `solid` too, but the size gives it away, or else a zero byte.
     let start = files::text(&bytes[..bytes.len().min(4 * HEADER)]);
     let is_text = start.trim_start().to_lowercase().starts_with("solid") && !start.contains('\0');
-    match claimed {
+    let mesh = match claimed {
         Some(count) if bytes.len() == HEADER + count * FACET => binary(bytes, count),
         _ if is_text => text(&files::text(bytes)),
         Some(count) => binary(bytes, count),
         None => Err(format!("the file is cut off: it has {} bytes, and an STL header takes {HEADER}", bytes.len())),
-    }
+    }?;
+    Ok(if with_materials { mesh } else { Builder { materials: Vec::new(), face_materials: Vec::new(), ..mesh } })
 }
 
 fn binary(bytes: &[u8], count: usize) -> Result<Builder, String> {
@@ -63,11 +65,15 @@ fn binary(bytes: &[u8], count: usize) -> Result<Builder, String> {
                 .map_err(|cause| format!("facet {number}: {cause}"))?;
         }
     }
-    Ok(Builder { face_sizes: vec![3; count], ..welder.mesh })
+    let attributes = facets.iter().map(|&[.., low, high]| u16::from_le_bytes([low, high]));
+    let palette = stl_colors::of_binary(&bytes[..HEADER - 4], attributes);
+    Ok(palette.paint(Builder { face_sizes: vec![3; count], ..welder.mesh }))
 }
 
 fn text(text: &str) -> Result<Builder, String> {
     let (mut welder, mut facet_start, mut is_open) = (Welder::default(), 0, false);
+    let mut palette = Palette::default();
+    let mut color = None;
     let mut read = |statement: &Statement| {
         let is = |keyword: &str| statement.keyword.eq_ignore_ascii_case(keyword);
         is_open = !(is("endsolid") || is("end"));
@@ -77,7 +83,13 @@ fn text(text: &str) -> Result<Builder, String> {
         if is("endloop") {
             let size = welder.mesh.corners.len() - std::mem::replace(&mut facet_start, welder.mesh.corners.len());
             welder.mesh.face_sizes.push(size as u32);
+            palette.add_facet(color);
             return if size < 3 { Err(format!("a facet needs 3 vertices, but this has {size}")) } else { Ok(()) };
+        }
+        if is("solid") {
+            color = None;
+        } else if is("color") {
+            color = statement.numbers(3).ok().map(|(channels, _)| stl_colors::of_text(channels));
         }
         let is_known = ["facet", "outer", "endfacet", "solid", "endsolid", "end", "color"].into_iter().any(is);
         if is_known {
@@ -91,5 +103,9 @@ fn text(text: &str) -> Result<Builder, String> {
         last_line = statement.line;
         read(&statement).map_err(|cause| format!("line {last_line}: {cause}"))?;
     }
-    if is_open { Err(format!("line {last_line}: the file is cut off before `endsolid`")) } else { Ok(welder.mesh) }
+    if is_open {
+        Err(format!("line {last_line}: the file is cut off before `endsolid`"))
+    } else {
+        Ok(palette.paint(welder.mesh))
+    }
 }

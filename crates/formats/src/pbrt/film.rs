@@ -1,13 +1,13 @@
 //! The picture's size and crop, its filter, samples and depth, and how sensitive the film is.
 
 use burnish_core::color::Rgb;
-use burnish_core::film::Tile;
 use burnish_core::scene::{Filter, Settings};
 
 use super::entity::{Entity, NOT_NEGATIVE, POSITIVE};
 use super::outline::Outline;
 use super::report::Result;
 use super::{Reader, spectrum};
+use crate::description::Crop;
 use crate::error::quoted;
 
 const USUAL_SIZE: (u32, u32) = (1280, 720);
@@ -16,8 +16,7 @@ const USUAL_DEPTH: u64 = 5;
 
 pub struct Film {
     pub settings: Settings,
-    /// Width over height as the file has them, whatever size was asked for.
-    pub own_aspect: f64,
+    pub crop: Option<Crop>,
     /// In millimetres.
     pub diagonal: f64,
     /// What the film multiplies light by. Every light is scaled by it, so that linear output matches pbrt's.
@@ -43,8 +42,9 @@ pub fn read(outline: &Outline, reader: &Reader) -> Result<Film> {
             gain *= if open > 0.0 { open as f32 } else { return Err(camera.fault("the shutter never opens")) };
         }
     }
-    let (width, height) = reader.import.wishes.size.unwrap_or(own_size);
-    let crop = outline.film.as_ref().map_or(Ok(None), |film| crop(film, own_size, (width, height)))?;
+    let (width, height) = own_size;
+    let stated_crop = outline.film.as_ref().map_or(Ok(None), |film| crop(film, own_size))?;
+    let crop = stated_crop.map(|crop| crop.at_size(own_size));
     let usual_filter = if reader.is_version_3 { Filter::Box } else { Filter::Gaussian };
     let (filter, filter_radius) = outline.filter.as_ref().map_or(Ok((usual_filter, None)), filter)?;
     let samples = outline.sampler.as_ref().map_or(Ok(USUAL_SAMPLES), samples)?;
@@ -58,7 +58,7 @@ pub fn read(outline: &Outline, reader: &Reader) -> Result<Film> {
     let seed = (seed as i64).cast_unsigned();
     let settings =
         Settings { width, height, crop, samples, max_bounces, seed, filter, filter_radius, ..Settings::default() };
-    Ok(Film { settings, own_aspect: f64::from(own_size.0) / f64::from(own_size.1), diagonal, gain })
+    Ok(Film { settings, crop: stated_crop, diagonal, gain })
 }
 
 fn sensitivity(film: &Entity) -> Result<Rgb> {
@@ -72,28 +72,15 @@ fn sensitivity(film: &Entity) -> Result<Rgb> {
     Ok((film.within("iso", 100.0, NOT_NEGATIVE)? / 100.0 * film.within("scale", 1.0, NOT_NEGATIVE)?) as f32 / white)
 }
 
-fn crop(film: &Entity, own_size: (u32, u32), (width, height): (u32, u32)) -> Result<Option<Tile>> {
-    let (sides, own_sides) = ([width, width, height, height], [own_size.0, own_size.0, own_size.1, own_size.1]);
-    let (window, bounds) = (film.numbers::<4>("cropwindow")?, film.numbers::<4>("pixelbounds")?);
-    let Some(given) = window.or(bounds) else { return Ok(None) };
-    let edges_at = |sides: [u32; 4]| {
-        [0, 1, 2, 3].map(|edge| {
-            // Single precision rounds a window's edges as pbrt does.
-            let place = match window {
-                Some(_) => f64::from(given[edge] as f32 * sides[edge] as f32),
-                None => given[edge] * f64::from(sides[edge]) / f64::from(own_sides[edge]),
-            };
-            (place.ceil() as u32).min(sides[edge])
-        })
-    };
-    let [left, right, top, bottom] = edges_at(own_sides);
-    if left == right || top == bottom {
-        return Err(film.fault("the film's crop holds no pixels"));
+fn crop(film: &Entity, size: (u32, u32)) -> Result<Option<Crop>> {
+    let window = film.numbers("cropwindow")?.map(Crop::Shares);
+    let crop = window.or(film.numbers("pixelbounds")?.map(|bounds| Crop::Pixels(bounds, size)));
+    match crop.map(|crop| crop.edges(size)) {
+        Some([left, right, top, bottom]) if left == right || top == bottom => {
+            Err(film.fault("the film's crop holds no pixels"))
+        }
+        _ => Ok(crop),
     }
-    let [left, right, top, bottom] = edges_at(sides);
-    // At a smaller size, a pixel is left at least.
-    let (x, y) = (left.min(right).min(width.saturating_sub(1)), top.min(bottom).min(height.saturating_sub(1)));
-    Ok(Some(Tile { x, y, width: left.abs_diff(right).max(1), height: top.abs_diff(bottom).max(1) }))
 }
 
 fn filter(entity: &Entity) -> Result<(Filter, Option<f32>)> {

@@ -33,6 +33,7 @@ use materials::Palette;
 use report::{Result, Warnings};
 use sources::Sources;
 
+use crate::description::{CompleteScene, Description};
 use crate::import::Import;
 use crate::{Error, files};
 
@@ -44,33 +45,32 @@ struct Reader<'a> {
     is_version_3: bool,
 }
 
-pub fn scene(import: &Import, path: &Path) -> std::result::Result<Scene, Error> {
-    if import.wishes.camera.is_some() {
-        return Err(Error::new(path, "only glTF files have cameras to choose from"));
-    }
+pub fn description(import: &Import, path: &Path) -> std::result::Result<Description, Error> {
     let (assets, mut sources, warnings) = (import.assets, Sources::default(), Warnings::default());
     let parsed = sources.load(assets, path, &files::text(&assets.read(path)?));
     let reader = Reader { import, sources: &sources, warnings: &warnings, is_version_3: sources.is_version_3() };
-    let scene = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
+    let complete = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
     sources.warn_of_unread(&warnings);
     warnings.hand_over(assets, &sources.paths);
+    let scene = &complete.scene;
     let glows = scene.objects.iter().any(|object| object.material.as_ref().is_none_or(|material| material.emits()));
     let has_sky = import.replaces_environment || scene.environment != Environment::Constant(Rgb::ZERO);
     if !glows && !has_sky && scene.lights.is_empty() {
         assets.warn(path, "it names no lights, so it is black; --env FILE gives it an environment");
     }
-    Ok(scene)
+    Ok(Description::Complete(Box::new(complete)))
 }
 
-fn build<'a>(reader: &'a Reader<'a>) -> Result<Scene> {
+fn build<'a>(reader: &'a Reader<'a>) -> Result<CompleteScene> {
     let outline = walk::outline(reader)?;
     let film = film::read(&outline, reader)?;
-    let camera = camera::read(outline.camera.as_ref(), &film)?;
+    let (camera, screen_camera) = camera::read(outline.camera.as_ref(), &film)?;
     let lights = lights::read(&outline.lights, film.gain)?;
     let mut palette = Palette::new(&outline, reader, film.gain);
     let medium = palette.medium(outline.camera_medium)?;
     let (objects, environment) =
         rayon::join(|| objects::build(&outline, &mut palette), || sky::read(&outline.lights, film.gain));
     let (viewpoint, settings) = (Viewpoint::Camera(camera), film.settings);
-    Ok(Scene { settings, viewpoint, objects: objects?, environment: environment?, lights, medium })
+    let scene = Scene { settings, viewpoint, objects: objects?, environment: environment?, lights, medium };
+    Ok(CompleteScene { scene, camera: screen_camera, crop: film.crop })
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use burnish_core::scene::{Object, Shape};
-use glam::DAffine3;
+use burnish_core::scene::Object;
 use rayon::prelude::*;
 
 use super::Context;
@@ -31,8 +30,7 @@ fn read_model(context: Context, path: &Path, with_materials: bool) -> std::resul
             gltf::objects(&Import::new(context.assets, wishes, true, &replacements), path, with_materials)?.into()
         );
     }
-    let shape = Shape::Mesh { mesh: Arc::new(mesh::read(context.assets, path, with_materials)?), smooth: None };
-    Ok([Object { shape, transform: DAffine3::IDENTITY, material: None }].into())
+    Ok([mesh::object(context.assets, path, with_materials)?].into())
 }
 
 impl Models {
