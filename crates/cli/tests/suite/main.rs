@@ -21,6 +21,7 @@ mod long_lists;
 mod manual;
 mod media;
 mod mesh_files;
+mod mesh_habits;
 mod meshes;
 mod outputs;
 mod passes;

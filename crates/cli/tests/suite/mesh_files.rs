@@ -118,7 +118,7 @@ fn one_cube_in_every_form_is_the_same_cube() {
     let (folder, mut pictures) = (Folder::new(), Vec::new());
     for (name, bytes) in cubes() {
         assert_eq!(faces(&mesh(folder.write(name, bytes), name).0), triangles().collect::<Vec<_>>(), "{name}");
-        pictures.push(Picture::of(folder.load(name).unwrap().scene, 8, 4));
+        pictures.push(folder.render(&format!("objects = [{{ type = \"mesh\", file = \"{name}\" }}]"), 8, 4));
     }
     assert!(pictures.iter().all(|picture| *picture == pictures[0]));
 }
@@ -130,8 +130,8 @@ fn broken_files_are_refused_with_their_name_and_the_cause() {
     let cases: [(&str, Vec<u8>, &[&str]); 21] = [
         ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\n\nf 1 2 9\n".into(), &["line 5", "vertex 9", "only 3"]),
         ("a.obj", "v 0 0 0\nf 1 -2 1\n".into(), &["line 2", "no vertex -2"]),
-        ("a.obj", "v 0 0 0\nf 1/4 1 1\n".into(), &["line 2", "texture coordinate 4"]),
-        ("a.obj", "v 0 0,5 0\n".into(), &["line 1", "`0,5` is not a number"]),
+        ("a.obj", "v 0 0 0\nvt 0 0\nf 1/4 1 1\n".into(), &["line 3", "texture coordinate 4"]),
+        ("a.obj", "v 0.5 1,500 0\n".into(), &["line 1", "`1,500` may mark thousands"]),
         ("a.obj", "v 0 nan 0\n".into(), &["line 1", "NaN"]),
         ("a.obj", "v 0 0 0\nv 1 0 0\nf 1 2".into(), &["line 3", "cut off"]),
         ("a.obj", "v 0 0 0\nv 1 0 0\np 1\nl 1 2\n".into(), &["no surface", "1 point and 1 line"]),

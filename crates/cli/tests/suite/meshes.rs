@@ -157,9 +157,26 @@ fn a_model_alone_is_lit_neutrally_unless_it_has_real_lamps() {
     // A room that is open towards -X.
     let corners: String =
         (0..8).map(|at| format!("v {} {} {}\n", (at & 1) * 2 - 1, (at & 2) - 1, (at & 4) / 2 - 1)).collect();
-    folder.write("room.obj", corners + "f 1 5 6 2\nf 3 4 8 7\nf 1 2 4 3\nf 5 7 8 6\nf 2 6 8 4\n" + &lamp(0.99));
+    let walls = corners + "f 1 5 6 2\nf 3 4 8 7\nf 1 2 4 3\nf 5 7 8 6\nf 2 6 8 4\n";
+    folder.write("room.obj", walls.clone() + &lamp(0.99));
     let room = Picture::of(folder.load("room.obj").unwrap().scene, 32, 16);
     assert!(room.at(0, 0).x == 0.0 && room.at(16, 16).x > 0.05);
+
+    folder.write("closed.obj", walls + "f 1 3 7 5\n" + &lamp(0.99));
+    assert!(Picture::of(folder.load("closed.obj").unwrap().scene, 5, 16).at(2, 2).x > 0.05);
+}
+
+#[test]
+fn a_sheet_alone_shows_neither_its_edge_nor_the_back_of_its_glow() {
+    let folder = Folder::new();
+    let middle = |obj: &str| {
+        let mut scene = folder.write("a.obj", obj).load("a.obj").unwrap().scene;
+        scene.settings.transparent = true;
+        Picture::of(scene, 5, 64).at(2, 2).x
+    };
+    assert!(middle("v -0.42 -1 -1\nv 0.42 -1 1\nv 0.42 1 1\nv -0.42 1 -1\nf 1 2 3 4") > 0.1);
+    folder.write("a.mtl", "newmtl glow\nKd 0\nKe 3");
+    assert_near(middle("mtllib a.mtl\nusemtl glow\nv -1 -1 0\nv -1 1 0\nv 1 1 0\nv 1 -1 0\nf 1 2 3 4"), 3.0, 1e-4);
 }
 
 #[test]

@@ -16,33 +16,33 @@ pub struct Reference {
     pub vantage: Vantage,
     /// What the file's lights give there once they are scaled, if they are to be exposed.
     pub reading: Option<Reading>,
-    /// False if the user has scaled the lights, which are then left alone.
-    pub is_metered: bool,
 }
 
-/// Gives the scene its environment, and its lights their scale. There is one of the `vantages` at least.
-pub fn choose(stage: &mut Stage, vantages: &[Vantage]) -> Reference {
-    let first = vantages[0].clone();
+/// Gives the scene its environment, and its lights their scale. `cameras` are the file's own.
+pub fn choose(stage: &mut Stage, cameras: &[Vantage], framing: Vantage) -> Reference {
+    let usual = cameras.first().unwrap_or(&framing).clone();
     if stage.scene.lights.is_empty() {
-        return Reference { vantage: choose_without_lights(stage, first), reading: None, is_metered: true };
+        return Reference { vantage: choose_without_lights(stage, usual), reading: None };
     }
-    let needs_reflections = !first.is_a_camera() && stage.survey.glinting > 0.5;
+    let needs_reflections = cameras.is_empty() && stage.survey.mostly_glints;
     stage.scene.environment = if needs_reflections { studio::environment() } else { NIGHT };
     if let Some(scale) = stage.request.light_scale {
         exposure::scale_lights(&mut stage.scene, scale);
-        return Reference { vantage: first, reading: None, is_metered: false };
+        return Reference { vantage: usual, reading: None };
     }
 
-    let mut readings = vantages.iter().map(|vantage| {
-        stage.look_from(vantage);
-        let reading = meter::read(&stage.scene, 0.0, &stage.scene.lights, as_lamp);
-        (lights_show_model(stage, vantage, &reading), vantage.clone(), reading)
-    });
-    let (is_shown, vantage, mut reading) = match readings.next().expect("there is one at least") {
-        dark @ (false, ..) => readings.find(|&(is_shown, ..)| is_shown).unwrap_or(dark),
-        shown => shown,
-    };
-    if !is_shown && !needs_reflections {
+    let mut trials: Vec<_> = cameras.iter().map(|camera| (camera, LEAST_LIT_FOR_A_CAMERA)).collect();
+    if cameras.is_empty() {
+        trials.push((&framing, LEAST_LIT_FOR_A_FRAMING));
+    } else if !stage.survey.mostly_glints {
+        // Lights that fall on the model are kept as they are, even if the cameras look at its shadows.
+        trials.push((&framing, 0.0));
+    }
+    let mut trials = trials.into_iter().map(|(vantage, least_lit)| Trial::new(stage, vantage, least_lit));
+    let first = trials.next().expect("there is a camera, or else the framing");
+    let Trial { vantage, mut reading, is_lit } =
+        if first.is_lit { first } else { trials.find(|trial| trial.is_lit).unwrap_or(first) };
+    if !is_lit && !needs_reflections {
         stage.scene.environment = studio::environment();
         if !stage.request.replaces_environment {
             stage.note("added the studio, since its own lights leave it dark; --light-scale 1 shows them alone");
@@ -50,23 +50,19 @@ pub fn choose(stage: &mut Stage, vantages: &[Vantage]) -> Reference {
     }
     exposure::balance(stage, &mut reading);
     stage.look_from(&vantage);
-    let has_lamp = !is_shown && fill::add_lamp(stage);
-    Reference { vantage, reading: Some(reading).filter(|_| !has_lamp), is_metered: true }
+    let has_lamp = !is_lit && fill::add_lamp(stage);
+    Reference { vantage, reading: Some(reading).filter(|_| !has_lamp) }
 }
 
-/// Exposes the lighting for the scene's camera, which is not the one that it was chosen by.
-pub fn adapt_to_another_camera(stage: &mut Stage, is_metered: bool) {
-    if !is_metered {
-        return;
-    }
+/// Exposes the lighting for the scene's camera, which is not the view that it was chosen by.
+pub fn adapt_to_another_camera(stage: &mut Stage) {
     if stage.scene.lights.is_empty() && has_studio(&stage.scene) {
         fill::add_lamp(stage);
         return;
     }
     let reading = meter::read(&stage.scene, 0.0, &stage.scene.lights, as_lamp);
-    if reading.lit_share().is_some_and(|share| share < LEAST_LIT_FOR_A_CAMERA) {
-        fill::add_lamp(stage);
-    } else {
+    let is_dark = reading.lit_share().is_some_and(|share| share <= LEAST_LIT_FOR_A_CAMERA);
+    if !(is_dark && fill::add_lamp(stage)) {
         exposure::expose(stage, &reading);
     }
 }
@@ -79,12 +75,24 @@ pub fn materials(scene: &Scene) -> impl Iterator<Item = &Material> {
     scene.objects.iter().flat_map(survey::materials)
 }
 
-/// `reading` is that from `vantage`, which the scene must have. No other light would help a view without surfaces.
-fn lights_show_model(stage: &Stage, vantage: &Vantage, reading: &Reading) -> bool {
-    let least = if vantage.is_a_camera() { LEAST_LIT_FOR_A_CAMERA } else { LEAST_LIT_FOR_A_FRAMING };
-    let Some(share) = reading.lit_share() else { return true };
-    let may_only_mirror_the_night = vantage.is_a_camera() && stage.survey.glinting > 0.5;
-    share >= least && (!may_only_mirror_the_night || meter::shows_highlights(&stage.scene, reading))
+/// How the file's own lights do from one vantage.
+struct Trial {
+    vantage: Vantage,
+    reading: Reading,
+    is_lit: bool,
+}
+
+impl Trial {
+    fn new(stage: &mut Stage, vantage: &Vantage, least_lit: f64) -> Self {
+        stage.look_from(vantage);
+        let reading = meter::read(&stage.scene, 0.0, &stage.scene.lights, as_lamp);
+        // No other light would help a view without surfaces.
+        let mut is_lit = reading.lit_share().is_none_or(|share| share > least_lit);
+        if is_lit && vantage.is_a_camera() && stage.survey.mostly_glints {
+            is_lit = meter::shows_highlights(&stage.scene, &reading);
+        }
+        Self { vantage: vantage.clone(), reading, is_lit }
+    }
 }
 
 /// Returns the view to take: a room that lights itself is seen through its open side.

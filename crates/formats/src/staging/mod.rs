@@ -110,17 +110,16 @@ fn stage_model(model: Model, request: Request) -> Result<Scene, Error> {
     let chosen = cameras.as_ref().map_or(Ok(None), |cameras| cameras::chosen(cameras, request.camera));
     let chosen = chosen.map_err(|cause| Error::new(request.path, cause))?.map(through);
     let own_shots = cameras.iter().flat_map(cameras::in_scene).flat_map(|placement| &placement.shot);
-    let mut references: Vec<Vantage> = own_shots.take(MOST_REFERENCES).map(through).collect();
-    if references.is_empty() {
-        references.push(Vantage::new(framing::from_the_front(&survey, has_reliable_winding), None));
-    }
+    let own_vantages: Vec<Vantage> = own_shots.take(MOST_REFERENCES).map(through).collect();
+    let framing = Vantage::new(framing::from_the_front(&survey, has_reliable_winding), None);
 
     let mut stage = Stage { request, scene: Scene { objects, lights, ..Scene::default() }, survey, light_conversion };
-    let reference = lighting::choose(&mut stage, &references);
+    let keeps_its_lighting = request.light_scale.is_some() && !stage.scene.lights.is_empty();
+    let reference = lighting::choose(&mut stage, &own_vantages, framing);
     let vantage = chosen.unwrap_or_else(|| reference.vantage.clone());
     stage.look_from(&vantage);
-    if vantage != reference.vantage {
-        lighting::adapt_to_another_camera(&mut stage, reference.is_metered);
+    if vantage != reference.vantage && !keeps_its_lighting {
+        lighting::adapt_to_another_camera(&mut stage);
     } else if let Some(reading) = &reference.reading {
         exposure::expose(&mut stage, reading);
     }

@@ -16,8 +16,8 @@ pub struct Survey {
     pub front: DVec3,
     /// That of the faces which can be seen or glow on one side only, times their share of the area.
     pub one_sided_front: DVec3,
-    /// The share of the area that only [glints](only_glints).
-    pub glinting: f64,
+    /// Whether most of the area [only glints](only_glints).
+    pub mostly_glints: bool,
     /// The bounds of a room whose walls face inwards, and which the camera sees through from outside.
     pub see_through_room: Option<Bounds>,
 }
@@ -51,7 +51,7 @@ impl Survey {
             bounds: whole.map_or(Bounds::point(DVec3::ZERO), |whole| whole.bounds),
             front: fronts / objects.len() as f64,
             one_sided_front: one_sided / area,
-            glinting: glinting / area,
+            mostly_glints: glinting > area / 2.0,
             see_through_room: culled.filter(Part::faces_inwards).map(|room| room.bounds),
         }
     }

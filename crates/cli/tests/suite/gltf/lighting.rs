@@ -107,7 +107,7 @@ fn the_studio_is_for_files_without_lighting_of_their_own() {
 fn a_mirror_that_a_light_cannot_show_keeps_the_studio() {
     let mut file = lamp(5.0);
     file.json["materials"][0] = base(json!({ "roughnessFactor": 0.1 }));
-    assert!(is_dark(&file.scene()), "with a camera, the author has chosen the picture");
+    assert!(is_dark(&file.scene()), "the camera looks at the highlight");
     file.json["nodes"][1] = json!({});
     assert!(!is_dark(&file.scene()));
 }

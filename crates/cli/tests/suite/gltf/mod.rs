@@ -8,4 +8,5 @@ mod geometry;
 mod lighting;
 mod maker;
 mod materials;
+mod staging;
 mod textures;
