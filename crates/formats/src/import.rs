@@ -40,6 +40,8 @@ pub struct Import<'a> {
     pub wishes: Wishes<'a>,
     /// Whether the file's environment is about to be replaced, and so need not be read.
     pub replaces_environment: bool,
+    /// Whether a scene file adds its own camera or lights.
+    pub is_restaged: bool,
     replacements: &'a BTreeMap<&'a str, Arc<Material>>,
     names: Mutex<BTreeSet<String>>,
 }
@@ -51,7 +53,7 @@ impl<'a> Import<'a> {
         replaces_environment: bool,
         replacements: &'a BTreeMap<&'a str, Arc<Material>>,
     ) -> Self {
-        Self { assets, wishes, replaces_environment, replacements, names: Mutex::default() }
+        Self { assets, wishes, replaces_environment, is_restaged: false, replacements, names: Mutex::default() }
     }
 
     /// Readers ask this of every material with a name, before they read it or anything that it names.
@@ -66,8 +68,10 @@ impl<'a> Import<'a> {
     }
 
     pub fn read(&self, path: &Path) -> Result<Scene, Error> {
-        let Self { assets, wishes: Wishes { camera, size, light_scale, .. }, replaces_environment, .. } = *self;
-        let request = staging::Request { assets, path, camera, size, light_scale, replaces_environment };
+        let Self {
+            assets, wishes: Wishes { camera, size, light_scale, .. }, replaces_environment, is_restaged, ..
+        } = *self;
+        let request = staging::Request { assets, path, camera, size, light_scale, replaces_environment, is_restaged };
         staging::stage(self.describe(path)?, request)
     }
 

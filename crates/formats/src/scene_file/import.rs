@@ -23,6 +23,7 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
 pub fn read(
     value: Value,
     replaces_environment: bool,
+    is_restaged: bool,
     palette: &Palette,
     context: Context,
 ) -> Result<(Scene, BTreeSet<String>), Failure> {
@@ -49,6 +50,7 @@ pub fn read(
     if crate::files::extension(&path) == "toml" {
         return Err(file.fault("cannot be another scene file, only a glTF or pbrt scene or a mesh").into());
     }
-    let import = Import::new(context.assets, wishes, replaces_environment, &palette.0);
+    let mut import = Import::new(context.assets, wishes, replaces_environment, &palette.0);
+    import.is_restaged = is_restaged;
     Ok((import.read(&path).map_err(Failure::Imported)?, import.into_material_names()))
 }

@@ -166,7 +166,9 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     };
     let (palette, replaces_environment) =
         (Palette::read(root.get("materials"), context)?, wishes.environment.is_some() || environment.is_some());
-    let imported = root.get("import").map(|value| import::read(value, replaces_environment, &palette, context));
+    let is_restaged = root.get("camera").is_some_and(|camera| !camera.is_implied()) || !lights.is_empty();
+    let imported =
+        root.get("import").map(|value| import::read(value, replaces_environment, is_restaged, &palette, context));
     let (mut scene, imported_names) = imported.transpose()?.unwrap_or_default();
     let mut objects = objects.read(|table, made| objects::read(table, &palette, &models, context, made))?;
     objects.splice(..0, std::mem::take(&mut scene.objects));

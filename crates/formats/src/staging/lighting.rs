@@ -25,7 +25,7 @@ pub fn choose(stage: &mut Stage, cameras: &[Vantage], framing: Vantage) -> Refer
         return Reference { vantage: choose_without_lights(stage, usual), reading: None };
     }
     let needs_reflections = cameras.is_empty() && stage.survey.mostly_glints;
-    stage.scene.environment = if needs_reflections { studio::environment() } else { NIGHT };
+    stage.scene.environment = if needs_reflections { studio::environment(&stage.survey) } else { NIGHT };
     if let Some(scale) = stage.request.light_scale {
         exposure::scale_lights(&mut stage.scene, scale);
         return Reference { vantage: usual, reading: None };
@@ -42,15 +42,16 @@ pub fn choose(stage: &mut Stage, cameras: &[Vantage], framing: Vantage) -> Refer
     let first = trials.next().expect("there is a camera, or else the framing");
     let Trial { vantage, mut reading, is_lit } =
         if first.is_lit { first } else { trials.find(|trial| trial.is_lit).unwrap_or(first) };
-    if !is_lit && !needs_reflections {
-        stage.scene.environment = studio::environment();
+    let needs_help = !is_lit && !stage.request.is_restaged;
+    if needs_help && !needs_reflections {
+        stage.scene.environment = studio::environment(&stage.survey);
         if !stage.request.replaces_environment {
             stage.note("added the studio, since its own lights leave it dark; --light-scale 1 shows them alone");
         }
     }
     exposure::balance(stage, &mut reading);
     stage.look_from(&vantage);
-    let has_lamp = !is_lit && fill::add_lamp(stage);
+    let has_lamp = needs_help && fill::add_lamp(stage);
     Reference { vantage, reading: Some(reading).filter(|_| !has_lamp) }
 }
 
@@ -62,7 +63,7 @@ pub fn adapt_to_another_camera(stage: &mut Stage) {
     }
     let reading = meter::read(&stage.scene, 0.0, &stage.scene.lights, as_lamp);
     let is_dark = reading.lit_share().is_some_and(|share| share <= LEAST_LIT_FOR_A_CAMERA);
-    if !(is_dark && fill::add_lamp(stage)) {
+    if !(is_dark && !stage.request.is_restaged && fill::add_lamp(stage)) {
         exposure::expose(stage, &reading);
     }
 }
@@ -110,8 +111,10 @@ fn choose_without_lights(stage: &mut Stage, usual: Vantage) -> Vantage {
             return vantage;
         }
     }
-    stage.scene.environment = studio::environment();
+    stage.scene.environment = studio::environment(&stage.survey);
     stage.look_from(&usual);
-    fill::add_lamp(stage);
+    if usual.is_a_camera() || !stage.request.is_restaged {
+        fill::add_lamp(stage);
+    }
     usual
 }

@@ -37,6 +37,8 @@ pub struct Request<'a> {
     pub size: Option<(u32, u32)>,
     pub light_scale: Option<f64>,
     pub replaces_environment: bool,
+    /// Whether a scene file adds its own camera or lights, so that a dark view here says nothing of the picture.
+    pub is_restaged: bool,
 }
 
 /// A viewpoint, with the size that the file gives its picture.

@@ -18,6 +18,8 @@ pub struct Survey {
     pub one_sided_front: DVec3,
     /// Whether most of the area [only glints](only_glints).
     pub mostly_glints: bool,
+    /// Whether most of it is a [plain mirror](is_plain_mirror).
+    pub is_mostly_mirror: bool,
     /// The bounds of a room whose walls face inwards, and which the camera sees through from outside.
     pub see_through_room: Option<Bounds>,
 }
@@ -30,6 +32,7 @@ impl Survey {
         let mut fronts = DVec3::ZERO;
         let mut one_sided = DVec3::ZERO;
         let mut glinting = 0.0;
+        let mut mirroring = 0.0;
         for object in objects {
             let Shape::Mesh { mesh, .. } = &object.shape else { continue };
             let part = known.entry(Arc::as_ptr(mesh)).or_insert_with(|| Part::of(mesh)).transformed(object.transform);
@@ -45,6 +48,9 @@ impl Survey {
             if is_all(only_glints) {
                 glinting += part.area;
             }
+            if is_all(is_plain_mirror) {
+                mirroring += part.area;
+            }
         }
         let area = whole.map_or(1.0, |whole| whole.area);
         Self {
@@ -52,6 +58,7 @@ impl Survey {
             front: fronts / objects.len() as f64,
             one_sided_front: one_sided / area,
             mostly_glints: glinting > area / 2.0,
+            is_mostly_mirror: mirroring > area / 2.0,
             see_through_room: culled.filter(Part::faces_inwards).map(|room| room.bounds),
         }
     }
@@ -72,6 +79,14 @@ fn only_glints(material: &Material) -> bool {
     let Finish::Principled(surface) = &material.finish else { return false };
     let has_no_body = surface.metallic.is(1.0) || surface.transmission.is(1.0) || surface.color.is(0.0);
     has_no_body && surface.roughness.factor.x <= POLISHED
+}
+
+/// Its reflections are so nearly unchanged that it has no look of its own.
+fn is_plain_mirror(material: &Material) -> bool {
+    const SILVERY: f32 = 0.7;
+    let Finish::Principled(surface) = &material.finish else { return false };
+    let is_silvery = surface.color.texture.is_none() && surface.color.factor.min_element() >= SILVERY;
+    only_glints(material) && surface.metallic.factor.x >= SILVERY && is_silvery
 }
 
 /// Any set of faces.

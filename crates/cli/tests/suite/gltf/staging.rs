@@ -1,6 +1,6 @@
 //! Whatever a file leaves open is chosen so that the model shows, and the same for all its cameras.
 
-use burnish_core::scene::Scene;
+use burnish_core::scene::{Scene, Viewpoint};
 use burnish_formats::Wishes;
 use serde_json::{Value, json};
 
@@ -86,12 +86,20 @@ fn a_lamp_that_is_inside_or_behind_the_model_or_faces_away_gets_the_studio() {
 }
 
 #[test]
-fn a_mirror_cube_under_a_sun_has_something_to_mirror() {
+fn a_mirror_cube_under_a_sun_stands_out_from_what_is_behind_it() {
+    let assert_stands_out = |file: &Gltf| {
+        let middle = |scene| Picture::of(scene, 9, 16).at(4, 4).x;
+        let scene = file.scene();
+        let viewpoint = Viewpoint::Camera(scene.camera());
+        let behind = middle(Scene { objects: Vec::new(), viewpoint, ..scene.clone() });
+        assert!(behind > 0.02 && middle(scene) > 1.5 * behind);
+    };
     let mut file = cube(base(json!({ "roughnessFactor": 0 })), 1.0);
+    assert_stands_out(&file);
     sun(&mut file, 3.0);
-    assert_shows(file.scene());
+    assert_stands_out(&file);
     camera(&mut file, json!({ "translation": [0, 0, 6] }));
-    assert_shows(file.scene());
+    assert_stands_out(&file);
 }
 
 #[test]
@@ -146,4 +154,19 @@ fn a_camera_in_the_dark_leaves_the_lighting_of_the_others_alone() {
     assert_shows(file.scene());
     let outside = file.load(Wishes { camera: Some("1"), ..Wishes::default() }).unwrap().scene;
     assert_near(Picture::of(outside, 1, 16).mean(), GREY * 2.0, 1e-3);
+}
+
+#[test]
+fn a_scene_file_with_its_own_camera_or_lights_gets_no_more_light() {
+    let mut file = room();
+    for has_sun in [false, true] {
+        if has_sun {
+            sun(&mut file, 2.0);
+        }
+        let scene = |more: &str| file.saved().scene(&format!("import = \"model.glb\"\n{more}"));
+        let own = usize::from(has_sun);
+        assert_eq!(scene("").lights.len(), own + 1);
+        assert_eq!(scene(FLAT_VIEW).lights.len(), own);
+        assert_eq!(scene("lights = [{ type = \"sun\" }]").lights.len(), own + 1);
+    }
 }
