@@ -7,14 +7,16 @@ use std::sync::{Arc, Mutex};
 use burnish_core::scene::{Material, Scene};
 
 use crate::assets::Assets;
-use crate::{Error, files, gltf, mesh, model, pbrt};
+use crate::description::Description;
+use crate::{Error, files, gltf, mesh, pbrt, staging};
 
 /// Instances of instances can multiply without bound, so each reader counts them before it makes them.
 pub const MOST_OBJECTS: usize = 1 << 25;
 
-type Reader = fn(&Import, &Path) -> Result<Scene, Error>;
+type Reader = fn(&Import, &Path) -> Result<Description, Error>;
 
-const READERS: [(&str, Reader); 3] = [("gltf", gltf::scene), ("glb", gltf::scene), ("pbrt", pbrt::scene)];
+const READERS: [(&str, Reader); 3] =
+    [("gltf", gltf::description), ("glb", gltf::description), ("pbrt", pbrt::description)];
 
 /// What a user asks for beyond a scene's own text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +40,8 @@ pub struct Import<'a> {
     pub wishes: Wishes<'a>,
     /// Whether the file's environment is about to be replaced, and so need not be read.
     pub replaces_environment: bool,
+    /// Whether a scene file adds its own camera or lights.
+    pub is_restaged: bool,
     replacements: &'a BTreeMap<&'a str, Arc<Material>>,
     names: Mutex<BTreeSet<String>>,
 }
@@ -49,7 +53,7 @@ impl<'a> Import<'a> {
         replaces_environment: bool,
         replacements: &'a BTreeMap<&'a str, Arc<Material>>,
     ) -> Self {
-        Self { assets, wishes, replaces_environment, replacements, names: Mutex::default() }
+        Self { assets, wishes, replaces_environment, is_restaged: false, replacements, names: Mutex::default() }
     }
 
     /// Readers ask this of every material with a name, before they read it or anything that it names.
@@ -64,16 +68,21 @@ impl<'a> Import<'a> {
     }
 
     pub fn read(&self, path: &Path) -> Result<Scene, Error> {
+        let Self {
+            assets, wishes: Wishes { camera, size, light_scale, .. }, replaces_environment, is_restaged, ..
+        } = *self;
+        let request = staging::Request { assets, path, camera, size, light_scale, replaces_environment, is_restaged };
+        staging::stage(self.describe(path)?, request)
+    }
+
+    fn describe(&self, path: &Path) -> Result<Description, Error> {
         match READERS.iter().find(|(extension, _)| *extension == files::extension(path)) {
             Some((_, reader)) => reader(self, path),
             None if !mesh::is_known(path) => Err(Error::new(
                 path,
                 format!("a scene must be a .toml or .pbrt file, or a model: {}", mesh::known_extensions()),
             )),
-            None if self.wishes.camera.is_some() => {
-                Err(Error::new(path, "only glTF files have cameras to choose from"))
-            }
-            None => model::scene(self.assets, path),
+            None => mesh::description(self.assets, path),
         }
     }
 }

@@ -8,4 +8,5 @@ mod geometry;
 mod lighting;
 pub mod maker;
 mod materials;
+mod staging;
 mod textures;
