@@ -1,8 +1,8 @@
-//! Where files come from, and how one names another.
+//! Where files come from.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 /// A compressed file may unpack to this many bytes.
 const MOST_UNPACKED: u64 = 4 << 30;
@@ -46,39 +46,11 @@ impl Files {
     pub(crate) fn identity(self, path: &Path) -> PathBuf {
         path.canonicalize().ok().filter(|_| self.built_in(path).is_none()).unwrap_or_else(|| path.into())
     }
-
-    /// The file that `referrer` calls `name`. Files from Windows have backslashes, and names in any letter case.
-    pub(crate) fn resolve(self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
-        let folder = referrer.parent().unwrap_or(Path::new(""));
-        let (exact, name) = (folder.join(name), name.replace('\\', "/"));
-        if self.built_in(&exact).is_some() || exact.exists() {
-            return Ok(exact);
-        }
-        let mut path = folder.to_path_buf();
-        for part in Path::new(&name).components().filter(|part| *part != Component::CurDir) {
-            path = if path.join(part).exists() { path.join(part) } else { in_any_case(&path, part)? };
-        }
-        Ok(path)
-    }
-
-    /// Also looks beside `referrer`, since exporters write the folders of the machine that they ran on.
-    pub(crate) fn resolve_exported(self, referrer: &Path, name: &str) -> Result<PathBuf, String> {
-        let path = self.resolve(referrer, name)?;
-        let beside = self.resolve(referrer, name.rsplit(['/', '\\']).next().unwrap_or(name))?;
-        Ok(if self.built_in(&path).is_none() && !path.exists() && beside.is_file() { beside } else { path })
-    }
 }
 
-fn in_any_case(folder: &Path, part: Component) -> Result<PathBuf, String> {
-    let wanted = part.as_os_str().to_string_lossy().to_lowercase();
-    let names = Path::new(".").join(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-    let mut matches: Vec<_> = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).collect();
-    matches.sort();
-    match &matches[..] {
-        [] => Ok(folder.join(part)),
-        [only] => Ok(folder.join(only)),
-        [a, b, ..] => Err(format!("`{}` could be `{}` or `{}`", part.as_os_str().display(), a.display(), b.display())),
-    }
+/// `.` for a bare name.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 pub(crate) fn last_extension(path: &Path) -> String {

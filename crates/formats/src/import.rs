@@ -1,7 +1,7 @@
 //! What the readers of other programs' scenes are given.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use burnish_core::scene::{Material, Scene};
@@ -31,9 +31,12 @@ pub struct Wishes<'a> {
     pub approximate: bool,
     /// Each is `KEY=VALUE`, and is set as if it stood in the scene file.
     pub changes: &'a [String],
+    /// An imported file may read what lies in these folders, beside what lies in its own.
+    pub allowed_folders: &'a [PathBuf],
 }
 
 pub struct Import<'a> {
+    /// [Confined](Assets::confined_to) to the file that is read.
     pub assets: &'a Assets,
     pub wishes: Wishes<'a>,
     /// Whether the file's environment is about to be replaced, and so need not be read.

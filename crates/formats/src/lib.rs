@@ -1,6 +1,7 @@
 //! Scene, mesh and image files in; image and film files out. Every reader yields `burnish_core`'s one scene description.
 
 mod assets;
+mod color_space;
 mod error;
 mod files;
 pub mod film;
@@ -19,6 +20,7 @@ use assets::{Assets, Findings};
 use burnish_core::scene::{Environment, Scene};
 pub use error::{Error, suggestion};
 pub use files::Files;
+use images::Interpretation;
 pub use images::Stored;
 use import::Import;
 pub use import::Wishes;
@@ -51,14 +53,17 @@ pub fn load(files: Files, path: &Path, environment: Option<&Path>) -> Result<Loa
 
 /// Like [`load`], with a say in how other programs' scenes are read.
 pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Error> {
-    let (assets, on_disk) = (Assets::new(files), Assets::new(Files::Disk));
+    let assets = Assets::new(files, wishes.allowed_folders)?;
+    let on_disk = Assets::new(Files::Disk, &[])?;
     let read_scene = || match files::extension(path) == "toml" || !wishes.changes.is_empty() {
         true => scene_file::read(&assets, path, wishes),
         false => {
+            let assets = assets.confined_to(path);
             Ok((Import::new(&assets, wishes, wishes.environment.is_some(), &Default::default()).read(path)?, None))
         }
     };
-    let (scene, map) = rayon::join(read_scene, || wishes.environment.map(|file| on_disk.image(file)).transpose());
+    let read_map = |file| on_disk.sky(file).map(|sky| sky.image(Interpretation::Stated));
+    let (scene, map) = rayon::join(read_scene, || wishes.environment.map(read_map).transpose());
     let (mut scene, adjustment) = scene?;
     if let Some(image) = map? {
         scene.environment = Environment::Image { image, strength: 1.0, rotate: 0.0 };

@@ -1,5 +1,6 @@
 //! Values that vary over a surface.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -157,7 +158,7 @@ impl Named for Wrap {
 pub struct Image {
     pub width: u32,
     pub height: u32,
-    /// 1 is grey, 2 grey and alpha, 3 RGB, 4 RGB and alpha. Alpha is not premultiplied.
+    /// 1 is grey, 2 grey and alpha, 3 RGB, 4 RGB and alpha. A lookup never multiplies or divides a colour by alpha.
     pub channels: usize,
     pub pixels: Pixels,
 }
@@ -172,11 +173,52 @@ pub enum Pixels {
     F32(Vec<f32>),
     /// Radiance's three mantissas and shared exponent, for an image of three channels.
     Rgbe(Vec<[u8; 4]>),
+    /// Images side by side, by their UDIM numbers. Tile 1001 + u + 10 v covers the unit square whose lowest corner is
+    /// (u, v), for u from 0 to 9. A texture is 0 where it has no tile, and does not wrap. See [`Image::udim`].
+    Udim(BTreeMap<u16, Arc<Image>>),
 }
 
 impl Image {
+    /// The number of the tile at the origin.
+    pub const FIRST_UDIM: u16 = 1001;
+
+    /// A set of tiles, which has the greatest width and height among them, and any channel that one of them has.
+    pub fn udim(tiles: BTreeMap<u16, Arc<Image>>) -> Self {
+        let width = tiles.values().map(|tile| tile.width).fold(1, u32::max);
+        let height = tiles.values().map(|tile| tile.height).fold(1, u32::max);
+        let colors = if tiles.values().any(|tile| tile.channels >= 3) { 3 } else { 1 };
+        let channels = colors + usize::from(tiles.values().any(|tile| tile.has_alpha()));
+        Self { width, height, channels, pixels: Pixels::Udim(tiles) }
+    }
+
     pub fn has_alpha(&self) -> bool {
         self.channels.is_multiple_of(2)
+    }
+
+    /// Whether its alpha is 1 everywhere, as it is in an image without any.
+    pub fn is_opaque(&self) -> bool {
+        const HALF_ONE: u16 = 0x3c00;
+        fn all_end_in<T: PartialEq>(values: &[T], channels: usize, opaque: T) -> bool {
+            values.chunks_exact(channels).all(|pixel| pixel[channels - 1] == opaque)
+        }
+        match &self.pixels {
+            _ if !self.has_alpha() => true,
+            Pixels::U8(values) => all_end_in(values, self.channels, u8::MAX),
+            Pixels::U16(values) => all_end_in(values, self.channels, u16::MAX),
+            Pixels::F16(values) => all_end_in(values, self.channels, HALF_ONE),
+            Pixels::F32(values) => all_end_in(values, self.channels, 1.0),
+            Pixels::Rgbe(_) => true,
+            Pixels::Udim(tiles) => tiles.values().all(|tile| tile.is_opaque()),
+        }
+    }
+
+    /// Whether its values are integers, to which an [`Encoding`] applies.
+    pub fn is_integer(&self) -> bool {
+        match &self.pixels {
+            Pixels::U8(_) | Pixels::U16(_) => true,
+            Pixels::F16(_) | Pixels::F32(_) | Pixels::Rgbe(_) => false,
+            Pixels::Udim(tiles) => tiles.values().all(|tile| tile.is_integer()),
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -185,6 +227,7 @@ impl Image {
             Pixels::U16(values) | Pixels::F16(values) => size_of_val(&values[..]),
             Pixels::Rgbe(values) => size_of_val(&values[..]),
             Pixels::F32(values) => size_of_val(&values[..]),
+            Pixels::Udim(tiles) => tiles.values().map(|tile| tile.bytes()).sum(),
         }
     }
 }

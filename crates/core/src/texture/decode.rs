@@ -94,6 +94,8 @@ impl Reading {
             }),
             Pixels::F32(values) => work.with(Channels { values, channels, offsets, value: |value| value }),
             Pixels::Rgbe(pixels) => work.with(Rgbe { pixels, offsets, steps: &RGBE_STEPS }),
+            // Each tile has a reading of its own.
+            Pixels::Udim(_) => return None,
         })
     }
 }

@@ -6,7 +6,7 @@ use fearless_simd::f32x4;
 
 use super::decode::{Decode, Reading, WithPixels};
 use crate::color::Rgb;
-use crate::scene::{Channel, Encoding, Image, ImageTexture, Wrap};
+use crate::scene::{Channel, Encoding, Image, ImageTexture, Pixels, Wrap};
 use crate::simd::*;
 
 pub struct Texels {
@@ -46,9 +46,20 @@ impl<S: Simd> WithPixels for Blend<'_, S> {
 }
 
 impl Image {
-    /// The linear colour at a column and a row.
+    /// The linear colour at a column and a row. A set of UDIM tiles shows its first, stretched to the set's size.
     pub fn pixel(&self, x: u32, y: u32, encoding: Encoding) -> Rgb {
+        if let Pixels::Udim(tiles) = &self.pixels
+            && let Some(first) = tiles.values().next()
+        {
+            let scaled = |at: u32, from: u32, to: u32| (u64::from(at) * u64::from(to) / u64::from(from)) as u32;
+            return first.pixel(scaled(x, self.width, first.width), scaled(y, self.height, first.height), encoding);
+        }
         read_pixel(self, &Reading::new(self, Channel::Rgb, encoding), x, y)
+    }
+
+    /// The alpha at a column and a row. It is 1 in an image without any, and in a set of UDIM tiles.
+    pub fn alpha(&self, x: u32, y: u32) -> f32 {
+        read_pixel(self, &Reading::new(self, Channel::Alpha, Encoding::Linear), x, y).x
     }
 }
 
@@ -76,7 +87,7 @@ impl Texels {
         read_pixel(&self.image, &self.reading, x, y)
     }
 
-    /// The value at a place that runs from (0, 0) at the top left to (1, 1), in the lanes of `wanted`.
+    /// The value at a place that runs from (0, 0) at the top left to (1, 1). Zero outside `wanted`.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, x: Float<S>, y: Float<S>, wanted: Mask<S>) -> Vec3<S> {
         let simd = x.simd;
@@ -92,7 +103,8 @@ impl Texels {
                 // The idle lanes all read one pixel, which costs no miss.
                 corners[corner] = words.decode(wanted.select(pixels[corner], uint(simd, 0)));
             }
-            return corners[0].lerp(corners[1], across).lerp(corners[2].lerp(corners[3], across), down);
+            let value = corners[0].lerp(corners[1], across).lerp(corners[2].lerp(corners[3], across), down);
+            return value.only(wanted);
         }
         let pixels = [in_memory(pixels[0]), in_memory(pixels[1]), in_memory(pixels[2]), in_memory(pixels[3])];
         let shares = [in_memory(across.to_bits()), in_memory(down.to_bits())];
@@ -101,7 +113,7 @@ impl Texels {
             .apply(&self.image, Blend { simd, pixels: &pixels, shares: &shares, lanes: wanted.to_bitmask() })
         {
             Some(colors) => Vec3::from_columns(&columns_of(simd, &colors)),
-            None => Vec3::one(simd),
+            None => Vec3::one(simd).only(wanted),
         }
     }
 

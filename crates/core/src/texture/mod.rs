@@ -4,16 +4,18 @@ mod decode;
 mod image;
 mod mapping;
 mod noise;
+mod udim;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use image::Texels;
 use mapping::{Frame, Projector};
+use udim::UdimTiles;
 
 use crate::color::Rgb;
 use crate::geometry::Space;
-use crate::scene::{Curve, Input, Texture};
+use crate::scene::{Curve, Input, Pixels, Texture};
 use crate::simd::math::{atan2, pow};
 use crate::simd::*;
 
@@ -50,6 +52,7 @@ impl Grid {
 
 enum Compiled {
     Image(Texels, glam::Affine2),
+    Udim(Box<UdimTiles>, glam::Affine2),
     Checker(Grid, [Rgb; 2]),
     Noise(Grid, [Rgb; 2], u32),
     VertexColors,
@@ -122,7 +125,11 @@ impl Textures {
             Texture::Image(ref own) => {
                 let size = glam::Vec2::new(own.image.width as f32, own.image.height as f32) * 2.0;
                 let (along_u, along_v) = (own.transform.matrix2.x_axis * size, own.transform.matrix2.y_axis * size);
-                (Compiled::Image(Texels::new(own), own.transform), [along_u.length(), along_v.length(), 0.0, 0.0])
+                let compiled = match &own.image.pixels {
+                    Pixels::Udim(tiles) => Compiled::Udim(Box::new(UdimTiles::new(own, tiles)), own.transform),
+                    _ => Compiled::Image(Texels::new(own), own.transform),
+                };
+                (compiled, [along_u.length(), along_v.length(), 0.0, 0.0])
             }
             Texture::Checker { even, odd, size } => {
                 let grid = Grid::new(self.space, size);
@@ -182,6 +189,10 @@ impl Textures {
                     let (u, v) = transformed(transform, at);
                     texels.sample(u, 1.0 - v, sharing)
                 }
+                Compiled::Udim(tiles, transform) => {
+                    let (u, v) = transformed(transform, at);
+                    outlined!(simd, tiles.sample(u, v, sharing))
+                }
                 Compiled::Checker(grid, [even, odd]) => {
                     // A surface that lies on a boundary between cells must not flicker between them.
                     let cell = grid.place(at.position) + Vec3::grey(at.clearance * grid.scale);
@@ -232,10 +243,12 @@ impl Textures {
     /// The number of distinct images, and their size.
     pub fn images(&self) -> (usize, usize) {
         let mut seen = HashSet::new();
-        let images = self.textures.iter().filter_map(|texture| match texture {
-            Compiled::Image(texels, _) => seen.insert(Arc::as_ptr(&texels.image)).then(|| texels.image.bytes()),
-            _ => None,
+        let texels = self.textures.iter().flat_map(|texture| match texture {
+            Compiled::Image(texels, _) => std::slice::from_ref(texels),
+            Compiled::Udim(udim, _) => &udim.tiles,
+            _ => &[],
         });
-        images.fold((0, 0), |(count, total), bytes| (count + 1, total + bytes))
+        let images = texels.map(|texels| &texels.image).filter(|image| seen.insert(Arc::as_ptr(image)));
+        images.fold((0, 0), |(count, total), image| (count + 1, total + image.bytes()))
     }
 }

@@ -228,6 +228,10 @@ parts! {
             Pixels::F16(values) => digest.name("f16").numbers(values),
             Pixels::F32(values) => digest.name("f32").numbers(values),
             Pixels::Rgbe(values) => digest.name("rgbe").numbers(values),
+            Pixels::Udim(tiles) => {
+                let start = digest.name("udim").add(&(tiles.len() as u32));
+                tiles.iter().fold(start, |digest, (&number, tile)| digest.add(&u32::from(number)).add(tile))
+            }
         }
     };
 }

@@ -105,6 +105,7 @@ pub fn objects(import: &Import, path: &Path, with_materials: bool) -> Result<Vec
 fn read<T>(import: &Import, path: &Path, make: impl FnOnce(&File) -> Result<T>) -> Result<T, Error> {
     let bytes = import.assets.read(path)?;
     let (document, binary) = container::open(&bytes).map_err(|cause| Error::new(path, cause))?;
+    uri::mention_all(import.assets, path, &document);
     let made = Tree::new(&document).and_then(|tree| {
         let buffers = Buffers::read(import.assets, path, &document, binary)?;
         let file = File { import, path, document: &document, size: bytes.len() + buffers.bytes(), buffers, tree };

@@ -2,21 +2,21 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use burnish_core::scene::{Channel, Encoding, Image, ImageTexture, Mapping, Pixels, Texture, Wrap};
+use burnish_core::scene::{Channel, Encoding, Image, ImageTexture, Mapping, Texture, Wrap};
 use glam::{Affine2, DAffine2, DMat2, DVec2};
 use rayon::prelude::*;
 
 use super::schema::{Map, MapTransform, Whole};
 use super::{At, File, Result, uri};
-use crate::images;
+use crate::images::{self, Interpretation, Purpose};
 
 /// In all the images that a file holds itself: 256 of 4,096 square.
 const MOST_PIXELS: u64 = 1 << 32;
 const NEAREST: Whole = Whole(9728);
+const STAND_IN: &str = "the material without it";
 
 #[derive(Clone, Copy)]
 struct Sampling {
@@ -37,7 +37,7 @@ pub struct Textures<'a> {
     file: &'a File<'a>,
     /// By texture; `None` if Burnish can read none of its images.
     samplings: BTreeMap<Whole, Option<Sampling>>,
-    /// Each with whether its alpha is 1 everywhere.
+    /// Those that could be read, each with whether its alpha is 1 everywhere.
     images: BTreeMap<Whole, (Arc<Image>, OnceLock<bool>)>,
     made: BTreeMap<Likeness, Arc<Texture>>,
 }
@@ -53,16 +53,16 @@ impl<'a> Textures<'a> {
         let texture = index.of("textures", &document.textures)?;
         let sampler = texture.sampler.map(|sampler| sampler.of("samplers", &document.samplers));
         let sampler = sampler.transpose().at("textures", index)?.cloned().unwrap_or_default();
-        let image = texture.extensions.webp.source.or(texture.source);
+        // Basis Universal loses more than a plain image does.
+        let image = texture.extensions.webp.source.or(texture.source).or(texture.extensions.basis.source);
         if let Some(image) = image {
             image.of("images", &document.images).at("textures", index)?;
         } else {
             let what = match &texture.extensions {
-                own if own.basis.is_some() => "a KTX2 texture of KHR_texture_basisu",
                 own if own.avif.is_some() => "an AVIF texture of EXT_texture_avif",
-                _ => "a texture without a PNG, JPEG or WebP image",
+                _ => "a texture without a PNG, JPEG, WebP or KTX2 image",
             };
-            self.file.unfaithful(format!("textures[{index}]"), what, "the material without it");
+            self.file.unfaithful(format!("textures[{index}]"), what, STAND_IN);
         }
         let (wrap, nearest) = ([sampler.wrap_s, sampler.wrap_t].map(wrap), sampler.mag_filter == Some(NEAREST));
         self.samplings.insert(index, image.map(|image| Sampling { image, wrap, nearest }));
@@ -85,21 +85,27 @@ impl<'a> Textures<'a> {
                 Source::Inside(bytes) => drop(inside.insert(bytes, Err(String::new()))),
             }
         }
-        let pixels: u64 = inside.keys().map(|bytes| claimed_pixels(bytes)).sum();
+        let pixels: u64 = inside.keys().map(|bytes| images::claimed_pixels(bytes).min(MOST_PIXELS)).sum();
         if pixels > MOST_PIXELS {
             return Err(format!("its images claim {pixels} pixels in all, and the limit is {MOST_PIXELS}"));
         }
+        // glTF says to ignore what an image states about its colours.
         let decode = |(bytes, image): (&&[u8], &mut _)| {
-            *image = images::decode(bytes, Path::new(""), images::Floats::Tidied).map(Arc::new)
+            *image = images::decode(bytes, Path::new(""), Purpose::Texture).map(|decoded| decoded.raw)
         };
         rayon::join(|| assets.preload(paths), || inside.par_iter_mut().for_each(decode));
 
         for (index, source) in indices.into_iter().zip(&sources) {
             let image = match source {
-                Source::File(path) => assets.image(path).map_err(|cause| cause.to_string()),
+                Source::File(path) => assets.image_as(path, Interpretation::Raw).map_err(|cause| cause.to_string()),
                 Source::Inside(bytes) => inside[&**bytes].clone(),
             };
-            self.images.insert(index, (image.at("images", index)?, OnceLock::new()));
+            match image {
+                Ok(image) => drop(self.images.insert(index, (image, OnceLock::new()))),
+                Err(cause) => {
+                    file.unfaithful(format!("images[{index}]"), format!("an unreadable image: {cause}"), STAND_IN)
+                }
+            }
         }
         Ok(())
     }
@@ -107,8 +113,8 @@ impl<'a> Textures<'a> {
     /// `slot` counts a mesh's sets of (u, v). There is no texture where it would be 1 everywhere.
     pub fn texture(&mut self, map: &Map, encoding: Encoding, channel: Channel, slot: usize) -> Option<Arc<Texture>> {
         let Sampling { image, wrap, nearest } = self.samplings[&map.index]?;
-        let (image, opaque) = &self.images[&image];
-        if channel == Channel::Alpha && *opaque.get_or_init(|| is_opaque(image)) {
+        let (image, opaque) = self.images.get(&image)?;
+        if channel == Channel::Alpha && *opaque.get_or_init(|| image.is_opaque()) {
             return None;
         }
         let transform = transform(&map.extensions.transform);
@@ -132,30 +138,11 @@ fn source<'a>(file: &'a File, index: Whole) -> Result<Source<'a>> {
     })
 }
 
-/// By its header. What is wrong with an image by itself is left for its decoder to say.
-fn claimed_pixels(bytes: &[u8]) -> u64 {
-    let reader = image::ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok();
-    let (width, height) = reader.and_then(|reader| reader.into_dimensions().ok()).unwrap_or_default();
-    (u64::from(width) * u64::from(height)).min(MOST_PIXELS)
-}
-
 fn wrap(code: Option<Whole>) -> Wrap {
     match code {
         Some(Whole(33071)) => Wrap::Clamp,
         Some(Whole(33648)) => Wrap::Mirror,
         _ => Wrap::Repeat,
-    }
-}
-
-fn is_opaque(image: &Image) -> bool {
-    fn all_end_in<T: PartialEq>(values: &[T], channels: usize, full: T) -> bool {
-        values.chunks_exact(channels).all(|pixel| pixel[channels - 1] == full)
-    }
-    match &image.pixels {
-        _ if !image.has_alpha() => true,
-        Pixels::U8(values) => all_end_in(values, image.channels, u8::MAX),
-        Pixels::U16(values) => all_end_in(values, image.channels, u16::MAX),
-        _ => false,
     }
 }
 

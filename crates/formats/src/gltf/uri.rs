@@ -6,6 +6,7 @@ use data_url::DataUrl;
 use percent_encoding::percent_decode_str;
 
 use super::Result;
+use super::schema::Document;
 use crate::assets::Assets;
 use crate::error::quoted;
 
@@ -31,6 +32,15 @@ pub fn file(assets: &Assets, referrer: &Path, uri: &str) -> Result<PathBuf> {
     }
     let path = assets.resolve_exported(referrer, &decoded)?;
     // Not every exporter escapes a name that has a percent sign.
-    let unescaped = || assets.resolve_exported(referrer, name).ok().filter(|path| path.exists());
-    Ok(if path.exists() { path } else { unescaped().unwrap_or(path) })
+    let unescaped = || assets.resolve_exported(referrer, name).ok().filter(|path| assets.exists(path));
+    Ok(if assets.exists(&path) { path } else { unescaped().unwrap_or(path) })
+}
+
+/// Keeps outputs from replacing any file that the document names, whether or not it is read.
+pub fn mention_all(assets: &Assets, referrer: &Path, document: &Document) {
+    let buffers = document.buffers.iter().map(|buffer| &buffer.uri);
+    let uris = buffers.chain(document.images.iter().map(|image| &image.uri)).flatten();
+    for path in uris.filter(|uri| !is_data(uri)).flat_map(|uri| file(assets, referrer, uri)) {
+        assets.mention(&path);
+    }
 }

@@ -1,19 +1,26 @@
 //! Reads images, and keeps their pixels at the depth that the file has.
 
+mod colors;
+mod cube_map;
+mod dds;
+mod gain_map;
+mod jpeg;
+mod ktx;
 mod openexr;
 mod pfm;
 mod radiance;
+mod raster;
 mod stored;
+mod tiff;
 
 use std::io::Cursor;
 use std::path::Path;
 
 use burnish_core::scene::{Image, Pixels};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+pub use colors::{Colors, Decoded, Interpretation};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Limits};
+use raster::computed;
 pub use stored::Stored;
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
 
 const MOST_SIDE: usize = 65_536;
 /// 16,384 square.
@@ -24,37 +31,51 @@ const OVERFLOWED: f32 = 65_504.0;
 type Result<T> = std::result::Result<T, String>;
 
 /// The contents tell the format, since files are often misnamed. Only TGA has no signature, and needs its name.
-pub fn decode(bytes: &[u8], path: &Path, floats: Floats) -> Result<Image> {
+pub fn decode(bytes: &[u8], path: &Path, purpose: Purpose) -> Result<Decoded> {
     Ok(match bytes {
-        [0x76, 0x2f, 0x31, 0x01, ..] => openexr::decode(bytes, floats)?,
-        [b'P', b'F' | b'f', ..] => pfm::decode(bytes, floats)?,
-        [0xff, 0xd8, 0xff, ..] => jpeg(bytes)?,
+        [0x76, 0x2f, 0x31, 0x01, ..] => openexr::decode(bytes, purpose)?,
+        [b'P', b'F' | b'f', ..] => pfm::decode(bytes, purpose)?.into(),
+        [0xff, 0xd8, 0xff, ..] => jpeg::decode(bytes, purpose)?.into(),
         [b'#', b'?', ..] => radiance::decode(bytes)?,
+        [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::decode(bytes, purpose)?.into(),
+        [b'D', b'D', b'S', b' ', ..] => dds::decode(bytes, purpose)?.into(),
+        [0x89, b'P', b'N', b'G', ..] => Decoded::new(common(bytes, ImageFormat::Png)?, png_colors(bytes)),
+        _ if bytes.starts_with(ktx::SIGNATURE) => ktx::decode(bytes, purpose)?,
         _ => {
             let by_name = (crate::files::extension(path) == "tga").then_some(ImageFormat::Tga);
             let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled).or(by_name);
-            let format = format
-                .ok_or("this is not a PNG, JPEG, TGA, WebP, BMP, PPM, HDR, EXR or PFM image; convert it to one")?;
-            let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-            reader.no_limits();
-            common(reader.into_decoder().map_err(damaged)?)?
+            let format = format.ok_or(
+                "this is not a PNG, JPEG, TIFF, TGA, WebP, BMP, GIF, QOI, PPM, DDS, KTX2, HDR, EXR or PFM image; \
+                 convert it to one",
+            )?;
+            common(bytes, format)?.into()
         }
     })
 }
 
-/// What becomes of the values of an EXR or a PFM file.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Floats {
-    /// They are made fit for a scene: finite, not negative, and not multiplied by alpha.
-    Tidied,
-    AsStored,
+/// By the header of a format whose pixels can far outgrow its file. What is wrong with it is left for its decoder to say.
+pub fn claimed_pixels(bytes: &[u8]) -> u64 {
+    let common = || ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_dimensions().ok();
+    let size = ktx::claimed_size(bytes).or_else(|| openexr::claimed_size(bytes)).or_else(common);
+    size.map_or(0, |(width, height)| u64::from(width) * u64::from(height))
 }
 
-impl Floats {
+/// What an image is read for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// Floats are made finite and not negative, and an EXR file gives its display window.
+    Texture,
+    /// As for a texture, but a cube map becomes equirectangular, and a gain map is applied.
+    Sky,
+    /// The pixels are those that the file stores.
+    Comparison,
+}
+
+impl Purpose {
     /// Lossy compression leaves small negative values around bright ones, and a sun may overflow.
     fn take(self, value: f32) -> f32 {
         match value {
-            _ if self == Self::AsStored => value,
+            _ if self == Self::Comparison => value,
             f32::INFINITY => OVERFLOWED,
             _ if value > 0.0 => value,
             _ => 0.0,
@@ -78,7 +99,13 @@ fn check_size(width: usize, height: usize) -> Result<(u32, u32)> {
     Ok((width as u32, height as u32))
 }
 
-fn common(decoder: impl ImageDecoder) -> Result<Image> {
+fn common(bytes: &[u8], format: ImageFormat) -> Result<Image> {
+    // This bounds what a decoder takes beside the picture, such as a GIF's frame.
+    let mut limits = Limits::no_limits();
+    limits.max_alloc = Some(4 * MOST_PIXELS as u64);
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = check_size(decoder.dimensions().0 as usize, decoder.dimensions().1 as usize)?;
     let channels = decoder.color_type().channel_count().into();
     let pixels = match DynamicImage::from_decoder(decoder).map_err(damaged)? {
@@ -91,19 +118,15 @@ fn common(decoder: impl ImageDecoder) -> Result<Image> {
     Ok(Image { width, height, channels, pixels })
 }
 
-/// `image` would fill in a file that is cut off, and decode it with code that depends on the processor.
-fn jpeg(bytes: &[u8]) -> Result<Image> {
-    let options = DecoderOptions::new_safe().set_strict_mode(true).set_max_width(MOST_SIDE).set_max_height(MOST_SIDE);
-    let mut decoder = zune_jpeg::JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    decoder.decode_headers().map_err(damaged)?;
-    let (width, height) = decoder.dimensions().unwrap_or_default();
-    let (width, height) = check_size(width, height)?;
-    let colors = if decoder.input_colorspace() == Some(ColorSpace::Luma) { ColorSpace::Luma } else { ColorSpace::RGB };
-    decoder.set_options(options.jpeg_set_out_colorspace(colors));
-    Ok(Image {
-        width,
-        height,
-        channels: colors.num_components(),
-        pixels: Pixels::U8(decoder.decode().map_err(damaged)?),
-    })
+/// The `gAMA` chunk counts unless a chunk with a colour space overrides it.
+fn png_colors(bytes: &[u8]) -> Colors {
+    // Programs write 1 / 2.2, rounded one way or another, to mean sRGB.
+    const SRGB: std::ops::RangeInclusive<f32> = 0.44..=0.47;
+    let Ok(reader) = png::Decoder::new(Cursor::new(bytes)).read_info() else { return Colors::Usual };
+    let info = reader.info();
+    let has_space = info.srgb.is_some() || info.icc_profile.is_some() || info.coding_independent_code_points.is_some();
+    match info.gama_chunk.map(png::ScaledFloat::into_value) {
+        Some(gamma) if !has_space && gamma > 0.0 && !SRGB.contains(&gamma) => Colors::Power(1.0 / gamma),
+        _ => Colors::Usual,
+    }
 }

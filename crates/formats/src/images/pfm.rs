@@ -2,9 +2,9 @@
 
 use burnish_core::scene::{Image, Pixels};
 
-use super::{Floats, Result, check_size};
+use super::{Purpose, Result, check_size};
 
-pub fn decode(bytes: &[u8], floats: Floats) -> Result<Image> {
+pub fn decode(bytes: &[u8], purpose: Purpose) -> Result<Image> {
     let mut rest = bytes;
     let [kind, width, height, scale] = [(); 4].map(|()| {
         rest = rest.trim_ascii_start();
@@ -25,7 +25,7 @@ pub fn decode(bytes: &[u8], floats: Floats) -> Result<Image> {
     let decode = if scale < 0.0 { f32::from_le_bytes } else { f32::from_be_bytes };
     let mut values = Vec::with_capacity(needed / size_of::<f32>());
     for row in data.chunks_exact(row_bytes).rev() {
-        values.extend(row.as_chunks().0.iter().map(|&bytes| floats.take(decode(bytes) * scale.abs())));
+        values.extend(row.as_chunks().0.iter().map(|&bytes| purpose.take(decode(bytes) * scale.abs())));
     }
     Ok(Image { width, height, channels, pixels: Pixels::F32(values) })
 }

@@ -1,30 +1,30 @@
 //! Radiance HDR images. They stay in their four bytes a pixel, where `image` would make twelve of them.
 
-use burnish_core::scene::{Image, Pixels};
+use std::borrow::Cow;
 
-use super::{Result, check_size};
+use burnish_core::scene::{Image, Pixels};
+use glam::{DMat3, DVec3};
+
+use super::raster::Orientation;
+use super::{Colors, Decoded, Result, check_size};
+use crate::color_space::{ColorSpace, D65};
 use crate::error::quoted;
 
 /// A run takes two bytes for at most 127 values of one channel.
 const MOST_PIXELS_A_BYTE: usize = 16;
 
-pub fn decode(bytes: &[u8]) -> Result<Image> {
+pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     let mut rest = bytes;
     let mut lines = std::iter::from_fn(|| {
         let line;
         (line, rest) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')? + 1);
-        Some(String::from_utf8_lossy(line.trim_ascii()))
+        Some(String::from_utf8_lossy(line.trim_ascii_end()))
     });
-    if lines.by_ref().take_while(|line| !line.is_empty()).filter(|line| line.contains("_xyze")).count() > 0 {
-        return Err("the image is in XYZ colour; convert it to RGB".into());
-    }
+    let colors = colors(lines.by_ref().take_while(|line| !line.is_empty()))?;
     let size = lines.next().ok_or("the image is cut off in its header")?;
-    let unreadable = || format!("{} is not a size such as `-Y 512 +X 1024`", quoted(&size));
-    let [vertical @ ("-Y" | "+Y"), height, "+X", width] = size.split_whitespace().collect::<Vec<_>>()[..] else {
-        return Err(unreadable());
-    };
-    let (width, height) =
-        check_size(width.parse().map_err(|_| unreadable())?, height.parse().map_err(|_| unreadable())?)?;
+    let (orientation, length, rows) =
+        layout(&size).ok_or_else(|| format!("{} is not a size such as `-Y 512 +X 1024`", quoted(&size)))?;
+    let (width, height) = check_size(length, rows)?;
     let count = width as usize * height as usize;
     if count > rest.len() * MOST_PIXELS_A_BYTE {
         return Err(format!(
@@ -33,13 +33,50 @@ pub fn decode(bytes: &[u8]) -> Result<Image> {
         ));
     }
     let mut pixels = vec![[0; 4]; count];
-    for number in 0..height as usize {
-        let row = if vertical == "-Y" { number } else { height as usize - 1 - number };
-        let row = &mut pixels[row * width as usize..][..width as usize];
+    for (number, row) in pixels.chunks_exact_mut(length).enumerate() {
         rest = read_row(rest, row)
             .ok_or_else(|| format!("the image is damaged or cut off in row {} of {height}", number + 1))?;
     }
-    Ok(Image { width, height, channels: 3, pixels: Pixels::Rgbe(pixels) })
+    Ok(Decoded::new(orientation.upright(Image { width, height, channels: 3, pixels: Pixels::Rgbe(pixels) }), colors))
+}
+
+/// What undoes the factors that the pixels have been multiplied by, and takes them to Rec. 709.
+fn colors<'a>(header: impl Iterator<Item = Cow<'a, str>>) -> Result<Colors> {
+    let mut applied = DVec3::ONE;
+    let mut space = ColorSpace::SRGB;
+    for line in header {
+        // An indented line is a copy from an earlier file's header, and so matches no key.
+        let Some((key, value)) = line.split_once('=') else { continue };
+        let numbers: Vec<f64> = value.split_whitespace().map_while(|word| word.parse().ok()).collect();
+        match (key, &numbers[..]) {
+            ("FORMAT", _) if value.contains("_xyze") => {
+                return Err("the image is in XYZ colour; convert it to RGB".into());
+            }
+            // Some programs write 0 for an exposure that they do not know.
+            ("EXPOSURE", &[factor]) if factor > 0.0 => applied *= factor,
+            ("COLORCORR", &[red, green, blue]) if red.min(green).min(blue) > 0.0 => {
+                applied *= DVec3::new(red, green, blue)
+            }
+            // Radiance's usual white is of equal energy, which would look pink, so white is taken to be white.
+            ("PRIMARIES", &[xr, yr, xg, yg, xb, yb, _, _]) => space = ColorSpace([[xr, yr], [xg, yg], [xb, yb], D65]),
+            _ => {}
+        }
+    }
+    if !applied.as_vec3().to_array().iter().all(|factor| factor.is_normal()) {
+        return Err("the header's EXPOSURE and COLORCORR are out of range".into());
+    }
+    Ok(Colors::matrix(space.stated_conversion() * DMat3::from_diagonal(applied.recip())))
+}
+
+/// The order of the pixels, the length of a stored row, and the number of rows. Y runs up.
+fn layout(size: &str) -> Option<(Orientation, usize, usize)> {
+    let [first, rows, second, length] = size.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+    let in_columns = first.ends_with('X');
+    let (x @ ("+X" | "-X"), y @ ("+Y" | "-Y")) = (if in_columns { (first, second) } else { (second, first) }) else {
+        return None;
+    };
+    let orientation = Orientation { in_columns, from_right: x == "-X", from_bottom: y == "+Y" };
+    Some((orientation, length.parse().ok()?, rows.parse().ok()?))
 }
 
 /// Returns what follows the row.

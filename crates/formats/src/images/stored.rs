@@ -1,40 +1,37 @@
 //! An image file's values as they are, for comparing.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use burnish_core::scene::{Encoding, Image, Pixels};
+use burnish_core::scene::{Encoding, Image};
 use rayon::prelude::*;
 
-use super::{Floats, decode};
+use super::{Purpose, decode};
 use crate::{Error, Files, Picture};
 
 /// An image in any format that a texture can have, with any negative or infinite values that it holds.
-pub struct Stored(Image);
+pub struct Stored(Arc<Image>);
 
 impl Stored {
     /// Of an EXR file with passes, this reads the picture.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let bytes = Files::Disk.read(path).map_err(|cause| Error::new(path, cause))?;
-        decode(&bytes, path, Floats::AsStored).map(Self).map_err(|cause| Error::new(path, cause))
+        let decoded = decode(&bytes, path, Purpose::Comparison).map_err(|cause| Error::new(path, cause))?;
+        Ok(Self(decoded.raw))
     }
 
     /// Whether its values are integers, as displays take them.
     pub fn is_integer(&self) -> bool {
-        matches!(self.0.pixels, Pixels::U8(_) | Pixels::U16(_))
+        self.0.is_integer()
     }
 
     /// The picture over black. `encoding` is what integers mean.
     pub fn picture(&self, encoding: Encoding) -> Picture {
-        let Self(image @ Image { width, height, channels, pixels }) = self;
+        let Image { width, height, .. } = *self.0;
         // Floats are multiplied by alpha already.
-        let alpha = |pixel: u32| match pixels {
-            Pixels::U8(values) if image.has_alpha() => f32::from(values[(pixel as usize + 1) * channels - 1]) / 255.0,
-            Pixels::U16(values) if image.has_alpha() => {
-                f32::from(values[(pixel as usize + 1) * channels - 1]) / 65535.0
-            }
-            _ => 1.0,
-        };
-        let color = |pixel: u32| (image.pixel(pixel % width, pixel / width, encoding) * alpha(pixel)).to_array();
-        Picture::new(*width, *height, (0..width * height).into_par_iter().map(color).collect())
+        let alpha = |x, y| if self.is_integer() { self.0.alpha(x, y) } else { 1.0 };
+        let color = |x, y| (self.0.pixel(x, y, encoding) * alpha(x, y)).to_array();
+        let pixels = (0..width * height).into_par_iter().map(|index| color(index % width, index / width));
+        Picture::new(width, height, pixels.collect())
     }
 }

@@ -216,7 +216,7 @@ fn is_normal_map(image: &Image) -> bool {
     }
     match &image.pixels {
         Pixels::U8(values) => is_blue(values, image.channels),
-        Pixels::F16(_) | Pixels::Rgbe(_) => false,
+        Pixels::F16(_) | Pixels::Rgbe(_) | Pixels::Udim(_) => false,
         Pixels::U16(values) => is_blue(values, image.channels),
         Pixels::F32(values) => is_blue(values, image.channels),
     }

@@ -9,10 +9,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use glam::{DAffine3, DVec3};
 
 use super::Reader;
-use super::color_space::ColorSpace;
 use super::report::{Fault, Place, Result, label};
 use super::statements::{LARGEST, Param, Statement, Type};
 use super::transform::{SINGULAR, is_invertible};
+use crate::Error;
+use crate::color_space::ColorSpace;
 use crate::error::{quoted, suggestion};
 
 pub const NOT_NEGATIVE: RangeInclusive<f64> = 0.0..=LARGEST;
@@ -139,6 +140,11 @@ impl<'a> Entity<'a> {
     pub fn file(&self, name: &str) -> Result<Option<(PathBuf, Place)>> {
         let Some(param) = self.find(name).filter(|param| param.texts != [""]) else { return Ok(None) };
         Ok(Some((self.reader.sources.resolve(self.reader.import.assets, param.text()?, param.place)?, param.place)))
+    }
+
+    /// An image as it was read, or else `None` and a report of its `stand_in`.
+    pub fn readable<T>(&self, image: std::result::Result<T, Error>, stand_in: &str) -> Option<T> {
+        image.map_err(|cause| self.unfaithful(format!("an unreadable image: {cause}"), stand_in)).ok()
     }
 
     /// The transform, which must be invertible.

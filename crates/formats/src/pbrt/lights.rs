@@ -1,6 +1,7 @@
 //! Point, spot, distant and area lights.
 
 use std::f64::consts::{PI, TAU};
+use std::path::PathBuf;
 
 use burnish_core::color::Rgb;
 use burnish_core::scene::{Encoding, ImageTexture, Input, Lamp, Light, Spot, Sun, Texture, Wrap};
@@ -12,6 +13,7 @@ use super::report::Result;
 use super::sky::colors;
 use super::spectrum::Role;
 use super::statements::LARGEST;
+use crate::images::Interpretation;
 
 const KINDS: [&str; 6] = ["point", "spot", "distant", "infinite", "goniometric", "projection"];
 
@@ -74,8 +76,8 @@ pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
     }
     let (two_sided, power) = (entity.flag("twosided", false)?, amount(entity, "power")?);
     let (mut emission, mut level) = (Input::from(1.0), 1.0);
-    if let Some((path, place)) = entity.file("filename")? {
-        let image = entity.reader.import.assets.image(&path).map_err(|cause| place.fault(cause))?;
+    let read = |(path, _): (PathBuf, _)| entity.reader.import.assets.image_as(&path, Interpretation::StatedForFloats);
+    if let Some(image) = entity.file("filename")?.and_then(|file| entity.readable(read(file), "an even glow")) {
         if power.is_some() {
             let colors = colors(&image, Encoding::Srgb);
             level = colors.iter().map(|color| luminance(color.as_dvec3())).sum::<f64>() / colors.len() as f64;

@@ -52,6 +52,7 @@ pub fn scene(import: &Import, path: &Path) -> std::result::Result<Scene, Error> 
     let parsed = sources.load(assets, path, &files::text(&assets.read(path)?));
     let reader = Reader { import, sources: &sources, warnings: &warnings, is_version_3: sources.is_version_3() };
     let scene = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
+    sources.mention_all(assets);
     sources.warn_of_unread(&warnings);
     warnings.hand_over(assets, &sources.paths);
     let glows = scene.objects.iter().any(|object| object.material.as_ref().is_none_or(|material| material.emits()));

@@ -1,13 +1,13 @@
 //! A scene's files. Each is parsed once, in parallel with others, however often it is included.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
 use super::report::{Place, Result, Warnings};
-use super::statements::{self, Statement};
+use super::statements::{self, Param, Statement, Type};
 use crate::assets::Assets;
 use crate::error::quoted;
 use crate::files;
@@ -68,13 +68,25 @@ impl Sources {
     pub fn resolve(&self, assets: &Assets, name: &str, place: Place) -> Result<PathBuf> {
         let (root, own) = (&self.paths[0], &self.paths[place.file as usize]);
         let usual = assets.resolve(root, name).map_err(|cause| place.fault(cause))?;
-        if usual.exists() {
+        if assets.exists(&usual) {
             return Ok(usual);
         }
         // A path of another machine may still end in the name of a file that came along with the scene.
         let is_foreign = name.starts_with(['/', '\\']) || name.contains(':');
         let other = if is_foreign { assets.resolve_exported(root, name) } else { assets.resolve(own, name) };
-        Ok(other.ok().filter(|path| path.is_file()).unwrap_or(usual))
+        Ok(other.ok().filter(|path| assets.exists(path) && !path.is_dir()).unwrap_or(usual))
+    }
+
+    /// Keeps outputs from replacing any file that a parameter names, whether or not it is read.
+    pub fn mention_all(&self, assets: &Assets) {
+        // The film's name is that of an output.
+        let statements = self.statements.iter().flatten().filter(|statement| statement.keyword != "Film");
+        let params = statements.flat_map(|statement| &statement.params).filter(|param| may_name_a_file(param));
+        let names = params.flat_map(|param| param.texts.iter().map(|name| (name, param.place)));
+        let mut seen = HashSet::new();
+        for (name, place) in names.filter(|&(name, place)| seen.insert((name, place.file))) {
+            self.resolve(assets, name, place).iter().for_each(|path| assets.mention(path));
+        }
     }
 
     pub fn included_by(&self, statement: &Statement) -> usize {
@@ -129,6 +141,12 @@ impl Sources {
 
 fn includes(statement: &Statement) -> bool {
     matches!(statement.keyword, "Include" | "Import")
+}
+
+fn may_name_a_file(param: &Param) -> bool {
+    param.kind == Type::Spectrum
+        || param.name.contains("file")
+        || matches!(&*param.name, "mapname" | "normalmap" | "aperture")
 }
 
 fn size(statement: &Statement) -> u64 {

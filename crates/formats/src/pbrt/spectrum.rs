@@ -3,11 +3,12 @@
 use burnish_core::color::Rgb;
 use glam::DVec3;
 
-use super::color_space::{from_xyz, luminance};
+use super::color_space::luminance;
 use super::entity::Entity;
 use super::report::Result;
 use super::statements::{LARGEST, Param, Type};
 use super::tables::{FIRST_WAVELENGTH, GLASSES, ILLUMINANTS, METALS, OBSERVER, WAVELENGTH_STEP};
+use crate::color_space::from_xyz;
 use crate::error::{quoted, suggestion};
 use crate::files;
 
@@ -76,8 +77,9 @@ impl Entity<'_> {
 
     fn spectrum_file(&self, param: &Param) -> Result<Vec<f64>> {
         let (name, place, assets) = (param.text()?, param.place, self.reader.import.assets);
-        let bytes = assets.read(&self.reader.sources.resolve(assets, name, place)?).map_err(|cause| {
-            if name.contains('.') {
+        let path = self.reader.sources.resolve(assets, name, place)?;
+        let bytes = assets.read(&path).map_err(|cause| {
+            if name.contains('.') || assets.exists(&path) {
                 return place.fault(cause);
             }
             let names = METALS.iter().map(|row| row.0).chain(GLASSES.iter().map(|row| row.0));

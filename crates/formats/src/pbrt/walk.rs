@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use glam::DAffine3;
 
-use super::color_space::ColorSpace;
+use super::color_space;
 use super::entity::{Borrowed, Entity, unknown};
 use super::names::Definitions;
 use super::outline::{Choice, Outline, Placed, Surface};
 use super::report::{Place, Result};
 use super::statements::{MOST_PARAMS, Statement};
 use super::{Reader, materials, transform};
+use crate::color_space::ColorSpace;
 use crate::error::quoted;
 
 const MOST_NESTING: usize = 10_000;
@@ -135,7 +136,7 @@ impl<'a> Walk<'a> {
             }
             "ReverseOrientation" => state.surface.reversed ^= true,
             "Attribute" => self.add_defaults(statement)?,
-            "ColorSpace" => state.color_space = ColorSpace::named(name, place)?,
+            "ColorSpace" => state.color_space = color_space::named(name, place)?,
             "Include" => self.file(self.reader.sources.included_by(statement))?,
             "Import" => {
                 let before = state.clone();

@@ -49,6 +49,7 @@ pub fn read(
     if crate::files::extension(&path) == "toml" {
         return Err(file.fault("cannot be another scene file, only a glTF or pbrt scene or a mesh").into());
     }
-    let import = Import::new(context.assets, wishes, replaces_environment, &palette.0);
+    let assets = context.assets.confined_to(&path);
+    let import = Import::new(&assets, wishes, replaces_environment, &palette.0);
     Ok((import.read(&path).map_err(Failure::Imported)?, import.into_material_names()))
 }

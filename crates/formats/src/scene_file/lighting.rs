@@ -80,7 +80,7 @@ pub fn environment(table: &Table, context: Context) -> Result<Environment> {
         _ => Environment::Image {
             strength: table.number("strength", 1.0, NOT_NEGATIVE)? as f32,
             rotate: table.number("rotate", 0.0, ANY)?,
-            image: context.image(table)?,
+            image: context.sky(table)?,
         },
     })
 }

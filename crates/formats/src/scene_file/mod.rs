@@ -34,6 +34,7 @@ use value::{Fault, Result, Table, Value};
 
 use crate::assets::Assets;
 use crate::error::suggestion;
+use crate::images::Interpretation;
 use crate::{Error, Wishes, files};
 
 static LAYOUT: LazyLayout = LazyLayout::new(|| {
@@ -65,17 +66,23 @@ impl Context<'_> {
         self.assets.resolve(self.path, value.text()?).map_err(|cause| value.failure(cause))
     }
 
-    fn image(self, table: &Table) -> Result<Arc<Image>> {
+    fn image(self, table: &Table, interpretation: Interpretation) -> Result<Arc<Image>> {
         let file = table.require("file")?;
-        self.assets.image(&self.file(file)?).map_err(|cause| file.failure(cause))
+        self.assets.image_as(&self.file(file)?, interpretation).map_err(|cause| file.failure(cause))
     }
 
-    /// Those that any table within `holder` names.
-    fn images(self, holder: Option<Value>) -> Vec<PathBuf> {
-        let mut images = Vec::new();
-        let mut visit = |table: &Table| images.extend(table.get("file").and_then(|file| self.file(file).ok()));
+    fn sky(self, table: &Table) -> Result<Arc<Image>> {
+        let file = table.require("file")?;
+        let sky = self.assets.sky(&self.file(file)?).map_err(|cause| file.failure(cause))?;
+        Ok(sky.image(Interpretation::Stated))
+    }
+
+    /// The files that any table within `holder` names.
+    fn files_in(self, holder: Option<Value>) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        let mut visit = |table: &Table| files.extend(table.get("file").and_then(|file| self.file(file).ok()));
         holder.into_iter().for_each(|holder| holder.visit_tables(&mut visit));
-        images
+        files
     }
 }
 
@@ -122,6 +129,7 @@ fn parse(text: &str, import: Option<&str>, context: Context) -> Outcome<Failure>
     entries.extend(
         import.map(|name| (Spanned::new(0..0, "import".into()), Spanned::new(0..0, DeValue::String(name.into())))),
     );
+    mention_files(&Table::root(&entries), context);
     if environment.is_some() {
         // It is about to be replaced, and so is left unread.
         entries.remove("environment");
@@ -170,7 +178,7 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     let (mut scene, imported_names) = imported.transpose()?.unwrap_or_default();
     let mut objects = objects.read(|table, made| objects::read(table, &palette, &models, context, made))?;
     objects.splice(..0, std::mem::take(&mut scene.objects));
-    note_unused(root, &palette, &imported_names, context);
+    warn_of_unused(root, &palette, &imported_names, context);
     scene.lights.extend(lights);
     let mut scene = Scene {
         settings: own_settings(scene.settings)?,
@@ -197,24 +205,40 @@ fn preload(root: &Table, objects: &List, context: Context) -> Result<Models> {
     let may_name_a_file = |text: &str| text.contains("file") || text.contains('\\');
     let files = objects.read_if(may_name_a_file, |object, files| {
         let (model, material) = (object.get("file").and_then(|file| file.text().ok()), object.get("material"));
-        files.push((model.map(String::from), material.is_none(), context.images(material)));
+        files.push((model.map(String::from), material.is_none(), context.files_in(material)));
         Ok(())
     })?;
     let uses = files.iter().filter_map(|(model, with_materials, _)| Some((model.as_deref()?, *with_materials)));
     let images = files.iter().flat_map(|(.., images)| images).cloned();
-    let images = images.chain(["materials", "environment"].into_iter().flat_map(|key| context.images(root.get(key))));
-    Ok(rayon::join(|| Models::load(uses, context), || context.assets.preload(images)).0)
+    let images = images.chain(context.files_in(root.get("materials")));
+    let skies = context.files_in(root.get("environment"));
+    let read_skies = || skies.iter().for_each(|sky| drop(context.assets.sky(sky)));
+    let read_images = || rayon::join(|| context.assets.preload(images), read_skies);
+    Ok(rayon::join(|| Models::load(uses, context), read_images).0)
+}
+
+/// Keeps outputs from replacing the files that the text names, even those that the command line leaves unread.
+fn mention_files(root: &Table, context: Context) {
+    let objects = root.get("objects").and_then(|objects| objects.list().ok()).into_iter().flatten();
+    let named = root.values().chain(objects).flat_map(|holder| context.files_in(Some(holder)));
+    let imported = root.get("import").and_then(|file| context.file(file).ok());
+    named.chain(imported).for_each(|file| context.assets.mention(&file));
 }
 
 /// A material that is meant to replace another would otherwise replace nothing, in silence, if its name is misspelt.
-fn note_unused(root: &Table, palette: &Palette, imported: &BTreeSet<String>, context: Context) {
+fn warn_of_unused(root: &Table, palette: &Palette, imported: &BTreeSet<String>, context: Context) {
+    // Each hint compares a name with all the others.
+    const MOST_HINTS: usize = 16;
     let Some(materials) = root.get("materials").and_then(|materials| materials.table().ok()) else { return };
     let may_replace = |name| root.get("import").is_some() || materials.get(name).is_some_and(Value::is_a_change);
     let unused: BTreeSet<&str> =
         palette.unused().filter(|&name| !imported.contains(name) && may_replace(name)).collect();
-    for name in &unused {
-        let others = palette.0.keys().copied().filter(|other| !unused.contains(other));
-        let hint = suggestion(name, imported.iter().map(String::as_str).chain(others));
-        context.assets.warn(context.path, format!("nothing uses the material {name:?}, and it replaces none; {hint}"));
+    for (index, name) in unused.iter().enumerate() {
+        let mut warning = format!("nothing uses the material {name:?}, and it replaces none");
+        if index < MOST_HINTS {
+            let others = palette.0.keys().copied().filter(|other| !unused.contains(other));
+            warning += &format!("; {}", suggestion(name, imported.iter().map(String::as_str).chain(others)));
+        }
+        context.assets.warn(context.path, warning);
     }
 }

@@ -25,13 +25,12 @@ pub struct Models {
 }
 
 fn read_model(context: Context, path: &Path, with_materials: bool) -> std::result::Result<Model, Error> {
+    let assets = &context.assets.confined_to(path);
     if matches!(files::extension(path).as_str(), "gltf" | "glb") {
         let (wishes, replacements) = (Wishes { camera: None, ..context.wishes }, Default::default());
-        return Ok(
-            gltf::objects(&Import::new(context.assets, wishes, true, &replacements), path, with_materials)?.into()
-        );
+        return Ok(gltf::objects(&Import::new(assets, wishes, true, &replacements), path, with_materials)?.into());
     }
-    let shape = Shape::Mesh { mesh: Arc::new(mesh::read(context.assets, path, with_materials)?), smooth: None };
+    let shape = Shape::Mesh { mesh: Arc::new(mesh::read(assets, path, with_materials)?), smooth: None };
     Ok([Object { shape, transform: DAffine3::IDENTITY, material: None }].into())
 }
 

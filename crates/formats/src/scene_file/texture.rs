@@ -10,6 +10,7 @@ use glam::{Affine2, DVec2};
 use super::Context;
 use super::layout::{Form, Layout, LazyLayout, key, kind, required};
 use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, Table, Value};
+use crate::images::Interpretation;
 
 pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
     let image = [
@@ -86,7 +87,12 @@ fn image(table: &Table, role: Role, context: Context) -> Result<ImageTexture> {
         |key, default| table.or(key, [default; 2], |value| value.numbers(ANY)).map(|pair| DVec2::from(pair).as_vec2());
     let angle = table.number("rotate", 0.0, ANY)?.to_radians() as f32;
     let transform = Affine2::from_scale_angle_translation(pair("scale", 1.0)?, angle, pair("translate", 0.0)?);
-    let image = context.image(table)?;
+    let interpretation = match role {
+        Role::Color if table.get("encoding").is_none() => Interpretation::Stated,
+        Role::Color => Interpretation::StatedForFloats,
+        Role::Data | Role::Scalar | Role::Opacity => Interpretation::Raw,
+    };
+    let image = context.image(table, interpretation)?;
     let channel = if role == Role::Opacity && image.has_alpha() { Channel::Alpha } else { Channel::Rgb };
     Ok(ImageTexture {
         encoding: table.or(

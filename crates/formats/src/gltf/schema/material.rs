@@ -60,7 +60,7 @@ objects! {
         #[serde(rename = "EXT_texture_webp")]
         pub webp: Source,
         #[serde(rename = "KHR_texture_basisu")]
-        pub basis: Option<IgnoredAny>,
+        pub basis: Source,
         #[serde(rename = "EXT_texture_avif")]
         pub avif: Option<IgnoredAny>,
     }

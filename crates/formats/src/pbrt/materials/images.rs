@@ -8,6 +8,7 @@ use burnish_core::scene::{Channel, Curve, Encoding, Image, ImageTexture, Input, 
 use glam::{Affine2, Vec2};
 
 use super::{mixed, scaled};
+use crate::images::Interpretation;
 use crate::pbrt::entity::Entity;
 use crate::pbrt::outline::{Outline, Placed};
 use crate::pbrt::report::Result;
@@ -49,18 +50,21 @@ pub fn used_images<'a>(outline: &'a Outline<'a>, shapes: &[&'a Placed<'a>]) -> V
     paths
 }
 
-fn image(entity: &Entity, name: &str) -> Result<Option<Arc<Image>>> {
-    let file = entity.file(name)?;
-    file.map(|(path, place)| entity.reader.import.assets.image(&path).map_err(|cause| place.fault(cause))).transpose()
-}
-
 pub fn normal_map(entity: &Entity) -> Result<Option<Arc<Texture>>> {
-    Ok(image(entity, "normalmap")?.map(|image| Arc::new(Texture::Image(ImageTexture::new(image, Encoding::Linear)))))
+    let Some((path, _)) = entity.file("normalmap")? else { return Ok(None) };
+    let image = entity.reader.import.assets.image_as(&path, Interpretation::Raw);
+    let image = entity.readable(image, "the material without it");
+    Ok(image.map(|image| Arc::new(Texture::Image(ImageTexture::new(image, Encoding::Linear)))))
 }
 
 /// `in_color`: whether a texture of floats will scale a colour, which its image must not tint.
 pub fn image_map(entity: &Entity, transform: Affine2, is_float: bool, in_color: bool) -> Result<Input> {
-    let image = image(entity, "filename")?.ok_or_else(|| entity.lacks("string filename"))?;
+    let (path, _) = entity.file("filename")?.ok_or_else(|| entity.lacks("string filename"))?;
+    let interpretation = if is_float { Interpretation::Raw } else { Interpretation::StatedForFloats };
+    let Some(image) = entity.readable(entity.reader.import.assets.image_as(&path, interpretation), "grey") else {
+        entity.ignore_all();
+        return Ok(0.5.into());
+    };
     entity.ignore(&["maxanisotropy", "trilinear"]);
     let nearest = entity.text("filter")? == Some("point");
     let wrapping = entity.choice("wrap", &["repeat", "clamp", "black", "octahedralsphere"])?;
@@ -69,12 +73,13 @@ pub fn image_map(entity: &Entity, transform: Affine2, is_float: bool, in_color: 
     let lookup = |channel| {
         let texture =
             Texture::Image(ImageTexture { image: image.clone(), encoding, channel, wrap, transform, nearest });
-        match gamma.filter(|_| channel != Channel::Alpha && matches!(image.pixels, Pixels::U8(_) | Pixels::U16(_))) {
+        match gamma.filter(|_| channel != Channel::Alpha && image.is_integer()) {
             Some(gamma) => Input::from(Texture::Curved(texture.into(), Curve::Power(gamma))),
             None => texture.into(),
         }
     };
-    let mut input = if is_float && !entity.is_version_3() && is_see_through(&image) {
+    // pbrt takes an alpha that is not 1 everywhere for a texture of floats.
+    let mut input = if is_float && !entity.is_version_3() && !image.is_opaque() {
         lookup(Channel::Alpha)
     } else if is_float && in_color && image.channels >= 3 {
         let [red, green, blue] = [Channel::Red, Channel::Green, Channel::Blue].map(lookup);
@@ -113,21 +118,6 @@ fn encoding(entity: &Entity) -> Result<(Encoding, Option<f32>)> {
         _ => None,
     };
     encoding.ok_or_else(|| param.needs("\"sRGB\", \"linear\" or a power, such as \"gamma 2.2\""))
-}
-
-/// Whether it has an alpha that is not 1 everywhere. pbrt then takes that for a texture of floats.
-fn is_see_through(image: &Image) -> bool {
-    fn any_other<T: PartialEq>(values: &[T], channels: usize, opaque: T) -> bool {
-        values.chunks_exact(channels).any(|pixel| pixel[channels - 1] != opaque)
-    }
-    image.has_alpha()
-        && match &image.pixels {
-            Pixels::U8(values) => any_other(values, image.channels, u8::MAX),
-            Pixels::U16(values) => any_other(values, image.channels, u16::MAX),
-            Pixels::F16(values) => any_other(values, image.channels, exr::prelude::f16::ONE.to_bits()),
-            Pixels::F32(values) => any_other(values, image.channels, 1.0),
-            Pixels::Rgbe(_) => false,
-        }
 }
 
 /// 1 where the transformed u and v are both between 0 and 1, and 0 elsewhere.

@@ -7,18 +7,16 @@ use std::sync::Arc;
 
 use burnish_core::color::Rgb;
 use burnish_core::scene::{Encoding, Environment, Image, Pixels};
-use exr::meta::MetaData;
 use glam::{DMat3, DVec3};
 use map::{Layout, Map};
 use rayon::prelude::*;
 
-use super::color_space::ColorSpace;
 use super::entity::Entity;
 use super::lights::{amount, checked, emitted};
 
 use super::report::Result;
 use super::statements::LARGEST;
-use crate::images;
+use crate::images::Colors;
 
 const ROWS: std::ops::RangeInclusive<usize> = 256..=8192;
 /// Each is resampled for the whole environment.
@@ -66,17 +64,17 @@ pub fn read(lights: &[Entity], gain: Rgb) -> Result<Environment> {
 fn layer(entity: &Entity, gain: Rgb) -> Result<Option<Layer>> {
     let old_name = entity.file("mapname")?;
     let is_old = old_name.is_some();
-    let Some((path, place)) = old_name.or(entity.file("filename")?) else { return Ok(None) };
-    let bytes = entity.reader.import.assets.read(&path).map_err(|cause| place.fault(cause))?;
-    let image = images::decode(&bytes, &path, images::Floats::Tidied)
-        .map_err(|cause| place.fault(format!("{}: {cause}", path.display())))?;
+    let Some((path, _)) = old_name.or(entity.file("filename")?) else { return Ok(None) };
+    let Some(sky) = entity.readable(entity.reader.import.assets.sky(&path), "an even sky") else { return Ok(None) };
+    let image = &*sky.raw;
     let layout = if is_old || image.width != image.height { Layout::LatitudeLongitude } else { Layout::EqualArea };
     if layout == Layout::LatitudeLongitude && !is_old {
         entity.warn("this light's image is not square, so it is read by latitude and longitude, as in version 3");
     }
-    let colors = colors(&image, if is_old { Encoding::Linear } else { Encoding::Srgb });
+    let colors = colors(image, if is_old { Encoding::Linear } else { Encoding::Srgb });
     let map = Map::new(layout, image.width as usize, colors);
-    let conversion = color_space(&bytes).map(|space| space.conversion()).filter(DMat3::is_finite).unwrap_or_default();
+    // The skies that pbrt's `imgtool` makes are in ACES.
+    let conversion = if let Colors::Matrix(matrix) = sky.colors { matrix } else { DMat3::IDENTITY };
     let illuminances = amount(entity, "illuminance")?.map(|wanted| (wanted, map.illuminance(conversion)));
     let strength = illuminances.filter(|&(_, own)| own > 0.0).map_or(1.0, |(wanted, own)| wanted / own);
     let factor = emitted(entity, "L", gain * strength as f32)?.as_dvec3();
@@ -91,12 +89,6 @@ fn layer(entity: &Entity, gain: Rgb) -> Result<Option<Layer>> {
 pub fn colors(image: &Image, encoding: Encoding) -> Vec<Rgb> {
     let pixel = |index: u32| image.pixel(index % image.width, index / image.width, encoding);
     (0..image.width * image.height).into_par_iter().map(pixel).collect()
-}
-
-/// That which an EXR file states. The skies that pbrt's `imgtool` makes are in ACES.
-fn color_space(bytes: &[u8]) -> Option<ColorSpace> {
-    let given = MetaData::read_from_buffered(bytes, false).ok()?.headers.first()?.shared_attributes.chromaticities?;
-    Some(ColorSpace([given.red, given.green, given.blue, given.white].map(|point| [point.0, point.1].map(f64::from))))
 }
 
 /// Equirectangular, and as fine as the finest layer.

@@ -31,6 +31,9 @@ pub struct Source {
     /// Render with stand-ins for what Burnish cannot render faithfully, and list them
     #[arg(long)]
     approximate: bool,
+    /// Let imported files read what lies in this folder, beside what lies in their own; may be repeated
+    #[arg(long, value_name = "DIR")]
+    allow_folder: Vec<PathBuf>,
 }
 
 impl Source {
@@ -43,6 +46,7 @@ impl Source {
             light_scale,
             approximate,
             changes: &self.set,
+            allowed_folders: &self.allow_folder,
         };
         Ok(burnish_cli::load_with(&self.scene, wishes)?)
     }
