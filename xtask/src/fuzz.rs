@@ -7,7 +7,7 @@ use crate::shell::cargo;
 
 #[derive(Args)]
 pub struct Fuzz {
-    #[arg(value_parser = ["scene", "pbrt", "gltf", "film"])]
+    #[arg(value_parser = ["scene", "pbrt", "gltf", "image", "film"])]
     reader: String,
     #[arg(long, default_value_t = 600)]
     seconds: u32,

@@ -11,6 +11,7 @@ mod environments;
 mod film_refusals;
 mod films;
 mod gltf;
+mod images;
 #[cfg(unix)]
 mod interruptions;
 mod layers;
@@ -22,6 +23,7 @@ mod manual;
 mod media;
 mod mesh_files;
 mod meshes;
+mod named_files;
 mod outputs;
 mod passes;
 mod pbrt;

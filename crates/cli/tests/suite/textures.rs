@@ -33,9 +33,12 @@ fn every_image_format_lies_the_same_way() {
     let folder = Folder::new();
     let large = image::imageops::resize(&quarters(), 32, 32, image::imageops::Nearest);
     let floats = image::DynamicImage::from(large.clone()).into_rgb32f();
-    for name in ["a.png", "a.JPG", "a.tga", "a.webp", "a.bmp", "a.ppm"] {
+    for name in ["a.png", "a.JPG", "a.tga", "a.webp", "a.bmp", "a.ppm", "a.gif", "a.qoi"] {
         large.save(folder.path(name)).unwrap();
     }
+    let tiff = tiff::encoder::TiffEncoder::new(std::fs::File::create(folder.path("a.tif")).unwrap()).unwrap();
+    let mut tiff = tiff.with_compression(tiff::encoder::Compression::Lzw);
+    tiff.write_image::<tiff::encoder::colortype::RGB8>(32, 32, &large).unwrap();
     floats.save(folder.path("a.hdr")).unwrap();
     let pixel = |x: usize, y: usize| floats.get_pixel(x as u32, y as u32).0;
     exr::prelude::write_rgb_file(folder.path("a.exr"), 32, 32, |x, y| <(f32, f32, f32)>::from(pixel(x, y))).unwrap();

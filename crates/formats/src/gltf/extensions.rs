@@ -39,7 +39,7 @@ const HARMLESS: [&str; 8] = [
     "MSFT_lod",
 ];
 
-/// Each texture that has no plain image beside these is reported by itself.
+/// Each texture that has no image which Burnish reads is reported by itself.
 const IMAGE_FORMATS: [&str; 2] = ["EXT_texture_avif", "KHR_texture_basisu"];
 
 fn unknown(names: &[String]) -> impl Iterator<Item = (usize, &String)> {

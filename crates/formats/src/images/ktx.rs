@@ -2,7 +2,7 @@
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use burnish_core::scene::{Image, Pixels};
-use ktx2::TransferFunction;
+use ktx2::{Header, KeyValueDataIterator, LevelIndex};
 
 use super::colors::{Colors, Decoded};
 use super::raster::{Orientation, halves};
@@ -12,17 +12,23 @@ pub const SIGNATURE: &[u8] = b"\xabKTX 20\xbb";
 const BLOCK_SIDE: u32 = 4;
 /// A block takes 16 bytes. The rest is room for the codecs that have headers in their data.
 const MOST_BYTES_A_BLOCK: u64 = 64;
+/// Where the data format descriptor has its transfer function, and the value for none.
+const TRANSFER_OFFSET: usize = 14;
+const LINEAR_TRANSFER: u8 = 1;
 
+/// `ktx2::Reader` is not used, since it overflows on some damaged descriptors.
 pub fn decode(bytes: &[u8], purpose: Purpose) -> Result<Decoded> {
-    let reader = ktx2::Reader::new(bytes).map_err(damaged)?;
-    let header = reader.header();
+    let cut_off = "the image is cut off in its header";
+    let (header, rest) = bytes.split_first_chunk().ok_or(cut_off)?;
+    let header = Header::from_bytes(header).map_err(damaged)?;
+    let level = LevelIndex::from_bytes(rest.first_chunk().ok_or(cut_off)?);
     if header.face_count != 1 || header.layer_count > 1 || header.pixel_depth > 1 {
         return Err("this KTX2 file is a cube map, an array or a volume; convert it to one flat image".into());
     }
     let (width, height) = check_size(header.pixel_width as usize, header.pixel_height as usize)?;
     // The transcoder takes as much memory as a level claims.
     let blocks = u64::from(width.div_ceil(BLOCK_SIDE) * height.div_ceil(BLOCK_SIDE));
-    if reader.levels().any(|level| level.uncompressed_byte_length > blocks * MOST_BYTES_A_BLOCK) {
+    if level.uncompressed_byte_length > blocks * MOST_BYTES_A_BLOCK {
         return Err(damaged("a level claims more bytes than its pixels can take"));
     }
     let failure = |_| damaged("of KTX2 files, only those of Basis Universal are read");
@@ -40,18 +46,21 @@ pub fn decode(bytes: &[u8], purpose: Purpose) -> Result<Decoded> {
         Image { width, height, channels: 3, pixels: halves(bits, purpose) }
     };
 
+    let from = |offset: u32| bytes.get(offset as usize..).unwrap_or_default();
+    let keys = from(header.index.kvd_byte_offset).get(..header.index.kvd_byte_length as usize).ok_or(cut_off)?;
     // Two letters tell the ways that x and y run: right or left, and down or up.
-    let ways = reader.key_value_data().find(|&(key, _)| key == "KTXorientation").map_or(&[][..], |(_, ways)| ways);
+    let (_, ways) = KeyValueDataIterator::new(keys).find(|&(key, _)| key == "KTXorientation").unwrap_or_default();
     let orientation = Orientation {
         in_columns: false,
         from_right: ways.first() == Some(&b'l'),
         from_bottom: ways.get(1) == Some(&b'u'),
     };
-    let is_linear = image.is_integer() && reader.transfer_function() == Some(TransferFunction::Linear);
+    let is_linear =
+        image.is_integer() && from(header.index.dfd_byte_offset).get(TRANSFER_OFFSET) == Some(&LINEAR_TRANSFER);
     Ok(Decoded::new(orientation.upright(image), if is_linear { Colors::Power(1.0) } else { Colors::Usual }))
 }
 
 pub fn claimed_size(bytes: &[u8]) -> Option<(u32, u32)> {
-    let header = ktx2::Header::from_bytes(bytes.first_chunk()?).ok()?;
+    let header = Header::from_bytes(bytes.first_chunk()?).ok()?;
     Some((header.pixel_width, header.pixel_height))
 }

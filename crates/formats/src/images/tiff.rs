@@ -1,11 +1,13 @@
-//! TIFF images in grey or RGB. Only a file's first is read. `image` would refuse floats of grey, which heights are.
+//! TIFF images in grey, in RGB or with a palette. Only a file's first is read.
+//!
+//! `image` would refuse floats of grey, which heights are.
 
 use std::io::Cursor;
 
 use burnish_core::scene::{Image, Pixels};
 use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
-use tiff::tags::Tag;
+use tiff::tags::{PhotometricInterpretation, Tag, Type};
 
 use super::raster::{Orientation, halves};
 use super::{MOST_PIXELS, Purpose, Result, check_size, damaged};
@@ -18,6 +20,40 @@ const PREMULTIPLIED_ALPHA: u16 = 1;
 const STRAIGHT_ALPHA: u16 = 2;
 
 pub fn decode(bytes: &[u8], purpose: Purpose) -> Result<Image> {
+    let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(damaged)?;
+    let meaning = decoder.find_tag_unsigned(Tag::PhotometricInterpretation).map_err(damaged)?;
+    if meaning != Some(PhotometricInterpretation::RGBPalette.to_u16()) {
+        return direct_colors(bytes, purpose);
+    }
+    let palette = decoder.get_tag_u16_vec(Tag::ColorMap).map_err(damaged)?;
+    let grey = decoder.ifd_pointer().and_then(|directory| marked_as_grey(bytes, directory.0 as usize));
+    let indices = grey.map(|grey| direct_colors(&grey, purpose)).transpose()?;
+    indices.and_then(|indices| looked_up(&indices, &palette)).ok_or_else(|| damaged("its palette does not fit it"))
+}
+
+/// `tiff` reads no palettes, but it gives their indices as the levels of a file that is said to be grey.
+fn marked_as_grey(bytes: &[u8], directory: usize) -> Option<Vec<u8>> {
+    let short = if bytes[0] == b'I' { u16::to_le_bytes } else { u16::to_be_bytes };
+    // BigTIFF has longer fields.
+    let (first_entry, entry_bytes, value) = if bytes[2..4] == short(42) { (2, 12, 8) } else { (8, 20, 12) };
+    let start = [Tag::PhotometricInterpretation.to_u16(), Type::SHORT.to_u16()].map(short).concat();
+    let mut copy = bytes.to_vec();
+    let mut entries = copy.get_mut(directory..)?.get_mut(first_entry..)?.chunks_exact_mut(entry_bytes);
+    let entry = entries.find(|entry| entry.starts_with(&start))?;
+    entry[value..][..2].copy_from_slice(&short(PhotometricInterpretation::BlackIsZero.to_u16()));
+    Some(copy)
+}
+
+/// A palette has all its reds, then its greens and then its blues. The indices have been spread from 0 to 255.
+fn looked_up(indices: &Image, palette: &[u16]) -> Option<Image> {
+    let count = palette.len() / 3;
+    let (Pixels::U8(levels), 1, 2..=256) = (&indices.pixels, indices.channels, count) else { return None };
+    let color =
+        |&level: &u8| [0, 1, 2].map(|channel| palette[channel * count + usize::from(level) * (count - 1) / 255]);
+    Some(Image { channels: 3, pixels: Pixels::U16(levels.iter().flat_map(color).collect()), ..*indices })
+}
+
+fn direct_colors(bytes: &[u8], purpose: Purpose) -> Result<Image> {
     let mut limits = Limits::default();
     limits.decoding_buffer_size = MOST_BYTES.min(bytes.len() * MOST_COMPRESSION);
     limits.intermediate_buffer_size = bytes.len();

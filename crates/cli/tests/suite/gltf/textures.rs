@@ -110,19 +110,32 @@ fn one_image_is_srgb_as_a_colour_and_linear_as_data_and_is_decoded_once() {
 }
 
 #[test]
-fn webp_is_preferred_and_ktx2_needs_a_fallback_or_a_stand_in() {
+fn webp_is_preferred_ktx2_is_the_last_choice_and_avif_needs_a_fallback_or_a_stand_in() {
     let mut file = quartered(json!({}));
     let view = file.view(&encoded(1, &QUARTERS[2..3], image::ImageFormat::WebP));
     let source = json!({ "source": file.add("images", json!({ "bufferView": view })) });
     file.json["textures"][0]["extensions"] = json!({ "EXT_texture_webp": source });
     assert_eq!(initials(&file.render(2, 4)), "BB BB");
 
+    let view = file.view(&crate::images::makers::ktx2(&[1, 0, 3, 2].map(|index| QUARTERS[index]), "rd"));
+    let source = json!({ "source": file.add("images", json!({ "bufferView": view })) });
     file.json["textures"][0]["extensions"] = json!({ "KHR_texture_basisu": source });
     assert_eq!(initials(&file.render(2, 4)), "RG BW");
     file.json["textures"][0]["source"] = Value::Null;
-    assert_says(&file.error(), &["KTX2", "textures[0]", "--approximate"]);
+    assert_eq!(initials(&file.render(2, 4)), "GR WB");
+
+    file.json["textures"][0]["extensions"] = json!({ "EXT_texture_avif": source });
+    assert_says(&file.error(), &["AVIF", "textures[0]", "--approximate"]);
     let approximate = file.load(Wishes { approximate: true, ..Wishes::default() }).unwrap();
     assert_eq!(initials(&Picture::of(approximate.scene, 2, 4)), "WW WW");
+}
+
+#[test]
+fn the_gamma_that_an_image_states_is_ignored() {
+    let mut file = quartered(json!({}));
+    let view = file.view(&crate::images::makers::png(128, 1.0, |_| {}));
+    file.json["images"][0] = json!({ "bufferView": view });
+    file.render(1, 1).assert_all(0.21586, 1e-4);
 }
 
 /// The shading normal of the pixel in the top row at `column` of 2, from how it is lit by three suns.
