@@ -26,6 +26,11 @@ pub fn decode(bytes: &[u8], purpose: Purpose) -> Result<Decoded> {
         return Err("this KTX2 file is a cube map, an array or a volume; convert it to one flat image".into());
     }
     let (width, height) = check_size(header.pixel_width as usize, header.pixel_height as usize)?;
+    // The transcoder adds these up unchecked.
+    let parts = [(level.byte_offset, level.byte_length), (header.index.sgd_byte_offset, header.index.sgd_byte_length)];
+    if parts.iter().any(|&(start, length)| start.saturating_add(length) > bytes.len() as u64) {
+        return Err(damaged("its data ends beyond the file"));
+    }
     // The transcoder takes as much memory as a level claims.
     let blocks = u64::from(width.div_ceil(BLOCK_SIDE) * height.div_ceil(BLOCK_SIDE));
     if level.uncompressed_byte_length > blocks * MOST_BYTES_A_BLOCK {

@@ -58,6 +58,8 @@ fn sizes_that_a_small_file_cannot_hold_are_refused() {
     let mut level = ktx2(&[[9; 4]; 4], "rd");
     level[101] = 1;
     assert_says(&sky(&level).unwrap_err(), &["claims more bytes"]);
+    level[80..88].fill(255);
+    assert_says(&sky(&level).unwrap_err(), &["ends beyond the file"]);
     assert_says(&sky(&compressed_dds([16_384; 2], b"DXT1", &[0; 8])).unwrap_err(), &["8 of 134217728 bytes"]);
     assert_says(&sky(&tiff([16_384; 2], &[(258, &[16]), (262, &[1])], &[&[0; 8]])).unwrap_err(), &["limits"]);
     let window = exr((1, 1), |_, _| [1.0; 4], |shared, _| shared.display_window.size = (1 << 20, 1).into());
