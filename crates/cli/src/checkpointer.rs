@@ -15,7 +15,7 @@ use burnish_formats::film::{FilmFile, Label, Split};
 use burnish_formats::{Error, Output};
 
 use crate::compatibility::SceneMatch;
-use crate::{LabeledFilm, LockedFilm, ResumeOptions, Resumed, automatic_film, sibling};
+use crate::{Reel, Vault, automatic_film, sibling};
 
 /// A shorter render is cheaper to do again than its film is to tidy away. The first checkpoint also comes then.
 const WORTH_KEEPING: Duration = Duration::from_secs(60);
@@ -40,11 +40,20 @@ pub struct CheckpointOptions<'a> {
     pub resume: ResumeOptions,
 }
 
+/// How a saved film is taken up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ResumeOptions {
+    /// Whether its samples may be from another version's estimator.
+    pub mix_versions: bool,
+    /// Whether it keeps its estimate of the noise.
+    pub with_gauge: bool,
+}
+
 /// What [`Checkpointer::open`] gives.
 pub struct Opened {
     pub checkpointer: Checkpointer,
     /// To render into. It has whatever an earlier run left.
-    pub labeled: LabeledFilm,
+    pub reel: Reel,
     /// Why films of the same picture were passed over.
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
@@ -64,7 +73,7 @@ pub struct Checkpointer {
     path: PathBuf,
     is_automatic: bool,
     /// An automatic film is claimed only when it is first read or saved.
-    locked: OnceLock<LockedFilm>,
+    locked: OnceLock<Vault>,
     /// The film that the render continues.
     source: Option<PathBuf>,
     first_save: Mutex<FirstSave>,
@@ -80,7 +89,7 @@ struct FirstSave {
     /// Before the save, the film is copied to here.
     backup: Option<PathBuf>,
     /// After it, this automatic film holds nothing that the new one lacks.
-    taken_over: Option<LockedFilm>,
+    taken_over: Option<Vault>,
 }
 
 impl Checkpointer {
@@ -100,7 +109,7 @@ impl Checkpointer {
             interval: options.interval,
             next_checkpoint: Mutex::new(options.interval.unwrap_or(WORTH_KEEPING)),
         };
-        if !checkpointer.is_automatic || checkpointer.path.exists() || LockedFilm::has_lock_file(&checkpointer.path) {
+        if !checkpointer.is_automatic || checkpointer.path.exists() || Vault::has_lock_file(&checkpointer.path) {
             checkpointer.claim()?;
         }
 
@@ -114,19 +123,19 @@ impl Checkpointer {
         } else {
             None
         };
-        let mut warnings = Vec::from_iter(checkpointer.locked.get().and_then(LockedFilm::warning));
-        let labeled = match resumed {
-            Some(Resumed { labeled, warning }) => {
-                warnings.extend(warning);
-                labeled
+        let mut warnings = Vec::from_iter(checkpointer.locked.get().and_then(Vault::warning));
+        let reel = match resumed {
+            Some(mut reel) => {
+                warnings.extend(reel.warning.take());
+                reel
             }
-            None => LabeledFilm::new(label, world.film_with(options.passes)?),
+            None => Reel::new(label, world.film_with(options.passes)?),
         };
-        Ok(Opened { checkpointer, labeled, notes, warnings })
+        Ok(Opened { checkpointer, reel, notes, warnings })
     }
 
-    fn resume_own(&mut self, world: &World, label: &Label, options: ResumeOptions) -> Result<Resumed, Error> {
-        let mut resumed = LabeledFilm::resume(label.clone(), world, &self.path, options)?;
+    fn resume_own(&mut self, world: &World, label: &Label, options: ResumeOptions) -> Result<Reel, Error> {
+        let mut resumed = Reel::resume(label.clone(), world, &self.path, options.mix_versions, options.with_gauge)?;
         self.source = Some(self.path.clone());
         if let Some(warning) = &mut resumed.warning {
             let backup = sibling(&self.path, "film.original");
@@ -144,7 +153,7 @@ impl Checkpointer {
         label: &Label,
         options: ResumeOptions,
         notes: &mut Vec<String>,
-    ) -> Result<Option<Resumed>, Error> {
+    ) -> Result<Option<Reel>, Error> {
         let mut pass_over = |cause: Error| notes.push(format!("not continuing from {cause}"));
         let mut candidates = Vec::new();
         for (path, scene_match) in films {
@@ -163,8 +172,8 @@ impl Checkpointer {
         for (scene_match, _, path) in candidates {
             let Some(path) = path else { return self.resume_own(world, label, options).map(Some) };
             // A film that another process is writing is only copied, and so is one that may be of another scene.
-            let taken_over = LockedFilm::claim(&path).ok().filter(|_| scene_match == SceneMatch::Same);
-            match LabeledFilm::resume(label.clone(), world, &path, options) {
+            let taken_over = Vault::claim(&path).ok().filter(|_| scene_match == SceneMatch::Same);
+            match Reel::resume(label.clone(), world, &path, options.mix_versions, options.with_gauge) {
                 Ok(resumed) => {
                     if taken_over.is_some() {
                         self.claim()?;
@@ -179,10 +188,10 @@ impl Checkpointer {
         Ok(None)
     }
 
-    fn claim(&self) -> Result<&LockedFilm, Error> {
+    fn claim(&self) -> Result<&Vault, Error> {
         match self.locked.get() {
             Some(locked) => Ok(locked),
-            None => LockedFilm::claim(&self.path).map(|locked| self.locked.get_or_init(|| locked)),
+            None => Vault::claim(&self.path).map(|locked| self.locked.get_or_init(|| locked)),
         }
     }
 
@@ -201,7 +210,7 @@ impl Checkpointer {
 
     /// The film's file, once it is claimed.
     pub fn output(&self) -> Option<&Output> {
-        self.locked.get().map(LockedFilm::output)
+        self.locked.get().map(Vault::output)
     }
 
     /// Whether nobody named the film.
@@ -231,15 +240,15 @@ impl Checkpointer {
     }
 
     /// May be called while other threads render.
-    pub fn save(&self, labeled: &LabeledFilm) -> Result<(), Error> {
+    pub fn save(&self, reel: &Reel) -> Result<(), Error> {
         let mut first_save = self.first_save();
         if let Some(backup) = first_save.backup.take_if(|backup| !backup.exists()) {
             let copy =
                 |output: Output| output.write(|file| std::io::copy(&mut File::open(&self.path)?, file).map(drop));
             Output::prepare(&backup).and_then(copy).inspect_err(|_| first_save.backup = Some(backup.clone()))?;
         }
-        self.claim()?.save(labeled)?;
-        let has_moved = first_save.taken_over.take().map(LockedFilm::remove).is_some();
+        self.claim()?.save(reel)?;
+        let has_moved = first_save.taken_over.take().map(Vault::remove).is_some();
         if self.is_automatic || has_moved {
             automatic_film::update_folder_list(&self.path);
         }

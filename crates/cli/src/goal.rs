@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use burnish_core::film::Samples;
 use burnish_core::{SimdUnavailable, World};
 
-use crate::{Effort, LabeledFilm, Options, fill};
+use crate::{Effort, Options, Reel, fill};
 
 /// With a deadline, no stage is longer than this, so a machine that slows down cannot overrun it by much.
 const LONGEST_STAGE: Duration = Duration::from_secs(60);
@@ -37,13 +37,8 @@ pub enum Ending {
 
 impl Goal {
     /// Adds samples to a film of this world until a limit is reached.
-    pub fn pursue(
-        &self,
-        world: &World,
-        labeled: &LabeledFilm,
-        options: &Options,
-    ) -> Result<(Ending, Effort), SimdUnavailable> {
-        let (film, start, mut effort) = (&labeled.film, Instant::now(), Effort::default());
+    pub fn pursue(&self, world: &World, reel: &Reel, options: &Options) -> Result<(Ending, Effort), SimdUnavailable> {
+        let (film, start, mut effort) = (&reel.film, Instant::now(), Effort::default());
         let pixels = f64::from(film.width()) * f64::from(film.height());
         // The last stage's samples for each pixel, and its time.
         let mut pace = None;
@@ -53,7 +48,7 @@ impl Goal {
                 (coverage.everywhere.count(), Samples::from(self.samples.clone()).without(&coverage.everywhere));
             let mut stage = lacking.count();
             if let Some(target) = self.noise {
-                let mut gauge = labeled.gauge_mut();
+                let mut gauge = reel.gauge_mut();
                 if coverage.is_even() {
                     gauge.observe(film);
                     if gauge.is_met(held, target) {

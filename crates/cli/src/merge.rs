@@ -13,11 +13,11 @@ use crate::compatibility::{
     SceneMatch, another_picture, check_estimators, check_passes, check_subject, newest_estimator,
 };
 use crate::thumbnail::Thumbnail;
-use crate::{LabeledFilm, shards};
+use crate::{Reel, shards};
 
 /// What [`merge`] gives.
 pub struct Merged {
-    pub labeled: LabeledFilm,
+    pub reel: Reel,
     /// If the films are of a set of shards, what it still lacks, in words.
     pub gaps: Option<String>,
     pub warnings: Vec<String>,
@@ -93,9 +93,9 @@ pub fn merge(paths: &[PathBuf], passes: &[Pass], mix_versions: bool) -> Result<M
         .split
         .filter(|_| gaps.is_some())
         .map(|split| Split { index: split.index.filter(|_| paths.len() == 1), ..split });
-    let labeled = LabeledFilm::new(Label { split, ..label }, film);
-    *labeled.gauge_mut() = gauge.unwrap_or_default();
-    Ok(Merged { labeled, gaps, warnings })
+    let reel = Reel::new(Label { split, ..label }, film);
+    *reel.gauge_mut() = gauge.unwrap_or_default();
+    Ok(Merged { reel, gaps, warnings })
 }
 
 /// Those that all films have, each in its finest step. Guides that some film lacks are of no use.

@@ -6,7 +6,7 @@ use burnish_core::film::{Pass, Tile};
 use burnish_formats::{Error, Format, Output, Picture};
 
 use crate::overwrite::{FILM, samples_of_better_image};
-use crate::{DenoiseError, Denoiser, LabeledFilm, OverwriteError, Sources, check_apart};
+use crate::{DenoiseError, Denoiser, OverwriteError, Reel, Sources, check_apart};
 
 /// For each pixel: the denoiser's guides, and what it makes of them and of the picture.
 const DENOISER_BYTES: usize = 4 * size_of::<[f32; 3]>();
@@ -80,12 +80,12 @@ impl Outputs {
     }
 
     /// Fails if the system would not grant the memory that making the images of this film takes.
-    pub fn check_memory(&self, labeled: &LabeledFilm) -> Result<(), OutputError> {
-        let shown = labeled.film.passes().filter(|pass| !Pass::OPTIONAL.contains(pass) || self.passes.contains(pass));
+    pub fn check_memory(&self, reel: &Reel) -> Result<(), OutputError> {
+        let shown = reel.film.passes().filter(|pass| !Pass::OPTIONAL.contains(pass) || self.passes.contains(pass));
         let channels = shown.map(Pass::channels).sum();
         let encoding = self.images.iter().map(|image| image.format.working_bytes(channels));
         let Some(working) = encoding.chain(self.denoiser.as_ref().map(|_| DENOISER_BYTES)).max() else { return Ok(()) };
-        let bytes = labeled.label.subject.region().pixels() * (channels * size_of::<f32>() + working);
+        let bytes = reel.label.subject.region().pixels() * (channels * size_of::<f32>() + working);
         let mut trial = Vec::<u8>::new();
         trial.try_reserve_exact(bytes).map_err(|_| OutputError::Memory(bytes.div_ceil(1_000_000)))?;
         // The compiler would leave out an allocation that is not used.
@@ -94,12 +94,12 @@ impl Outputs {
     }
 
     /// What these images will not have of the film, or the denoiser.
-    pub fn warnings(&self, labeled: &LabeledFilm) -> impl Iterator<Item = String> {
-        let has_guides = Denoiser::GUIDES.iter().all(|guide| labeled.film.passes().any(|pass| pass == *guide));
+    pub fn warnings(&self, reel: &Reel) -> impl Iterator<Item = String> {
+        let has_guides = Denoiser::GUIDES.iter().all(|guide| reel.film.passes().any(|pass| pass == *guide));
         let unguided = (self.denoiser.is_some() && !has_guides)
             .then(|| "the film has no albedo and normals, so denoising may blur textures".into());
         let loses_alpha =
-            |image: &&Image| labeled.label.subject.transparent && !matches!(image.format, Format::Png | Format::Exr);
+            |image: &&Image| reel.label.subject.transparent && !matches!(image.format, Format::Png | Format::Exr);
         let warn =
             |image: &Image| format!("{} can have no alpha, so its background is black", image.output.path().display());
         self.images.iter().filter(loses_alpha).map(warn).chain(unguided)
@@ -117,29 +117,29 @@ impl Outputs {
     }
 
     /// Shows the render so far, where that replaces nothing better. A pipe gets only the last picture.
-    pub fn write_checkpoint(&self, labeled: &LabeledFilm) -> Vec<Error> {
-        let wanted = |image: &Image| image.output.is_replaceable() && image.reason_to_keep(labeled).is_none();
-        self.write_images(|| labeled.picture(&self.passes), wanted)
+    pub fn write_checkpoint(&self, reel: &Reel) -> Vec<Error> {
+        let wanted = |image: &Image| image.output.is_replaceable() && image.reason_to_keep(reel).is_none();
+        self.write_images(|| reel.picture(&self.passes), wanted)
     }
 
     /// The same for a render that was stopped. It is not denoised, which would take too long after a signal.
-    pub fn write_unfinished(&self, labeled: &LabeledFilm, warn: impl Fn(String)) -> Vec<Error> {
-        let wanted = |image: &Image| image.reason_to_keep(labeled).map(&warn).is_none();
-        self.write_images(|| labeled.picture(&self.passes), wanted)
+    pub fn write_unfinished(&self, reel: &Reel, warn: impl Fn(String)) -> Vec<Error> {
+        let wanted = |image: &Image| image.reason_to_keep(reel).map(&warn).is_none();
+        self.write_images(|| reel.picture(&self.passes), wanted)
     }
 
     /// Leaves out the images that already hold a better picture of the same scene, and returns a warning for each.
-    pub fn spare_better_images(&mut self, labeled: &LabeledFilm) -> Vec<String> {
+    pub fn spare_better_images(&mut self, reel: &Reel) -> Vec<String> {
         let mut warnings = Vec::new();
-        self.images.retain(|image| image.better_picture(labeled).map(|warning| warnings.push(warning)).is_none());
+        self.images.retain(|image| image.better_picture(reel).map(|warning| warnings.push(warning)).is_none());
         warnings
     }
 
     /// One failure must not cost the other files, nor one of the denoiser the picture.
-    pub fn write(&self, labeled: &LabeledFilm) -> Vec<Error> {
+    pub fn write(&self, reel: &Reel) -> Vec<Error> {
         let Some(first) = self.paths().next() else { return Vec::new() };
-        let mut picture = labeled.picture(&self.passes);
-        let failure = self.denoiser.as_ref().and_then(|denoiser| denoiser.denoise(&mut picture, &labeled.film).err());
+        let mut picture = reel.picture(&self.passes);
+        let failure = self.denoiser.as_ref().and_then(|denoiser| denoiser.denoise(&mut picture, &reel.film).err());
         let failure = failure.map(|cause| Error::new(first, format!("is left noisy: {cause}")));
         failure.into_iter().chain(self.write_images(|| picture, |_| true)).collect()
     }
@@ -157,20 +157,20 @@ impl Outputs {
 
 impl Image {
     /// Why an unfinished picture of this film must not replace the file.
-    fn reason_to_keep(&self, labeled: &LabeledFilm) -> Option<String> {
+    fn reason_to_keep(&self, reel: &Reel) -> Option<String> {
         let path = self.output.path().display();
-        if labeled.film.samples() == 0 && self.output.target().exists() {
+        if reel.film.samples() == 0 && self.output.target().exists() {
             Some(format!("{path} is left as it was, since some pixels have no sample yet"))
         } else if self.was_there && !self.format.has_recipe() {
             Some(format!("{path} is left as it was, since its format does not tell whether it holds a better picture"))
         } else {
-            self.better_picture(labeled)
+            self.better_picture(reel)
         }
     }
 
-    fn better_picture(&self, labeled: &LabeledFilm) -> Option<String> {
+    fn better_picture(&self, reel: &Reel) -> Option<String> {
         let path = Some(self.output.path()).filter(|path| path.is_file())?;
-        let samples = samples_of_better_image(path, &labeled.label.subject, labeled.film.samples())?;
+        let samples = samples_of_better_image(path, &reel.label.subject, reel.film.samples())?;
         Some(format!(
             "{} is left as it was, since it holds a better picture of this scene, with {samples} samples",
             path.display()

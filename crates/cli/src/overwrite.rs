@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use burnish_formats::film::{FilmFile, Subject};
 use burnish_formats::{Error, Output, read_recipe};
 
-use crate::LabeledFilm;
+use crate::Reel;
 use crate::compatibility::{SceneMatch, check_subject};
 use crate::thumbnail::Thumbnail;
 
@@ -68,7 +68,7 @@ pub fn check_apart<'a>(
 }
 
 /// Fails unless `merged` has all the samples and passes of the film at `path`, and so may replace it.
-pub fn check_nothing_is_lost(path: &Path, merged: &LabeledFilm) -> Result<(), OverwriteError> {
+pub fn check_nothing_is_lost(path: &Path, merged: &Reel) -> Result<(), OverwriteError> {
     let old = FilmFile::open(path)?;
     let is_same_picture = match check_subject(&old.label, &merged.label, "") {
         Ok(SceneMatch::Same) => true,

@@ -11,6 +11,8 @@ use crate::simd::*;
 
 /// A ray that has passed this many surfaces without meeting the edge of a medium is taken to be in none.
 const MOST_CROSSINGS: usize = 256;
+/// Of sixteen rays. A lone sheet gets about half of them.
+const LEAST_VOTES: usize = 12;
 
 /// The first edge of a medium that a ray meets tells what the ray is in. Sixteen rays go all ways, and most of them must
 /// agree, so that neither a hole in a solid nor a lone sheet decides.
@@ -19,7 +21,7 @@ pub fn camera_medium(world: &World) -> u32 {
         return SKY;
     }
     let media = SimdLevel::best().run(Media(world));
-    media.into_iter().find(|medium| 2 * media.iter().filter(|&other| other == medium).count() > LANES).unwrap_or(SKY)
+    media.into_iter().find(|medium| media.iter().filter(|&other| other == medium).count() >= LEAST_VOTES).unwrap_or(SKY)
 }
 
 /// Rays that go all ways from where the camera's rays start.

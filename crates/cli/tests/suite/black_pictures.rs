@@ -67,3 +67,11 @@ fn pictures_that_show_something_get_no_warning() {
         assert_eq!(World::new(&scene).unwrap().summary().diagnosis, None, "{name}");
     }
 }
+
+#[test]
+fn the_command_warns_of_it_even_when_quiet() {
+    let folder = Folder::new();
+    folder.write("a.toml", [NIGHT, VIEW, &objects(&[FLOOR])].concat());
+    assert_says(&folder.run("render a.toml -q --size 8x8 --stats stats.json", 0), &["warning:", "has no light"]);
+    assert_says(&folder.stats()["warnings"].to_string(), &["has no light"]);
+}

@@ -41,7 +41,7 @@ pub fn start(folder: &Folder, mut command: Command) -> Child {
 
 /// The samples in a film over all pixels, and the most that any pixel has.
 pub fn held(folder: &Folder, name: &str) -> (u64, u64) {
-    let film = burnish_cli::merge(&[folder.path(name)], &[], false).unwrap().labeled.film;
+    let film = burnish_cli::merge(&[folder.path(name)], &[], false).unwrap().reel.film;
     (film.total_samples(), film.coverage().somewhere.end())
 }
 
@@ -112,7 +112,7 @@ fn an_unfinished_picture_replaces_no_better_one_of_its_scene() {
     let pictures = || names.map(|name| folder.read(name));
     // No run here comes near the count that this film claims.
     folder.run(&format!("{ENDLESS} --samples 1 --film best.film"), 0);
-    let best = burnish_cli::merge(&[folder.path("best.film")], &[], false).unwrap().labeled;
+    let best = burnish_cli::merge(&[folder.path("best.film")], &[], false).unwrap().reel;
     let mut picture = best.picture(&[]);
     picture.recipe["samples"] = 3_000_000_000u64.into();
     names.iter().for_each(|name| picture.save(folder.path(name)).unwrap());

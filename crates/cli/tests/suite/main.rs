@@ -1,9 +1,9 @@
 //! Whole renders, through the library and through the real binary.
 
 mod answers;
-mod black_pictures;
 #[cfg(unix)]
 mod automatic_films;
+mod black_pictures;
 mod book;
 mod cameras;
 mod changes;
@@ -15,6 +15,7 @@ mod exposure;
 mod film_refusals;
 mod films;
 mod gltf;
+mod images;
 #[cfg(unix)]
 mod interruptions;
 mod lanes;
@@ -28,6 +29,7 @@ mod media;
 mod mesh_files;
 mod mesh_habits;
 mod meshes;
+mod named_files;
 mod outputs;
 mod passes;
 mod pbrt;

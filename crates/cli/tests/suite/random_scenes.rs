@@ -105,12 +105,14 @@ impl Dice {
     }
 
     fn image_texture(&mut self, transform: Affine2) -> Texture {
+        let tiles = |dice: &mut Self| [1001, 1002, 1012].map(|number| (number, dice.image())).into();
+        let image = if self.one_in(5) { Arc::new(Image::udim(tiles(self))) } else { self.image() };
         Texture::Image(ImageTexture {
             channel: self.named(),
             wrap: [self.named(), self.named()],
             transform,
             nearest: self.one_in(4),
-            ..ImageTexture::new(self.image(), self.named())
+            ..ImageTexture::new(image, self.named())
         })
     }
 

@@ -1,6 +1,6 @@
 //! Another version's film continues with `--mix-versions`, although that version's defaults, hashes and steps differ.
 
-use burnish_cli::{LabeledFilm, LockedFilm};
+use burnish_cli::{Reel, Vault};
 use burnish_core::film::{Film, Layer};
 use burnish_formats::film::FilmFile;
 
@@ -13,13 +13,13 @@ const NEW: &str = "render cornell --size 32x32 --max-bounces 100000";
 fn age(folder: &Folder, name: &str, has_other_hash: bool, coarser_by: i32) {
     let file = FilmFile::open(&folder.path(name)).unwrap();
     let layer = Layer { step_exponent: file.layers[0].step_exponent + coarser_by, ..file.layers[0] };
-    let mut old = LabeledFilm::new(file.label.clone(), Film::new(32, 32, vec![layer]).unwrap());
+    let mut old = Reel::new(file.label.clone(), Film::new(32, 32, vec![layer]).unwrap());
     file.add_to(&old.film).unwrap();
     old.label.estimators = vec![1];
     if has_other_hash {
         old.label.subject.scene = "0".repeat(64);
     }
-    LockedFilm::claim(&folder.path(name)).unwrap().save(&old).unwrap();
+    Vault::claim(&folder.path(name)).unwrap().save(&old).unwrap();
 }
 
 /// Returns what the command printed.

@@ -1,6 +1,6 @@
 //! What makes a picture wrong or incomplete shows in every command, and no file's text reaches the terminal raw.
 
-use burnish_cli::LockedFilm;
+use burnish_cli::Vault;
 
 use crate::support::*;
 
@@ -58,9 +58,9 @@ fn control_characters_in_files_are_spelt_out() {
     folder.write("a.toml", format!("import = {}", serde_json::json!(format!("c{RAW}.obj"))).replace('\u{7f}', ""));
     folder.write("a.png", serde_json::json!({ "version": RAW }).to_string());
     folder.run("render mirror --size 4x4 --samples 1 --film a.film", 0);
-    let mut labeled = burnish_cli::merge(&[folder.path("a.film")], &[], false).unwrap().labeled;
-    labeled.label.subject.scene = RAW.into();
-    LockedFilm::claim(&folder.path("a.film")).unwrap().save(&labeled).unwrap();
+    let mut reel = burnish_cli::merge(&[folder.path("a.film")], &[], false).unwrap().reel;
+    reel.label.subject.scene = RAW.into();
+    Vault::claim(&folder.path("a.film")).unwrap().save(&reel).unwrap();
     for (command, status) in [
         ("render a.obj --size 2x2 --samples 1 -o b.png", 0),
         ("info a.obj", 0),

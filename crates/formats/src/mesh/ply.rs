@@ -7,6 +7,7 @@ use burnish_core::scene::{Encoding, Image, ImageTexture, Material, Texture};
 use super::builder::{Builder, position};
 use super::ply_file::{self, Body, Element, Type};
 use super::{Source, colors, textures};
+use crate::images::Interpretation;
 
 // Where each known property goes in a record.
 const POSITION: usize = 0;
@@ -158,7 +159,7 @@ pub fn read(source: Source) -> Result<Builder, String> {
 fn read_images(Source { assets, path, .. }: Source, names: &[String]) -> Vec<Option<Arc<Image>>> {
     let files: Vec<_> = names.iter().map(|name| assets.resolve_exported(path, name)).collect();
     assets.preload(files.iter().flatten().cloned());
-    files.iter().map(|file| textures::read(assets, file, path.display())).collect()
+    files.iter().map(|file| textures::read(assets, file, Interpretation::Stated, path.display())).collect()
 }
 
 /// Brings colours of this type to the range from 0 to 1. PLY sets no scale, and a wide type often holds only bytes.

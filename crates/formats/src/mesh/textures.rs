@@ -7,13 +7,19 @@ use std::sync::Arc;
 use burnish_core::scene::{Image, Pixels};
 
 use crate::assets::Assets;
+use crate::images::Interpretation;
 
 /// The file that a name stands for, or why there is none.
 pub type Resolved = Result<PathBuf, String>;
 
 /// `None` if it cannot be read, which is reported as a stand-in at `place`.
-pub fn read(assets: &Assets, file: &Resolved, place: impl Display) -> Option<Arc<Image>> {
-    let image = file.clone().and_then(|path| assets.image(&path).map_err(|cause| cause.to_string()));
+pub fn read(
+    assets: &Assets,
+    file: &Resolved,
+    interpretation: Interpretation,
+    place: impl Display,
+) -> Option<Arc<Image>> {
+    let image = file.clone().and_then(|path| assets.image_as(&path, interpretation).map_err(|cause| cause.to_string()));
     let report = |cause| assets.unfaithful(place, format!("the texture {cause}"), "the surface without it");
     image.map_err(report).ok()
 }
@@ -29,24 +35,18 @@ pub enum Alpha {
 }
 
 pub fn alpha(image: &Image) -> Alpha {
-    const HALF_ONE: u16 = 0x3c00;
-    fn of<T: Copy + Default + PartialEq>(values: &[T], channels: usize, one: T) -> Alpha {
-        let all_are = |wanted: T| values.chunks_exact(channels).all(|pixel| pixel[channels - 1] == wanted);
-        if all_are(one) {
-            Alpha::Opaque
-        } else if all_are(T::default()) {
-            Alpha::Clear
-        } else {
-            Alpha::Varied
+    fn is_clear(image: &Image) -> bool {
+        match &image.pixels {
+            Pixels::Udim(tiles) => tiles.values().all(|tile| is_clear(tile)),
+            _ => (0..image.height).all(|y| (0..image.width).all(|x| image.alpha(x, y) == 0.0)),
         }
     }
-    match &image.pixels {
-        _ if !image.has_alpha() => Alpha::Opaque,
-        Pixels::U8(values) => of(values, image.channels, u8::MAX),
-        Pixels::U16(values) => of(values, image.channels, u16::MAX),
-        Pixels::F16(values) => of(values, image.channels, HALF_ONE),
-        Pixels::F32(values) => of(values, image.channels, 1.0),
-        _ => Alpha::Varied,
+    if image.is_opaque() {
+        Alpha::Opaque
+    } else if is_clear(image) {
+        Alpha::Clear
+    } else {
+        Alpha::Varied
     }
 }
 
@@ -61,6 +61,7 @@ pub fn is_normal_map(image: &Image) -> bool {
         Pixels::U8(values) => is_blue(values, image.channels),
         Pixels::U16(values) => is_blue(values, image.channels),
         Pixels::F32(values) => is_blue(values, image.channels),
-        _ => false,
+        Pixels::Udim(tiles) => tiles.values().all(|tile| is_normal_map(tile)),
+        Pixels::F16(_) | Pixels::Rgbe(_) => false,
     }
 }

@@ -50,6 +50,7 @@ pub fn description(import: &Import, path: &Path) -> std::result::Result<Descript
     let parsed = sources.load(assets, path, &files::text(&assets.read(path)?));
     let reader = Reader { import, sources: &sources, warnings: &warnings, is_version_3: sources.is_version_3() };
     let complete = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
+    sources.mention_all(assets);
     sources.warn_of_unread(&warnings);
     warnings.hand_over(assets, &sources.paths);
     let scene = &complete.scene;

@@ -24,13 +24,12 @@ pub struct Models {
 }
 
 fn read_model(context: Context, path: &Path, with_materials: bool) -> std::result::Result<Model, Error> {
+    let assets = &context.assets.confined_to(path);
     if matches!(files::extension(path).as_str(), "gltf" | "glb") {
         let (wishes, replacements) = (Wishes { camera: None, ..context.wishes }, Default::default());
-        return Ok(
-            gltf::objects(&Import::new(context.assets, wishes, true, &replacements), path, with_materials)?.into()
-        );
+        return Ok(gltf::objects(&Import::new(assets, wishes, true, &replacements), path, with_materials)?.into());
     }
-    Ok([mesh::object(context.assets, path, with_materials)?].into())
+    Ok([mesh::object(assets, path, with_materials)?].into())
 }
 
 impl Models {

@@ -45,6 +45,7 @@ pub fn expose(stage: &mut Stage, reading: &Reading) {
     let Some(gain) = gain else { return };
     let stops = (libm::log2(gain) as f32).clamp(-Settings::MAX_EXPOSURE, Settings::MAX_EXPOSURE);
     stage.scene.settings.exposure = stops;
+    stage.scene.settings.automatic_exposure = stops;
     stage.note(format!(
         "chose an exposure of {stops:.1} to suit its lights; --exposure adds to it, and --light-scale 1 does without it"
     ));

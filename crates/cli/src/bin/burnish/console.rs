@@ -63,7 +63,8 @@ impl Console {
 
 /// Those of reading a scene, and then those of the world that was compiled from it.
 pub fn scene_warnings(of_reading: &[String], summary: &Summary) -> impl Iterator<Item = String> {
-    of_reading.iter().cloned().chain(words::hidden_lights(summary).map(String::from))
+    let diagnosis = summary.diagnosis.map(|diagnosis| diagnosis.to_string());
+    of_reading.iter().cloned().chain(words::hidden_lights(summary).map(String::from)).chain(diagnosis)
 }
 
 /// Writes a line to standard error. A terminal that has gone away must not end a render, as `eprintln!` would.

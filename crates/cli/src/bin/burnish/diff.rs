@@ -107,7 +107,7 @@ fn read(paths: [&Path; 2]) -> Result<[Picture; 2]> {
     let picture = |index: usize| match &stored[index] {
         Some(image) => Ok(image.picture(if are_integers { Encoding::Linear } else { Encoding::Srgb })),
         None => {
-            burnish_cli::merge(&[paths[index].into()], &[], false).map(|merged| Picture::of(&merged.labeled.film, &[]))
+            burnish_cli::merge(&[paths[index].into()], &[], false).map(|merged| Picture::of(&merged.reel.film, &[]))
         }
     };
     let pictures = [picture(0)?, picture(1)?];

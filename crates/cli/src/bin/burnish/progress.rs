@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use burnish_cli::{Goal, LabeledFilm};
+use burnish_cli::{Goal, Reel};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::console::tell;
@@ -17,7 +17,7 @@ const RAREST_LINES: Duration = Duration::from_secs(60);
 const BAR_STEPS: f64 = 1000.0;
 
 pub struct Progress<'a> {
-    labeled: &'a LabeledFilm,
+    reel: &'a Reel,
     goal: &'a Goal,
     start: Instant,
     bar: Option<ProgressBar>,
@@ -29,16 +29,16 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(labeled: &'a LabeledFilm, goal: &'a Goal) -> Self {
+    pub fn new(reel: &'a Reel, goal: &'a Goal) -> Self {
         let style = ProgressStyle::with_template("{wide_bar} {msg}").expect("the template is valid");
         let bar = Some(ProgressBar::new(BAR_STEPS as u64).with_style(style)).filter(|bar| !bar.is_hidden());
         let next = Mutex::new(if bar.is_some() { REDRAW } else { FIRST_LINE });
         Self {
-            labeled,
+            reel,
             goal,
             start: Instant::now(),
             bar,
-            earlier: labeled.film.total_samples(),
+            earlier: reel.film.total_samples(),
             done: AtomicU64::new(0),
             next,
         }
@@ -75,9 +75,9 @@ impl<'a> Progress<'a> {
 
     /// Until the first limit is likely to be reached.
     fn seconds_left(&self, done: u64, elapsed: Duration) -> Option<f64> {
-        let (Goal { samples, deadline, noise }, film) = (self.goal, &self.labeled.film);
+        let (Goal { samples, deadline, noise }, film) = (self.goal, &self.reel.film);
         let most = samples.end - samples.start;
-        let count = noise.map_or(Some(most), |target| Some(self.labeled.gauge().samples_for(target)?.min(most)));
+        let count = noise.map_or(Some(most), |target| Some(self.reel.gauge().samples_for(target)?.min(most)));
         let to_do = |count: u64| {
             (count * u64::from(film.width()) * u64::from(film.height())).saturating_sub(self.earlier + done)
         };

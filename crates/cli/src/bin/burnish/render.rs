@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use burnish_cli::{
-    BaseFilm, CheckpointOptions, Checkpointer, Denoiser, Effort, Ending, Goal, LabeledFilm, Opened, Options, Outputs,
+    BaseFilm, CheckpointOptions, Checkpointer, Denoiser, Effort, Ending, Goal, Opened, Options, Outputs, Reel,
     ResumeOptions, Sources,
 };
 use burnish_core::World;
@@ -39,23 +39,23 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         deadline: arguments.time.and_then(|time| start.checked_add(time)),
         noise: arguments.noise,
     };
-    let Opened { checkpointer, labeled, notes, warnings } = open_film(arguments, &world, label, &passes, start)?;
+    let Opened { checkpointer, reel, notes, warnings } = open_film(arguments, &world, label, &passes, start)?;
     let region = world.settings().region();
     outputs.check(region, checkpointer.output(), Sources::of_scene(&sources))?;
-    outputs.check_memory(&labeled)?;
+    outputs.check_memory(&reel)?;
     notes.iter().map(String::as_str).chain(outputs.note()).for_each(|text| console.note(text));
-    warnings.into_iter().chain(outputs.warnings(&labeled)).for_each(|text| console.warn(text));
+    warnings.into_iter().chain(outputs.warnings(&reel)).for_each(|text| console.warn(text));
 
-    let session = Session { arguments, console: &console, outputs, checkpointer, labeled: Arc::new(labeled) };
+    let session = Session { arguments, console: &console, outputs, checkpointer, reel: Arc::new(reel) };
     session.tell_of_earlier_work(&goal);
-    let show = |address| Viewer::start(address, session.names(), session.labeled.clone(), arguments.quiet);
+    let show = |address| Viewer::start(address, session.names(), session.reel.clone(), arguments.quiet);
     let mut viewer = arguments.tev.clone().map(show).transpose()?;
     let (outcome, render_time) = timed(|| session.render(&world, &goal, &signals));
     viewer.iter_mut().for_each(Viewer::end);
     let (ending, effort) = outcome?;
 
-    let samples = session.labeled.film.samples();
-    let noise = session.labeled.noise();
+    let samples = session.reel.film.samples();
+    let noise = session.reel.noise();
     let summary = format!(
         "{}: {}x{}, {}{}{} in {} ({} samples/s, {} rays/s, {}, {})",
         session.names(),
@@ -70,10 +70,10 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         words::count(threads, "thread"),
         arguments.work.simd.name(),
     );
-    console.warn_of_dropped(&session.labeled.film);
+    console.warn_of_dropped(&session.reel.film);
     let mut failures =
         if ending == Ending::Stopped { session.save_unfinished() } else { session.save_finished(effort) };
-    let Session { outputs, checkpointer, labeled, .. } = session;
+    let Session { outputs, checkpointer, reel, .. } = session;
     if ending != Ending::Stopped {
         let is_complete = ending == Ending::Samples && failures.is_empty();
         close_film(checkpointer, is_complete, &console);
@@ -88,10 +88,10 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         "simd": arguments.work.simd.name(),
         "rays": effort.rays,
         "traced_samples": effort.samples,
-        "dropped_samples": labeled.film.dropped().count,
+        "dropped_samples": reel.film.dropped().count,
         "stopped_by": words::ending(ending),
         "noise": noise,
-        "fingerprint": labeled.label.subject.fingerprint(),
+        "fingerprint": reel.label.subject.fingerprint(),
         "warnings": *console.warnings(),
         "load_seconds": load_time.as_secs_f64(),
         "build_seconds": build_time.as_secs_f64(),
@@ -170,7 +170,7 @@ struct Session<'a> {
     console: &'a Console,
     outputs: Outputs,
     checkpointer: Checkpointer,
-    labeled: Arc<LabeledFilm>,
+    reel: Arc<Reel>,
 }
 
 impl Session<'_> {
@@ -181,7 +181,7 @@ impl Session<'_> {
 
     fn tell_of_earlier_work(&self, goal: &Goal) {
         let Some(film) = self.checkpointer.source().map(Path::display) else { return };
-        let coverage = self.labeled.film.coverage();
+        let coverage = self.reel.film.coverage();
         let held = words::count(coverage.everywhere.count(), "sample");
         if !coverage.somewhere.without(&goal.samples.clone().into()).is_empty() {
             let most = coverage.somewhere.end();
@@ -196,7 +196,7 @@ impl Session<'_> {
     }
 
     fn render(&self, world: &World, goal: &Goal, signals: &Signals) -> Result<(Ending, Effort)> {
-        let progress = (!self.arguments.quiet).then(|| Progress::new(&self.labeled, goal));
+        let progress = (!self.arguments.quiet).then(|| Progress::new(&self.reel, goal));
         let is_failing = AtomicBool::new(false);
         let checkpoint = || {
             let failures = self.save_checkpoint();
@@ -218,13 +218,13 @@ impl Session<'_> {
             should_stop: &|| signals.status().is_some(),
             ..self.arguments.work.options()
         };
-        Ok(goal.pursue(world, &self.labeled, &options)?)
+        Ok(goal.pursue(world, &self.reel, &options)?)
     }
 
     /// The film always comes first: the images can be made again from it, and the process may not survive making them.
     fn save_checkpoint(&self) -> Vec<Error> {
-        let failure = self.checkpointer.save(&self.labeled).err();
-        failure.into_iter().chain(self.outputs.write_checkpoint(&self.labeled)).collect()
+        let failure = self.checkpointer.save(&self.reel).err();
+        failure.into_iter().chain(self.outputs.write_checkpoint(&self.reel)).collect()
     }
 
     fn save_unfinished(&self) -> Vec<Error> {
@@ -233,18 +233,18 @@ impl Session<'_> {
             self.console.note(
                 "a render of under a minute keeps no film, so the same command starts again; with --film it would continue",
             );
-        } else if let Err(failure) = self.checkpointer.save(&self.labeled) {
+        } else if let Err(failure) = self.checkpointer.save(&self.reel) {
             failures.push(failure);
         } else {
             tell(format_args!("saved {}; run the same command again to continue", self.checkpointer.path().display()));
         }
-        failures.extend(self.outputs.write_unfinished(&self.labeled, |text| self.console.warn(text)));
+        failures.extend(self.outputs.write_unfinished(&self.reel, |text| self.console.warn(text)));
         failures
     }
 
     fn save_finished(&self, effort: Effort) -> Vec<Error> {
         let has_news = effort.samples > 0 || self.checkpointer.source() != Some(self.checkpointer.path());
-        let saved = (has_news && self.checkpointer.is_worth_saving()).then(|| self.checkpointer.save(&self.labeled));
-        saved.and_then(Result::err).into_iter().chain(self.outputs.write(&self.labeled)).collect()
+        let saved = (has_news && self.checkpointer.is_worth_saving()).then(|| self.checkpointer.save(&self.reel));
+        saved.and_then(Result::err).into_iter().chain(self.outputs.write(&self.reel)).collect()
     }
 }

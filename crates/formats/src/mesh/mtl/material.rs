@@ -14,6 +14,7 @@ use super::definition::Definition;
 use super::map::{Map, Options};
 use crate::assets::Assets;
 use crate::files;
+use crate::images::Interpretation;
 use crate::mesh::textures::{self, Alpha};
 
 /// The height of white in a bump map, as a share of the image's width. The format gives it no unit.
@@ -242,7 +243,9 @@ impl Translation<'_> {
     /// Only a map that the material shows is asked for, so the others need not exist.
     fn load(&self, key: &str) -> Option<Loaded<'_>> {
         let map = self.definition.maps.get(key)?;
-        Some(Loaded { map, image: textures::read(self.images.assets, &map.file, &map.place)? })
+        let is_color = ["map_kd", "map_ks", "map_ke"].contains(&key);
+        let interpretation = if is_color { Interpretation::Stated } else { Interpretation::Raw };
+        Some(Loaded { map, image: textures::read(self.images.assets, &map.file, interpretation, &map.place)? })
     }
 }
 

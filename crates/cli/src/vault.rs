@@ -8,20 +8,20 @@ use std::path::{Path, PathBuf};
 use burnish_formats::{Error, Output};
 use same_file::Handle;
 
-use crate::LabeledFilm;
+use crate::Reel;
 
 /// A film file that only this process may write.
 ///
 /// The lock is on a hidden file beside the film, since the film itself is replaced at each save. The system lets go of
 /// it when the process ends, however that happens.
-pub struct LockedFilm {
+pub struct Vault {
     output: Output,
     lock_path: PathBuf,
     lock_failure: Option<io::Error>,
     _lock: File,
 }
 
-impl LockedFilm {
+impl Vault {
     /// Fails if the film cannot be written, or another process has claimed it.
     pub fn claim(path: &Path) -> Result<Self, Error> {
         let output = Output::prepare(path)?;
@@ -63,8 +63,8 @@ impl LockedFilm {
     }
 
     /// Replaces the file, or leaves it as it was.
-    pub fn save(&self, labeled: &LabeledFilm) -> Result<(), Error> {
-        labeled.save(&self.output)
+    pub fn save(&self, reel: &Reel) -> Result<(), Error> {
+        reel.save(&self.output)
     }
 
     /// Deletes the film, if it can.
@@ -73,7 +73,7 @@ impl LockedFilm {
     }
 }
 
-impl Drop for LockedFilm {
+impl Drop for Vault {
     fn drop(&mut self) {
         let _ = std::fs::remove_file(&self.lock_path);
     }

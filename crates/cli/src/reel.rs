@@ -10,40 +10,33 @@ use burnish_formats::{Error, Output, Picture, Placement};
 
 use crate::compatibility::{check_estimators, check_passes, check_split, check_world};
 
-/// How a saved film is taken up.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ResumeOptions {
-    /// Whether its samples may be from another version's estimator.
-    pub mix_versions: bool,
-    /// Whether it keeps its estimate of the noise.
-    pub with_gauge: bool,
-}
-
-/// What [`LabeledFilm::resume`] gives.
-pub struct Resumed {
-    pub labeled: LabeledFilm,
-    /// If only its picture shows that the film is of the same scene.
-    pub warning: Option<String>,
-}
-
 /// A film, with all that is saved beside its sums.
-pub struct LabeledFilm {
+pub struct Reel {
     pub label: Label,
     pub film: Film,
+    /// Set if it was resumed, and only its picture shows that it is of the same scene.
+    pub warning: Option<String>,
     gauge: RwLock<Gauge>,
 }
 
-impl LabeledFilm {
+impl Reel {
     pub fn new(label: Label, film: Film) -> Self {
-        Self { label, film, gauge: RwLock::default() }
+        Self { label, film, warning: None, gauge: RwLock::default() }
     }
 
-    /// Takes up a saved film, if it is of the render that `label` describes. It keeps the passes that it has.
-    pub fn resume(mut label: Label, world: &World, path: &Path, options: ResumeOptions) -> Result<Resumed, Error> {
+    /// Takes up a saved film, if it is of the render that `label` describes. It keeps the passes that it has, and
+    /// `with_gauge`, its estimate of the noise. With `mix_versions`, its samples may be from another version.
+    pub fn resume(
+        mut label: Label,
+        world: &World,
+        path: &Path,
+        mix_versions: bool,
+        with_gauge: bool,
+    ) -> Result<Self, Error> {
         let file = FilmFile::open(path)?;
         let saved = file.label.clone();
         let refuse = |cause| Error::new(path, cause);
-        let warning = check_world(path, &saved, &label, world, options.mix_versions)?.warning(path);
+        let warning = check_world(path, &saved, &label, world, mix_versions)?.warning(path);
         check_split(&saved, &label).map_err(refuse)?;
         check_passes(&file.passes(), &label.passes).map_err(refuse)?;
         let film = world.film_with(&file.passes()).map_err(|cause| Error::new(path, cause))?;
@@ -54,12 +47,11 @@ impl LabeledFilm {
             label.estimators.clear();
             label.subject = saved.subject.clone();
         } else {
-            check_estimators(&saved, options.mix_versions).map_err(refuse)?;
+            check_estimators(&saved, mix_versions).map_err(refuse)?;
         }
         label.absorb(&saved);
-        let gauge =
-            contents.gauge.filter(|gauge| options.with_gauge && gauge.samples <= held.count()).unwrap_or_default();
-        Ok(Resumed { labeled: Self { label, film, gauge: RwLock::new(gauge) }, warning })
+        let gauge = contents.gauge.filter(|gauge| with_gauge && gauge.samples <= held.count()).unwrap_or_default();
+        Ok(Self { label, film, warning, gauge: RwLock::new(gauge) })
     }
 
     /// The picture so far, in the label's view, with its recipe and those of these passes that the film has.
