@@ -120,12 +120,8 @@ impl Assets {
         self.shared.finder.resolve_exported(referrer, name)
     }
 
-    /// A texture, in the colours that its file states. A name with `<UDIM>` in it gives a set of tiles.
-    pub fn image(&self, path: &Path) -> Result<Arc<Image>, Error> {
-        self.image_as(path, Interpretation::Stated)
-    }
-
-    pub fn image_as(&self, path: &Path, interpretation: Interpretation) -> Result<Arc<Image>, Error> {
+    /// A texture. A name with `<UDIM>` in it gives a set of tiles.
+    pub fn image(&self, path: &Path, interpretation: Interpretation) -> Result<Arc<Image>, Error> {
         let read = |file: &Path| Ok(self.decoded(file, Purpose::Texture)?.image(interpretation));
         let files = self.shared.finder.tiles(path);
         if files.is_empty() {

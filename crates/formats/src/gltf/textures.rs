@@ -97,7 +97,7 @@ impl<'a> Textures<'a> {
 
         for (index, source) in indices.into_iter().zip(&sources) {
             let image = match source {
-                Source::File(path) => assets.image_as(path, Interpretation::Raw).map_err(|cause| cause.to_string()),
+                Source::File(path) => assets.image(path, Interpretation::Raw).map_err(|cause| cause.to_string()),
                 Source::Inside(bytes) => inside[&**bytes].clone(),
             };
             match image {

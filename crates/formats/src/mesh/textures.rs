@@ -19,7 +19,7 @@ pub fn read(
     interpretation: Interpretation,
     place: impl Display,
 ) -> Option<Arc<Image>> {
-    let image = file.clone().and_then(|path| assets.image_as(&path, interpretation).map_err(|cause| cause.to_string()));
+    let image = file.clone().and_then(|path| assets.image(&path, interpretation).map_err(|cause| cause.to_string()));
     let report = |cause| assets.unfaithful(place, format!("the texture {cause}"), "the surface without it");
     image.map_err(report).ok()
 }

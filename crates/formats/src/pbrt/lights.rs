@@ -76,7 +76,7 @@ pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
     }
     let (two_sided, power) = (entity.flag("twosided", false)?, amount(entity, "power")?);
     let (mut emission, mut level) = (Input::from(1.0), 1.0);
-    let read = |(path, _): (PathBuf, _)| entity.reader.import.assets.image_as(&path, Interpretation::StatedForFloats);
+    let read = |(path, _): (PathBuf, _)| entity.reader.import.assets.image(&path, Interpretation::StatedForFloats);
     if let Some(image) = entity.file("filename")?.and_then(|file| entity.readable(read(file), "an even glow")) {
         if power.is_some() {
             let colors = colors(&image, Encoding::Srgb);

@@ -68,7 +68,7 @@ impl Context<'_> {
 
     fn image(self, table: &Table, interpretation: Interpretation) -> Result<Arc<Image>> {
         let file = table.require("file")?;
-        self.assets.image_as(&self.file(file)?, interpretation).map_err(|cause| file.failure(cause))
+        self.assets.image(&self.file(file)?, interpretation).map_err(|cause| file.failure(cause))
     }
 
     fn sky(self, table: &Table) -> Result<Arc<Image>> {

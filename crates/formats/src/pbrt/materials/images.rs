@@ -52,7 +52,7 @@ pub fn used_images<'a>(outline: &'a Outline<'a>, shapes: &[&'a Placed<'a>]) -> V
 
 pub fn normal_map(entity: &Entity) -> Result<Option<Arc<Texture>>> {
     let Some((path, _)) = entity.file("normalmap")? else { return Ok(None) };
-    let image = entity.reader.import.assets.image_as(&path, Interpretation::Raw);
+    let image = entity.reader.import.assets.image(&path, Interpretation::Raw);
     let image = entity.readable(image, "the material without it");
     Ok(image.map(|image| Arc::new(Texture::Image(ImageTexture::new(image, Encoding::Linear)))))
 }
@@ -61,7 +61,7 @@ pub fn normal_map(entity: &Entity) -> Result<Option<Arc<Texture>>> {
 pub fn image_map(entity: &Entity, transform: Affine2, is_float: bool, in_color: bool) -> Result<Input> {
     let (path, _) = entity.file("filename")?.ok_or_else(|| entity.lacks("string filename"))?;
     let interpretation = if is_float { Interpretation::Raw } else { Interpretation::StatedForFloats };
-    let Some(image) = entity.readable(entity.reader.import.assets.image_as(&path, interpretation), "grey") else {
+    let Some(image) = entity.readable(entity.reader.import.assets.image(&path, interpretation), "grey") else {
         entity.ignore_all();
         return Ok(0.5.into());
     };
