@@ -33,9 +33,9 @@ impl Aabb {
     }
 
     pub fn transformed(&self, transform: Affine3A) -> Self {
-        let (center, reach) =
+        let (center, half_size) =
             (transform.transform_point3a(self.center()), transform.matrix3.abs() * self.diagonal() * 0.5);
-        Self { min: center - reach, max: center + reach }
+        Self { min: center - half_size, max: center + half_size }
     }
 
     /// In double precision, since an instance's own space may have any scale.

@@ -1,79 +1,91 @@
-//! Turns places on the picture into rays, and finds a camera for a scene that has none.
+//! Turns places on the picture into rays, and points of the scene into places on the picture.
+
+use std::f32::consts::TAU;
 
 use glam::DVec3;
 
-use crate::geometry::{Bounds, Space};
-use crate::light::FAR;
+use crate::ray::{Ray, UNLIMITED};
+use crate::render_space::RenderSpace;
 use crate::sampling::{PixelFilter, warp};
-use crate::scene::{Camera, Filter, Projection, Scene, Settings, Viewpoint};
-use crate::shape::Ray;
-use crate::simd::math::sin_cos_turns;
+use crate::scene::{Bounds, Camera, Filter, Projection, Settings, half_height_at_unit_depth, view_axes};
+use crate::simd::math::{atan2, sin_cos_turns};
 use crate::simd::*;
 
-const FRAMING_FOV: f64 = 30.0;
-/// The share of the picture's height or width that the objects' box may fill.
-const FRAMING_FILL: f64 = 0.92;
-/// An object that is this much larger than all smaller ones together is a ground or a backdrop, and is not framed.
-const BACKDROP: f64 = 20.0;
-/// In render space. Nothing is so far away, and its square is finite.
+/// Nothing in render space is so far away, and its square is finite.
 const MOST_NEAR: f64 = 1e17;
 
-/// A camera in render space.
-pub struct Lens {
+/// A camera in render space. Columns and rows are counted from the centre of the top left pixel.
+#[derive(Clone)]
+pub struct CompiledCamera {
     projection: Projection,
     pub origin: glam::Vec3,
-    /// How far in front of the camera the rays start, in scene units.
-    advance: f32,
-    /// The depth from `origin` to the near plane, and that from there to the far one.
-    near: f32,
-    clipped_depth: Option<f32>,
-    units_per_length: f32,
     /// Right, up and forward.
     axes: [[f32; 3]; 3],
+    /// The depth from `origin` to the near plane, and that from there to the far plane.
+    near: f32,
+    clipped_depth: Option<f32>,
+    /// How far in front of the scene's camera the rays start, in scene units.
+    start_depth: f32,
+    units_per_length: f32,
     /// The centre of the first pixel, from the centre of the frame.
     first_pixel: [f32; 2],
-    /// Of the frame from the axis, in pixels.
+    /// How far the frame is from the axis, in pixels.
     shift: [f32; 2],
     /// How many pixels apart the columns and the rows are.
     spacing: [f32; 2],
-    /// The size of a pixel: at a distance of 1, in render space, or in turns.
+    /// The size of a pixel: at a depth of 1, in render space, or in turns, by the projection.
     pixel_size: [f32; 2],
-    radius: f32,
-    focus: f32,
+    lens_radius: f32,
+    focus_distance: f32,
     pub filter: PixelFilter,
 }
 
-impl Lens {
-    pub fn new(camera: &Camera, settings: &Settings, space: Space, objects: Option<Bounds>) -> Self {
+/// How the camera sees a point.
+#[cfg_attr(not(test), allow(dead_code))]
+pub struct Projected<S: Simd> {
+    pub column: Float<S>,
+    pub row: Float<S>,
+    /// The camera's ray that leads to the point, and how far along it that is.
+    pub ray: Ray<S>,
+    pub distance: Float<S>,
+    /// How many pixels a unit of area covers there, if it is at right angles to the ray. This is zero for a point that is
+    /// behind the camera or is clipped. The point may be outside the frame all the same.
+    pub pixels_per_area: Float<S>,
+}
+
+impl CompiledCamera {
+    /// `objects` bounds the whole scene.
+    pub fn new(camera: &Camera, settings: &Settings, space: RenderSpace, objects: Option<Bounds>) -> Self {
         let (width, height) = (f64::from(settings.width), f64::from(settings.height));
         let pixel_size = match camera.projection {
-            Projection::Perspective { fov } => [2.0 * half_height(fov) / height; 2],
+            Projection::Perspective { fov } => [2.0 * half_height_at_unit_depth(fov) / height; 2],
             Projection::Orthographic { height: span } => [span * space.scale / height; 2],
             Projection::Panorama => [1.0 / width, 0.5 / height],
         };
-        let [right, up, forward] = axes(camera.at - camera.from, camera.up);
+        let [right, up, forward] = view_axes(camera.at - camera.from, camera.up);
         let origin = objects.map_or(camera.from, |objects| nearest_origin(camera, objects));
         let skipped = origin.distance(camera.from);
-        let advance = skipped.max(camera.near);
+        let start_depth = skipped.max(camera.near);
+        let clipped_depth = ((camera.far - start_depth).max(0.0) * space.scale) as f32;
         Self {
             projection: camera.projection,
             origin: space.point(origin).as_vec3(),
-            advance: advance as f32,
-            near: ((advance - skipped) * space.scale).min(MOST_NEAR) as f32,
-            clipped_depth: Some(((camera.far - advance).max(0.0) * space.scale) as f32).filter(|&depth| depth < FAR),
-            units_per_length: (1.0 / space.scale) as f32,
             axes: [if camera.mirror { -right } else { right }, up, forward].map(|axis| axis.as_vec3().into()),
-            shift: [camera.shift[0] / camera.pixel_aspect, -camera.shift[1]].map(|share| (share * height) as f32),
+            near: ((start_depth - skipped) * space.scale).min(MOST_NEAR) as f32,
+            clipped_depth: (clipped_depth < UNLIMITED).then_some(clipped_depth),
+            start_depth: start_depth as f32,
+            units_per_length: (1.0 / space.scale) as f32,
             first_pixel: [width, height].map(|size| (0.5 - size / 2.0) as f32),
+            shift: [camera.shift[0] / camera.pixel_aspect, -camera.shift[1]].map(|shift| (shift * height) as f32),
             spacing: [1.0; 2],
             pixel_size: [pixel_size[0] * camera.pixel_aspect, pixel_size[1]].map(|size| size as f32),
-            radius: (camera.aperture / 2.0 * space.scale) as f32,
-            focus: (camera.focus.unwrap_or(camera.from.distance(camera.at)) * space.scale) as f32,
+            lens_radius: (camera.aperture / 2.0 * space.scale) as f32,
+            focus_distance: (camera.focus.unwrap_or(camera.from.distance(camera.at)) * space.scale) as f32,
             filter: PixelFilter::new(settings.filter, settings.filter_radius),
         }
     }
 
-    /// A lens for `side` × `side` pixels of the same size, spread evenly over the picture.
+    /// A camera for `side` × `side` pixels of the same size, spread evenly over the picture.
     pub fn sparse(&self, side: u32) -> Self {
         let spacing = self.first_pixel.map(|first| (1.0 - 2.0 * first) / side as f32);
         let first_pixel = spacing.map(|step| step * (0.5 - side as f32 / 2.0));
@@ -82,34 +94,36 @@ impl Lens {
 
     #[inline(always)]
     pub fn has_aperture(&self) -> bool {
-        self.radius > 0.0
+        self.lens_radius > 0.0
     }
 
-    /// `point` chooses the place within the pixel's filter, and then that on the lens.
+    /// The first two `numbers` choose a place within the pixel's filter, and the others one on the lens.
     #[inline(always)]
-    pub fn ray<S: Simd>(&self, column: Float<S>, row: Float<S>, point: [Float<S>; 4]) -> Ray<S> {
-        let on_lens = if self.has_aperture() { Some(warp::disc(point[2], point[3])) } else { None };
-        self.through([column, row], [self.filter.sample(point[0]), self.filter.sample(point[1])], on_lens)
+    pub fn generate_ray<S: Simd>(&self, column: Float<S>, row: Float<S>, numbers: [Float<S>; 4]) -> Ray<S> {
+        let jitter = [self.filter.sample(numbers[0]), self.filter.sample(numbers[1])];
+        self.ray_through([column, row], jitter, self.lens_offset([numbers[2], numbers[3]]))
     }
 
-    /// Through the centres of the lens and of the pixel.
+    /// The ray through the centres of the lens and of the pixel.
     #[inline(always)]
     pub fn central_ray<S: Simd>(&self, column: Float<S>, row: Float<S>) -> Ray<S> {
-        self.through([column, row], [float(row.simd, 0.0); 2], None)
+        self.ray_through([column, row], [float(row.simd, 0.0); 2], None)
     }
 
     /// In scene units, along the camera's axis. A panorama has none, so there it is along the ray.
     #[inline(always)]
     pub fn depth<S: Simd>(&self, direction: Vec3<S>, distance: Float<S>) -> Float<S> {
-        (distance * self.depth_per_length(direction)).fma(self.units_per_length, self.advance)
+        (distance * self.depth_per_length(direction)).fma(self.units_per_length, self.start_depth)
     }
 
     /// How far rays go: those of `from_camera` end at the far plane.
     #[inline(always)]
-    pub fn reach<S: Simd>(&self, direction: Vec3<S>, from_camera: Mask<S>) -> Float<S> {
+    pub fn t_max<S: Simd>(&self, direction: Vec3<S>, from_camera: Mask<S>) -> Float<S> {
         match self.clipped_depth {
-            Some(depth) => (depth / self.depth_per_length(direction)).at_most(FAR).only_or(from_camera, FAR),
-            None => float(direction.simd, FAR),
+            Some(depth) => {
+                (depth / self.depth_per_length(direction)).at_most(UNLIMITED).only_or(from_camera, UNLIMITED)
+            }
+            None => float(direction.simd, UNLIMITED),
         }
     }
 
@@ -121,41 +135,87 @@ impl Lens {
         }
     }
 
+    /// From the centre of the lens to a point on it, along the camera's own axes.
     #[inline(always)]
-    fn through<S: Simd>(
+    fn lens_offset<S: Simd>(&self, [u, v]: [Float<S>; 2]) -> Option<Vec3<S>> {
+        if !self.has_aperture() {
+            return None;
+        }
+        let (x, y) = warp::disc(u, v);
+        Some(Vec3::new(x * self.lens_radius, y * self.lens_radius, float(u.simd, 0.0)))
+    }
+
+    #[inline(always)]
+    fn ray_through<S: Simd>(
         &self,
         [column, row]: [Float<S>; 2],
-        aside: [Float<S>; 2],
-        on_lens: Option<(Float<S>, Float<S>)>,
+        jitter: [Float<S>; 2],
+        lens_offset: Option<Vec3<S>>,
     ) -> Ray<S> {
         let simd = column.simd;
         let (zero, one) = (float(simd, 0.0), float(simd, 1.0));
-        let x = (column.fma(self.spacing[0], self.first_pixel[0] + self.shift[0]) + aside[0]) * self.pixel_size[0];
-        let y = (row.fma(self.spacing[1], self.first_pixel[1] + self.shift[1]) + aside[1]) * -self.pixel_size[1];
+        let x = (column.fma(self.spacing[0], self.first_pixel[0] + self.shift[0]) + jitter[0]) * self.pixel_size[0];
+        let y = (row.fma(self.spacing[1], self.first_pixel[1] + self.shift[1]) + jitter[1]) * -self.pixel_size[1];
         let (mut start, mut direction) = match self.projection {
             Projection::Perspective { .. } => (Vec3::zero(simd), Vec3::new(x, y, one)),
             Projection::Orthographic { .. } => (Vec3::new(x, y, zero), Vec3::new(zero, zero, one)),
             Projection::Panorama => {
-                let ((side, ahead), (rise, ring)) = (sin_cos_turns(x), sin_cos_turns(y));
-                (Vec3::zero(simd), Vec3::new(side * ring, rise, ahead * ring))
+                let (sin_azimuth, cos_azimuth) = sin_cos_turns(x);
+                let (sin_elevation, cos_elevation) = sin_cos_turns(y);
+                (Vec3::zero(simd), Vec3::new(sin_azimuth * cos_elevation, sin_elevation, cos_azimuth * cos_elevation))
             }
         };
-        if let Some((u, v)) = on_lens {
-            let mut offset = Vec3::new(u * self.radius, v * self.radius, zero);
+        if let Some(mut offset) = lens_offset {
             if self.projection == Projection::Panorama {
-                offset = Basis::around(direction).to_outer(offset);
+                offset = Basis::around(direction).transform(offset);
             }
-            (start, direction) = (start + offset, offset.fma(float(simd, -1.0 / self.focus), direction));
+            start += offset;
+            direction = offset.fma(float(simd, -1.0 / self.focus_distance), direction);
         }
         if self.near > 0.0 {
             start = direction.fma(float(simd, self.near), start);
         }
-        let [right, up, forward] = self.axes;
-        let axes = Basis { x: Vec3::splat(simd, right), y: Vec3::splat(simd, up), z: Vec3::splat(simd, forward) };
+        let axes = Basis::splat(simd, self.axes);
         Ray {
-            origin: axes.to_outer(start) + Vec3::splat(simd, self.origin.to_array()),
-            direction: axes.to_outer(direction).normalize(),
+            origin: axes.transform(start) + Vec3::splat(simd, self.origin),
+            direction: axes.transform(direction).normalize(),
         }
+    }
+
+    /// The inverse of [`generate_ray`](Self::generate_ray) without the filter, for the place on the lens that `lens_numbers`
+    /// choose. It is `None` for a panorama with an aperture, whose lens turns with the direction.
+    #[inline(always)]
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn project<S: Simd>(&self, point: Vec3<S>, lens_numbers: [Float<S>; 2]) -> Option<Projected<S>> {
+        let simd = point.simd;
+        let lens_offset = self.lens_offset(lens_numbers);
+        let local = Basis::splat(simd, self.axes).to_local(point - Vec3::splat(simd, self.origin));
+        // This is where the point would have to be for the centre of the lens to see it at the same place.
+        let centered = match lens_offset {
+            Some(_) if self.projection == Projection::Panorama => return None,
+            Some(offset) => offset.fma(local.z.fma(1.0 / self.focus_distance, -1.0), local),
+            None => local,
+        };
+        let off_axis = centered.x.fma(centered.x, centered.z.squared()).sqrt();
+        let (x, y) = match self.projection {
+            Projection::Perspective { .. } => (centered.x / local.z, centered.y / local.z),
+            Projection::Orthographic { .. } => (centered.x, centered.y),
+            Projection::Panorama => (atan2(local.x, local.z) * (1.0 / TAU), atan2(local.y, off_axis) * (1.0 / TAU)),
+        };
+        let column = (x / self.pixel_size[0] - (self.first_pixel[0] + self.shift[0])) / self.spacing[0];
+        let row = (y / -self.pixel_size[1] - (self.first_pixel[1] + self.shift[1])) / self.spacing[1];
+        let ray = self.ray_through([column, row], [float(simd, 0.0); 2], lens_offset);
+        let distance = (point - ray.origin).dot(ray.direction);
+
+        let cos = self.depth_per_length(ray.direction);
+        let area_per_unit = match self.projection {
+            Projection::Perspective { .. } => local.z.squared() * cos,
+            Projection::Orthographic { .. } => cos,
+            Projection::Panorama => off_axis * local.length() * (TAU * TAU),
+        };
+        let pixels_per_area = 1.0 / (area_per_unit * (self.pixel_size[0] * self.pixel_size[1])).at_least(TINY);
+        let is_seen = distance.simd_gt(0.0) & distance.simd_lt(self.t_max(ray.direction, all_lanes(simd)));
+        Some(Projected { column, row, ray, distance, pixels_per_area: pixels_per_area.only(is_seen) })
     }
 }
 
@@ -167,71 +227,61 @@ fn nearest_origin(camera: &Camera, objects: Bounds) -> DVec3 {
     if is_parallel && spare > 0.0 { camera.from + forward * spare } else { camera.from }
 }
 
-fn half_height(fov: f64) -> f64 {
-    libm::tan(fov.to_radians() / 2.0)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// Right, up and forward.
-fn axes(view: DVec3, up: DVec3) -> [DVec3; 3] {
-    let forward = view.normalize();
-    let sideways = [up.normalize_or_zero(), DVec3::NEG_Z, DVec3::Y].map(|up| forward.cross(up));
-    let right = sideways.into_iter().find(|right| right.length() > 1e-9).unwrap_or(DVec3::X).normalize();
-    [right, right.cross(forward), forward]
-}
+    #[test]
+    fn projecting_undoes_a_ray_and_tells_how_large_a_pixel_is() {
+        let simd = test_simd();
+        let settings = Settings { width: 400, height: 200, filter: Filter::Box, ..Settings::default() };
+        let space = RenderSpace { origin: DVec3::ZERO, scale: 1.0 };
+        let views = [
+            (Projection::Perspective { fov: 70.0 }, 0.0),
+            (Projection::Perspective { fov: 70.0 }, 1.5),
+            (Projection::Orthographic { height: 3.0 }, 0.0),
+            (Projection::Orthographic { height: 3.0 }, 1.5),
+            (Projection::Panorama, 0.0),
+        ];
+        for (projection, aperture) in views {
+            let from = DVec3::new(1.0, 2.0, 0.5);
+            let camera = Camera {
+                projection,
+                aperture,
+                from,
+                mirror: true,
+                shift: [0.01, 0.02],
+                near: 0.5,
+                far: 9.0,
+                ..Camera::default()
+            };
+            let camera = CompiledCamera::new(&camera, &settings, space, None);
+            let lane = to_float(lane_numbers(simd));
+            let (column, row) = (lane.fma(22.0, 30.0), lane.fma(-9.0, 170.0));
+            let on_lens = [lane * 0.06, 0.9 - lane * 0.03];
+            let ray = |dx: f32, dy: f32| {
+                camera.generate_ray(column, row, [float(simd, 0.5 + dx), float(simd, 0.5 + dy), on_lens[0], on_lens[1]])
+            };
+            let point = ray(0.0, 0.0).at(float(simd, 4.0));
+            let seen = camera.project(point, on_lens).unwrap();
+            let errors = [
+                seen.column - column,
+                seen.row - row,
+                seen.distance - 4.0,
+                (seen.ray.origin - ray(0.0, 0.0).origin).length(),
+            ];
+            assert!(errors.iter().all(|error| error.abs().simd_lt(1e-3).all_true()), "{projection:?}: {errors:?}");
 
-/// Roughly how a camera sees a box.
-#[derive(Clone, Copy)]
-pub struct Sighting {
-    /// The point of the box that is nearest to the camera.
-    pub nearest: DVec3,
-    /// The picture's height there, in scene units.
-    pub frame_height: f64,
-}
-
-/// `None` if the box is surely out of view. `aspect` is the picture's width over its height.
-pub fn sighting(camera: &Camera, aspect: f64, bounds: Bounds) -> Option<Sighting> {
-    let frame_height = |distance: f64| match camera.projection {
-        Projection::Perspective { fov } => 2.0 * half_height(fov) * distance,
-        Projection::Orthographic { height } => height,
-        Projection::Panorama => std::f64::consts::PI * distance,
-    };
-    let forward = (camera.at - camera.from).normalize();
-    let offset = bounds.center() - camera.from;
-    let radius = bounds.size().length() / 2.0;
-    let farthest = offset.dot(forward) + radius;
-    let half_diagonal = libm::hypot(aspect * camera.pixel_aspect, 1.0) / 2.0;
-    let spread = frame_height(farthest) * (half_diagonal + libm::hypot(camera.shift[0], camera.shift[1]));
-    let in_cone = farthest > 0.0 && offset.reject_from_normalized(forward).length() <= spread + radius;
-    let nearest = camera.from.clamp(bounds.min, bounds.max);
-    (in_cone || camera.projection == Projection::Panorama)
-        .then(|| Sighting { nearest, frame_height: frame_height(nearest.distance(camera.from)) })
-}
-
-/// The scene's own camera, or one that frames its `objects`.
-pub fn resolve(scene: &Scene, objects: &[Bounds]) -> Camera {
-    match scene.viewpoint {
-        Viewpoint::Camera(ref camera) => camera.clone(),
-        Viewpoint::Framing { side } => framing(objects, side, &scene.settings),
-    }
-}
-
-fn framing(objects: &[Bounds], side: DVec3, settings: &Settings) -> Camera {
-    let mut by_size: Vec<Bounds> = objects.iter().copied().filter(|bounds| bounds.size() != DVec3::ZERO).collect();
-    by_size.sort_by(|a, b| a.size().length().total_cmp(&b.size().length()));
-    // Only the largest few can be backdrops: a speck among ordinary objects must not become the subject.
-    let ordinary = (by_size.len().saturating_sub(6)).max(by_size.len().div_ceil(2));
-    let Some(mut subject) = by_size[..ordinary].iter().copied().reduce(Bounds::union) else { return Camera::default() };
-    for &next in &by_size[ordinary..] {
-        if next.size().length() < BACKDROP * subject.size().length() {
-            subject = subject.union(next);
+            // The rays through the pixel's edges meet the plane through the point.
+            let on_plane = |ray: Ray<_>| {
+                ray.at((point - ray.origin).dot(seen.ray.direction) / ray.direction.dot(seen.ray.direction))
+            };
+            let [left, right, top, bottom] =
+                [(-0.5, 0.0), (0.5, 0.0), (0.0, -0.5), (0.0, 0.5)].map(|(dx, dy)| on_plane(ray(dx, dy)));
+            let pixels = (right - left).cross(bottom - top).length() * seen.pixels_per_area;
+            assert!((pixels - 1.0).abs().simd_lt(2e-3).all_true(), "{projection:?}: {pixels:?}");
+            let clipped = camera.project(ray(0.0, 0.0).at(float(simd, 40.0)), on_lens).unwrap();
+            assert!(clipped.pixels_per_area.simd_eq(0.0).all_true());
         }
     }
-    let [right, up, forward] = axes(-side, DVec3::Y);
-    let slope_up = half_height(FRAMING_FOV) * FRAMING_FILL;
-    let slope_right = slope_up * f64::from(settings.width) / f64::from(settings.height);
-    // The corner that is farthest out towards an edge, counting what its nearness adds, decides the distance.
-    let edges = [right / slope_right, -right / slope_right, up / slope_up, -up / slope_up];
-    let distance = edges.map(|edge| (edge - forward).abs().dot(subject.size() / 2.0)).into_iter().fold(0.0, f64::max);
-    let (at, projection) = (subject.center(), Projection::Perspective { fov: FRAMING_FOV });
-    Camera { projection, from: at - forward * distance, at, ..Camera::default() }
 }

@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use crate::bvh::{Hit, Query, Tracer};
-use crate::camera::{Lens, sighting};
-use crate::enclosure::rays_around_camera;
+use crate::bvh::{RayQuery, Tracer};
+use crate::camera::CompiledCamera;
+use crate::compiled::CompiledScene;
 use crate::film::{Pass, Tile};
-use crate::geometry::Bounds;
-use crate::light::FAR;
-use crate::material::{EMITS, Site, VEILED, has};
+use crate::learning::Pilot;
+use crate::light::Receivers;
+use crate::material::{MaterialFlags, ShadingPoint};
+use crate::plan::Plan;
+use crate::ray::{Ray, UNLIMITED};
 use crate::sampling::{Decision, Sampler};
-use crate::scene::{Camera, Filter, Settings, Shade};
-use crate::shape::Ray;
+use crate::scene::{Bounds, Camera, Filter, Settings, Shade};
+use crate::shot::{Shot, rays_around_camera};
 use crate::simd::*;
-use crate::{Renderer, World};
+use crate::wave::{Setup, render_quickly};
 
 /// A thumbnail of this many pixels square shows whether anything is wrong.
 const SIDE: u32 = 64;
@@ -21,7 +23,7 @@ const SAMPLES: u64 = 4;
 const MOST_BOUNCES: u32 = 64;
 /// After the exposure, this is 2 of sRGB's 255 steps.
 const DARKEST_VISIBLE: f32 = 6e-4;
-/// An object that spans less than this share of the frame can slip between the thumbnail's rays.
+/// An object that spans less than this fraction of the frame can slip between the thumbnail's rays.
 const EASILY_MISSED: f64 = 1.0 / 32.0;
 /// The light is followed back from this many blocks of points in view.
 const BLOCKS: u32 = 32;
@@ -56,89 +58,97 @@ pub enum Diagnosis {
     Invisible,
 }
 
-/// Whether a radiance shows as more than black at the scene's exposure.
-pub fn is_visible(radiance: f32, settings: &Settings) -> bool {
+/// Whether a radiance shows as more than black at the shot's exposure.
+fn is_visible(radiance: f32, settings: &Settings) -> bool {
     radiance * libm::exp2f(settings.exposure) >= DARKEST_VISIBLE
 }
 
-/// `objects` are the bounds of the scene's objects. `world` is left as it was.
-pub fn diagnose(world: &mut World, objects: &[Bounds]) -> Option<Diagnosis> {
-    let Settings { width, height, max_bounces, transparent, shade, .. } = world.settings;
-    let aspect = f64::from(width) / f64::from(height);
-    let camera = world.summary().camera.clone();
-    let squeezed = Camera { pixel_aspect: camera.pixel_aspect * aspect, ..camera.clone() };
-    let settings = Settings {
+/// Nearly every pilot shows that all is well, and then this costs nothing.
+pub fn diagnose(scene: &CompiledScene, shot: &Shot, pilot: &Pilot) -> Option<Diagnosis> {
+    let has_scattered = pilot.rays_per_sample() > 1.0;
+    if has_scattered && is_visible(shot.brightest(&pilot.halves[0]), &shot.settings) {
+        return None;
+    }
+    let mut thumbnail = thumbnail_of(scene, shot, &shot.view);
+    let (mut brightest, has_objects) = render(scene, &thumbnail);
+    if !has_objects && !scene.object_bounds.is_empty() {
+        return why_empty(scene, shot, &thumbnail);
+    }
+    if !shot.settings.transparent {
+        thumbnail.settings.transparent = false;
+        brightest = render(scene, &thumbnail).0;
+    }
+    let is_black = shot.settings.shade == Shade::Path && !is_visible(brightest, &shot.settings);
+    is_black.then(|| why_black(scene, &thumbnail, brightest)).flatten()
+}
+
+/// A shot of the whole frame with few pixels, and with alpha.
+fn thumbnail_of(scene: &CompiledScene, shot: &Shot, view: &Camera) -> Shot {
+    let mut thumbnail = shot.clone();
+    thumbnail.settings = Settings {
         width: SIDE,
         height: SIDE,
         crop: None,
         seed: 0,
         filter: Filter::Box,
         filter_radius: None,
-        max_bounces: max_bounces.min(MOST_BOUNCES),
+        max_bounces: shot.settings.max_bounces.min(MOST_BOUNCES),
         clamp: None,
-        ..world.settings
+        transparent: true,
+        ..shot.settings
     };
-    let lens = |camera: &Camera| Lens::new(camera, &settings, world.space, world.summary().bounds);
-    let unclipped = lens(&Camera { near: 0.0, far: f64::INFINITY, ..squeezed.clone() });
-    let lens = lens(&squeezed);
-    world.with_view(settings, lens, |world| {
-        world.settings.transparent = true;
-        let (mut brightest, has_objects) = thumbnail(world);
-        if !transparent {
-            world.settings.transparent = false;
-            brightest = thumbnail(world).0;
-        }
-        let is_black = shade == Shade::Path && !is_visible(brightest, &world.settings);
-        if !has_objects && !objects.is_empty() {
-            let may_be_missed = |bounds: &Bounds| {
-                let span = sighting(&camera, aspect, *bounds).map(|seen| bounds.size().length() / seen.frame_height);
-                span.is_some_and(|span| (1.0 / f64::from(height)..EASILY_MISSED).contains(&span))
-            };
-            return if Survey::of(world, &world.lens).hits > 0 {
-                Some(Diagnosis::Invisible)
-            } else if Survey::of(world, &unclipped).hits > 0 {
-                Some(Diagnosis::Clipped)
-            } else {
-                (!objects.iter().any(may_be_missed)).then_some(Diagnosis::NothingInView)
-            };
-        }
-        is_black.then(|| why_black(world, brightest)).flatten()
-    })
+    let squeezed = Camera { pixel_aspect: view.pixel_aspect * shot.settings.aspect_ratio(), ..view.clone() };
+    thumbnail.camera = CompiledCamera::new(&squeezed, &thumbnail.settings, scene.space, scene.summary().bounds);
+    thumbnail
 }
 
 /// The brightest radiance, and whether there is any alpha.
-fn thumbnail(world: &World) -> (f32, bool) {
-    let mut renderer = Renderer::new(world, SimdLevel::best()).expect("the best level is available");
-    let sums = renderer.render(Tile { x: 0, y: 0, width: SIDE, height: SIDE }, 0..SAMPLES);
-    let has_alpha = world.layers(&[]).iter().skip(1).zip(&sums.passes).any(|(layer, sums)| {
-        layer.pass == Pass::Alpha && sums.iter().step_by(Pass::Alpha.sums()).any(|&covered| covered > 0)
-    });
-    (world.brightest(&sums), has_alpha)
+fn render(scene: &CompiledScene, thumbnail: &Shot) -> (f32, bool) {
+    let setup = Setup { scene, shot: thumbnail, plan: &Plan::CAUTIOUS };
+    let sums = render_quickly(setup, Tile { x: 0, y: 0, width: SIDE, height: SIDE }, 0..SAMPLES);
+    let mut covered = sums.passes.first().into_iter().flat_map(|alpha| alpha.iter().step_by(Pass::Alpha.sums()));
+    (thumbnail.brightest(&sums), covered.any(|&sum| sum > 0))
 }
 
-fn why_black(world: &World, brightest: f32) -> Option<Diagnosis> {
-    let has_lamps = world.materials.flags & EMITS != 0;
+fn why_empty(scene: &CompiledScene, shot: &Shot, thumbnail: &Shot) -> Option<Diagnosis> {
+    if Survey::of(scene, thumbnail).hits > 0 {
+        return Some(Diagnosis::Invisible);
+    }
+    let unclipped = Camera { near: 0.0, far: f64::INFINITY, ..shot.view.clone() };
+    if Survey::of(scene, &thumbnail_of(scene, shot, &unclipped)).hits > 0 {
+        return Some(Diagnosis::Clipped);
+    }
+    let may_be_missed = |bounds: &Bounds| {
+        let seen = shot.view.view_of(*bounds, shot.settings.aspect_ratio());
+        let span = seen.map(|seen| bounds.size().length() / seen.frame_height);
+        span.is_some_and(|span| (1.0 / f64::from(shot.settings.height)..EASILY_MISSED).contains(&span))
+    };
+    (!scene.object_bounds.iter().any(may_be_missed)).then_some(Diagnosis::NothingInView)
+}
+
+fn why_black(scene: &CompiledScene, thumbnail: &Shot, brightest: f32) -> Option<Diagnosis> {
+    let has_lamps = scene.materials.any_has(MaterialFlags::EMITS);
     if brightest > 0.0 {
-        let stops = -libm::log2f(brightest) - world.settings.exposure;
+        let stops = -libm::log2f(brightest) - thumbnail.settings.automatic_exposure;
         return Some(Diagnosis::TooDim(stops.round() as i32));
-    } else if !has_lamps && world.distant.is_black() {
+    } else if !has_lamps && scene.distant_lights.is_black() {
         return Some(Diagnosis::NoLight);
-    } else if world.settings.max_bounces == 0 {
+    } else if thumbnail.settings.max_bounces == 0 {
         return Some(Diagnosis::NoBounces);
     }
-    let Survey { hits, shining, lit, blockers, around } = Survey::of(world, &world.lens);
+    let Survey { hits, shining, lit, blockers, around } = Survey::of(scene, thumbnail);
     let blocker = blockers.into_iter().max_by_key(|&(_, count)| count).map(|(object, _)| object);
     let is_enclosed = !around.contains(&0);
     match blocker {
-        // These have warnings of their own.
-        _ if hits == 0 || world.summary().medium_hides_the_sky => None,
+        // A medium that hides the sky has a warning of its own.
+        _ if hits == 0 || scene.summary().medium_hides_the_sky => None,
         _ if lit > 0 => Some(Diagnosis::NothingToMirror),
         _ if is_enclosed && around == [around[0]; LANES] && blocker.is_none_or(|object| object == around[0]) => {
             Some(Diagnosis::CameraInside(around[0]))
         }
         _ if is_enclosed && !has_lamps => Some(Diagnosis::CameraShutIn),
         Some(object) => Some(Diagnosis::LightBlocked(object)),
-        None if shining == 0 && world.local.is_sampled() => Some(Diagnosis::LampsFaceAway),
+        None if shining == 0 && scene.light_hierarchy.is_sampled() => Some(Diagnosis::LampsFaceAway),
         None => Some(Diagnosis::NothingToMirror),
     }
 }
@@ -157,14 +167,14 @@ struct Survey {
 }
 
 impl Survey {
-    fn of(world: &World, lens: &Lens) -> Self {
-        SimdLevel::best().run(Surveyor { world, lens })
+    fn of(scene: &CompiledScene, thumbnail: &Shot) -> Self {
+        SimdLevel::best().run(Surveyor { scene, thumbnail })
     }
 }
 
 struct Surveyor<'a> {
-    world: &'a World,
-    lens: &'a Lens,
+    scene: &'a CompiledScene,
+    thumbnail: &'a Shot,
 }
 
 impl Kernel for Surveyor<'_> {
@@ -172,35 +182,41 @@ impl Kernel for Surveyor<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Survey {
-        let World { geometry, materials, bvh, local, distant, .. } = self.world;
-        let owner = |hit: &Hit<S>, lane: usize| geometry.owner(hit.primitive[lane], hit.instance[lane]);
-        let all = Mask::splat(simd, true);
+        let CompiledScene { geometry, materials, bvh, light_hierarchy, distant_lights, .. } = self.scene;
+        let Shot { camera, settings, .. } = self.thumbnail;
+        let all = all_lanes(simd);
         let mut tracer = Tracer::new(simd, bvh, geometry, false);
-        let around = tracer.trace_block(&Query::new(rays_around_camera(simd, self.world), float(simd, FAR)), all);
-        let mut survey = Survey { around: std::array::from_fn(|lane| owner(&around, lane)), ..Survey::default() };
+        let around =
+            tracer.trace_block(&RayQuery::new(rays_around_camera(simd, camera, settings), float(simd, UNLIMITED)), all);
+        let mut survey =
+            Survey { around: std::array::from_fn(|lane| geometry.object_number(&around, lane)), ..Survey::default() };
         for block in 0..BLOCKS {
             let sampler = Sampler::new(uint(simd, 0), lane_numbers(simd) + block * LANES as u32);
             let [across, down, u, v] = sampler.draw(Decision::Camera, uint(simd, 0));
-            let ray = self.lens.central_ray(across.fma(SIDE as f32, -0.5), down.fma(SIDE as f32, -0.5));
-            let hit = tracer.trace_block(&Query::new(ray, self.lens.reach(ray.direction, all)), all);
-            survey.hits += hit.found().to_bitmask().count_ones();
-            let material = geometry.material(hit.primitive, hit.instance);
-            let origin = Site::new(geometry, materials, ray, hit, material, hit.found()).surface.origin(all);
+            let ray = camera.central_ray(across.fma(SIDE as f32, -0.5), down.fma(SIDE as f32, -0.5));
+            let hit = tracer.trace_block(&RayQuery::new(ray, camera.t_max(ray.direction, all)), all);
+            survey.hits += count_lanes(hit.found());
+
+            let point = ShadingPoint::new(geometry, materials, &ray, &hit, geometry.material(hit), hit.found());
+            let origin = point.surface.ray_origin(all);
             let [choice] = sampler.draw(Decision::LocalLight, uint(simd, 0));
-            let sample = if local.is_sampled() && (block % 2 == 0 || !distant.is_sampled()) {
-                local.sample((geometry, materials), origin, Vec3::zero(simd), [u, v, choice], hit.found())
+            let sample = if light_hierarchy.is_sampled() && (block % 2 == 0 || !distant_lights.is_sampled()) {
+                self.scene.local_lights().sample_li(
+                    &Receivers::new(origin, Vec3::zero(simd)),
+                    [u, v, choice],
+                    hit.found(),
+                )
             } else {
-                distant.sample([u, v, choice], hit.found())
+                distant_lights.sample_li([u, v, choice], hit.found())
             };
-            let shining = sample.weight.largest().simd_gt(0.0) & hit.found();
-            let shadow = Query::new(Ray { origin, direction: sample.direction }, sample.reach);
-            let blocker = tracer.trace_block(&shadow, shining);
-            let blocked =
-                shining & blocker.found() & !has(geometry.material(blocker.primitive, blocker.instance), VEILED);
-            survey.shining += shining.to_bitmask().count_ones();
-            survey.lit += (shining & !blocker.found()).to_bitmask().count_ones();
+            let shining = sample.weight.is_lit() & hit.found();
+            let blocker =
+                tracer.trace_block(&RayQuery::new(Ray { origin, direction: sample.wi }, sample.t_max), shining);
+            survey.shining += count_lanes(shining);
+            survey.lit += count_lanes(shining & !blocker.found());
+            let blocked = shining & blocker.found() & !geometry.material(blocker).have(MaterialFlags::TRANSPARENT);
             for lane in set_bits(blocked.to_bitmask()) {
-                *survey.blockers.entry(owner(&blocker, lane)).or_default() += 1;
+                *survey.blockers.entry(geometry.object_number(&blocker, lane)).or_default() += 1;
             }
         }
         survey

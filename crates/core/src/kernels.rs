@@ -3,11 +3,10 @@
 use glam::DVec3;
 
 use crate::World;
-use crate::bvh::{Query, Tracer};
-use crate::geometry::NOTHING;
-use crate::light::FAR;
+use crate::bvh::{RayQuery, Tracer};
+use crate::light::Receivers;
+use crate::ray::{NO_PRIMITIVE, Ray, UNLIMITED};
 use crate::sampling::{Decision, Sampler};
-use crate::shape::Ray;
 use crate::simd::*;
 
 /// Rays in a world's own space, sixteen to a block: the three coordinates of the origins, and of the directions.
@@ -17,7 +16,7 @@ impl Rays {
     /// From origins and unit directions. Any after the last whole sixteen are left out.
     pub fn new(world: &World, rays: &[[DVec3; 2]]) -> Self {
         let numbers = |[origin, direction]: [DVec3; 2]| {
-            [world.space.point(origin), direction].map(|vector| vector.as_vec3().to_array())
+            [world.scene().space.point(origin), direction].map(|vector| vector.as_vec3().to_array())
         };
         let block =
             |rays: &[_; LANES]| std::array::from_fn(|column| rays.map(|ray| numbers(ray).as_flattened()[column]));
@@ -34,8 +33,10 @@ pub fn trace(world: &World, level: SimdLevel, rays: &Rays, any_hit: bool) -> Vec
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> Self::Output {
             let Self(world, Rays(blocks), any_hit) = self;
-            let (mut tracer, mut found) =
-                (Tracer::new(simd, &world.bvh, &world.geometry, any_hit), Vec::with_capacity(blocks.len() * LANES));
+            let (mut tracer, mut found) = (
+                Tracer::new(simd, &world.scene().bvh, &world.scene().geometry, any_hit),
+                Vec::with_capacity(blocks.len() * LANES),
+            );
             for wave in blocks.chunks(WAVE / LANES) {
                 for (index, block) in wave.iter().enumerate() {
                     let mut columns = [float(simd, 0.0); 6];
@@ -43,18 +44,18 @@ pub fn trace(world: &World, level: SimdLevel, rays: &Rays, any_hit: bool) -> Vec
                         columns[column] = Float::simd_from(simd, block[column]);
                     }
                     let ray =
-                        Ray { origin: Vec3::from_columns(&columns), direction: Vec3::from_columns(&columns[3..]) };
+                        Ray { origin: Vec3::from_columns(&columns, 0), direction: Vec3::from_columns(&columns, 3) };
                     tracer.submit(
                         index * LANES,
-                        Query::new(ray, float(simd, FAR)),
-                        Mask::splat(simd, true),
-                        Mask::splat(simd, true),
+                        RayQuery::new(ray, float(simd, UNLIMITED)),
+                        all_lanes(simd),
+                        all_lanes(simd),
                     );
                 }
                 tracer.finish();
                 for index in 0..wave.len() {
                     let primitives = tracer.hits.block(simd, index * LANES).primitive.to_array();
-                    found.extend(primitives.map(|primitive| (primitive != NOTHING).then_some(primitive)));
+                    found.extend(primitives.map(|primitive| (primitive != NO_PRIMITIVE).then_some(primitive)));
                 }
             }
             found
@@ -91,15 +92,15 @@ pub fn sampled_irradiance(world: &World, level: SimdLevel, point: DVec3, count: 
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> f64 {
-            let (Self(World { local, geometry, materials, space, .. }, point, count), mut sum) =
-                (self, float(simd, 0.0));
-            let (from, up) =
-                (Vec3::splat(simd, space.point(point).as_vec3().to_array()), Vec3::splat(simd, [0.0, 1.0, 0.0]));
+            let Self(world, point, count) = self;
+            let position = Vec3::splat(simd, world.scene().space.point(point).as_vec3());
+            let receivers = Receivers::new(position, Vec3::splat(simd, [0.0, 1.0, 0.0]));
+            let mut sum = float(simd, 0.0);
             for first in (0..count).step_by(LANES) {
                 let numbers =
                     Sampler::new(uint(simd, 1), lane_numbers(simd) + first).draw(Decision::LocalLight, uint(simd, 0));
-                let sample = local.sample((geometry, materials), from, up, numbers, Mask::splat(simd, true));
-                sum += sample.weight.mean() * sample.direction.y.at_least(0.0);
+                let sample = world.scene().local_lights().sample_li(&receivers, numbers, all_lanes(simd));
+                sum += sample.weight.mean() * sample.wi.y.at_least(0.0);
             }
             mean(sum, count)
         }

@@ -25,32 +25,37 @@
 #![allow(clippy::needless_range_loop)]
 
 mod aabb;
+mod bsdf;
 mod bvh;
 mod camera;
-pub mod color;
+mod compiled;
 mod diagnosis;
-mod enclosure;
 pub mod film;
 mod geometry;
 #[cfg(feature = "kernels")]
 pub mod kernels;
+mod learning;
 mod light;
 mod material;
-mod roulette;
+mod medium;
+mod plan;
+mod ray;
+mod render_space;
 mod sampling;
 pub mod scene;
 mod shape;
+mod shot;
 mod simd;
 mod texture;
 mod wave;
 mod world;
 
+pub use compiled::{BuildError, CompiledScene, Summary};
 pub use diagnosis::Diagnosis;
-pub use geometry::Bounds;
 pub use glam;
+pub use scene::{Bounds, color};
 pub use simd::{SimdLevel, SimdUnavailable};
-pub use wave::Renderer;
-pub use world::{BuildError, Summary, World};
+pub use world::{Renderer, World};
 
 /// Changes whenever the value of any sample does. Sums from different estimators must not be mixed.
 pub const ESTIMATOR: u32 = 3;

@@ -10,7 +10,7 @@ const SUN: &str = "lights = [{ type = \"sun\", direction = [-1, -2, -0.3] }]\n";
 const MATTE: &str = "type = \"diffuse\"";
 
 fn diagnosis(parts: &[&str]) -> Option<Diagnosis> {
-    World::new(&Folder::new().scene(&parts.concat())).unwrap().summary().diagnosis
+    World::new(&Folder::new().scene(&parts.concat())).unwrap().diagnosis()
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn pictures_that_show_something_get_no_warning() {
     }
     for Example { name, .. } in Example::all() {
         let scene = burnish_cli::load(name.as_ref(), None).unwrap().scene;
-        assert_eq!(World::new(&scene).unwrap().summary().diagnosis, None, "{name}");
+        assert_eq!(World::new(&scene).unwrap().diagnosis(), None, "{name}");
     }
 }
 

@@ -194,7 +194,7 @@ fn all_of_these_give_the_same_sums_however_the_work_is_split() {
         Finish::Coated(Box::new(Coated { base: metal, ior: 1.4.into(), roughness: 0.0.into(), thickness: 0.1.into() }));
     let pattern = Texture::Mapped(squares(9.0), Mapping::Spherical(DAffine3::IDENTITY));
     let coat = Principled { clearcoat: 1.0.into(), clearcoat_normal: Some(squares(5.0)), ..Principled::default() };
-    let glazed = mix(Finish::of("thin_glass", [1.5.into()]).into(), Finish::Principled(Box::new(coat)).into(), 0.5);
+    let glazed = mix(Finish::ThinGlass { ior: 1.5.into() }.into(), Finish::Principled(Box::new(coat)).into(), 0.5);
     scene.objects[0].material = Some(Arc::new(mix(lacquer.into(), glazed, pattern)));
     scene.objects.push(card(1.0, false, Material { culls_back: true, ..Material::default() }));
     scene.settings = Settings { width: 40, height: 24, samples: 24, filter: Filter::Mitchell, ..scene.settings };

@@ -182,11 +182,10 @@ impl Dice {
                     thickness: self.amount(),
                 }))
             }
-            7 => {
-                let model = Model::ALL[self.below(Model::ALL.len() as u32) as usize];
-                let input = |own: &Parameter| if own.is_color { self.input() } else { own.default.into() };
-                Finish::Model(model, model.parameters.iter().map(input).collect())
-            }
+            7 => match self.below(2) {
+                0 => Finish::ThinGlass { ior: 1.5.into() },
+                _ => Finish::Translucent { color: self.input(), transmittance: self.input() },
+            },
             8 if mixes > 0 => {
                 let [first, second] = [(); 2].map(|()| Arc::new(self.material(mixes - 1)));
                 Finish::Mix { first, second, amount: self.input() }

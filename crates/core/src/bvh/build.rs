@@ -3,13 +3,13 @@
 use glam::Vec3A;
 use rayon::prelude::*;
 
-use super::collapse::Plan;
-use super::split::{self, Binary, Inside, Item};
-use super::{Bvh, Kind, Leaf, Node, UNUSED, reference};
+use super::collapse::Subtree;
+use super::split::{self, BinaryNode, BuildItem, Children};
+use super::{Bvh, ChildKind, Leaf, Node, UNUSED, reference};
 use crate::aabb::Aabb;
 use crate::geometry::{Geometry, Primitive};
 use crate::shape::triangle;
-use crate::simd::{LANES, ROUNDING, Row};
+use crate::simd::{LANES, ROUNDING, numbers_of};
 
 /// Up to this many spheres and quads are faster to test one by one than through a tree.
 const FEW: usize = 40;
@@ -22,9 +22,9 @@ const FITTING_DEPTH: u32 = 6;
 /// The items of the leaves that are yet to be filled in.
 #[derive(Default)]
 struct Unfilled<'a> {
-    triangles: Vec<&'a [Item]>,
-    spheres: Vec<&'a [Item]>,
-    quads: Vec<&'a [Item]>,
+    triangles: Vec<&'a [BuildItem]>,
+    spheres: Vec<&'a [BuildItem]>,
+    quads: Vec<&'a [BuildItem]>,
 }
 
 impl Bvh {
@@ -47,8 +47,8 @@ impl Bvh {
         ids.extend(analytic);
         let mut world_items = items(geometry, ids);
         world_items.par_extend(geometry.instances.par_iter().enumerate().skip(1).filter_map(|(index, instance)| {
-            Some(Item::new(
-                Kind::Instance,
+            Some(BuildItem::new(
+                ChildKind::Instance,
                 index as u32,
                 placed_bounds(shared[instance.shape].as_ref()?, geometry, index, FITTING_DEPTH),
             ))
@@ -59,7 +59,7 @@ impl Bvh {
         let mut unfilled = Unfilled::default();
         let trees = std::iter::once(world).chain(shared);
         let roots: Vec<u32> =
-            trees.map(|tree| tree.map_or(0, |tree| bvh.add_node(&Plan::new(&tree), &mut unfilled))).collect();
+            trees.map(|tree| tree.map_or(0, |tree| bvh.add_node(&Subtree::new(&tree), &mut unfilled))).collect();
         bvh.roots = (geometry.instances.iter().enumerate())
             .map(|(index, instance)| roots[if index == 0 { 0 } else { 1 + instance.shape }])
             .collect();
@@ -71,17 +71,17 @@ impl Bvh {
     }
 
     /// Returns the reference to the node.
-    fn add_node<'a>(&mut self, plan: &Plan<'_, 'a>, unfilled: &mut Unfilled<'a>) -> u32 {
+    fn add_node<'a>(&mut self, subtree: &Subtree<'_, 'a>, unfilled: &mut Unfilled<'a>) -> u32 {
         let index = self.nodes.len();
         self.nodes.push(Node {
             centers: [[0.0; LANES]; 3],
             halves: [[f32::NEG_INFINITY; LANES]; 3],
             children: [UNUSED; LANES],
         });
-        for (lane, child) in plan.children().into_iter().enumerate() {
+        for (lane, child) in subtree.children().into_iter().enumerate() {
             let child_reference = match child.binary.inside {
-                Inside::Branches(_) => self.add_node(child, unfilled),
-                Inside::Leaf(items) => unfilled.add(items),
+                Children::Branches(_) => self.add_node(child, unfilled),
+                Children::Leaf(items) => unfilled.add(items),
             };
             let (node, [center, half]) = (&mut self.nodes[index], centered(child.binary.bounds));
             node.children[lane] = child_reference;
@@ -89,19 +89,19 @@ impl Bvh {
                 (node.centers[axis][lane], node.halves[axis][lane]) = (center[axis], half[axis]);
             }
         }
-        reference(Kind::Node, index)
+        reference(ChildKind::Node, index)
     }
 }
 
 impl<'a> Unfilled<'a> {
     /// Returns the reference to the leaf.
-    fn add(&mut self, items: &'a [Item]) -> u32 {
-        let Item { kind, id, .. } = items[0];
+    fn add(&mut self, items: &'a [BuildItem]) -> u32 {
+        let BuildItem { kind, id, .. } = items[0];
         let list = match kind {
-            Kind::Triangles => &mut self.triangles,
-            Kind::Spheres => &mut self.spheres,
-            Kind::Quads => &mut self.quads,
-            Kind::Instance | Kind::Node => return reference(kind, id as usize),
+            ChildKind::Triangles => &mut self.triangles,
+            ChildKind::Spheres => &mut self.spheres,
+            ChildKind::Quads => &mut self.quads,
+            ChildKind::Instance | ChildKind::Node => return reference(kind, id as usize),
         };
         list.push(items);
         reference(kind, list.len() - 1)
@@ -109,15 +109,15 @@ impl<'a> Unfilled<'a> {
 }
 
 /// Leaves out the primitives that have no area.
-fn items(geometry: &Geometry, mut ids: Vec<u32>) -> Vec<Item> {
+fn items(geometry: &Geometry, mut ids: Vec<u32>) -> Vec<BuildItem> {
     ids.retain(|&id| geometry.has_area(id));
     let item = |id: u32| {
         let kind = match geometry.primitive(id) {
-            Primitive::Quad(_) => Kind::Quads,
-            Primitive::Sphere(_) => Kind::Spheres,
-            Primitive::Triangle(_) => Kind::Triangles,
+            Primitive::Quad(_) => ChildKind::Quads,
+            Primitive::Sphere(_) => ChildKind::Spheres,
+            Primitive::Triangle(_) => ChildKind::Triangles,
         };
-        Item::new(kind, id, geometry.bounds(id))
+        BuildItem::new(kind, id, geometry.bounds(id))
     };
     ids.into_par_iter().with_min_len(1 << 12).map(item).collect()
 }
@@ -143,23 +143,24 @@ fn centered(bounds: Aabb) -> [[f32; 3]; 2] {
     [center.into(), (half + (center.abs() + 4.0 * half.max_element()) * (6.0 * ROUNDING)).into()]
 }
 
-fn placed_bounds(tree: &Binary, geometry: &Geometry, instance: usize, depth: u32) -> Aabb {
-    if let (Inside::Branches(branches), 1..) = (&tree.inside, depth) {
+fn placed_bounds(tree: &BinaryNode, geometry: &Geometry, instance: usize, depth: u32) -> Aabb {
+    if let (Children::Branches(branches), 1..) = (&tree.inside, depth) {
         let [left, right] = branches.each_ref().map(|branch| placed_bounds(branch, geometry, instance, depth - 1));
         return left.union(&right);
     }
-    let (to_world, error) = geometry.placement(instance);
-    let Aabb { min, max } = tree.bounds.transformed(to_world);
+    let error = geometry.to_object[instance].error;
+    let Aabb { min, max } = tree.bounds.transformed(geometry.instance_to_world(instance));
     Aabb::new(min - Vec3A::splat(2.0 * error), max + Vec3A::splat(2.0 * error))
 }
 
-fn leaf<const COLUMNS: usize>(geometry: &Geometry, items: &[Item]) -> Leaf<COLUMNS> {
+fn leaf<const COLUMNS: usize>(geometry: &Geometry, items: &[BuildItem]) -> Leaf<COLUMNS> {
     let primitives: [u32; LANES] = std::array::from_fn(|lane| items[lane.min(items.len() - 1)].id);
     let rows = primitives.map(|id| match geometry.primitive(id) {
-        Primitive::Quad(row) | Primitive::Sphere(row) => row.0,
+        Primitive::Quad(row) => *numbers_of(row),
+        Primitive::Sphere(row) => *numbers_of(row),
         Primitive::Triangle([a, b, c]) => {
             let normal = triangle::normal([a, b, c]).unwrap_or_default();
-            Row::of(&[&[a.x, b.x, c.x, a.y, b.y, c.y, a.z, b.z, c.z], normal.as_ref()]).0
+            [a.x, b.x, c.x, a.y, b.y, c.y, a.z, b.z, c.z, normal.x, normal.y, normal.z, 0.0, 0.0, 0.0, 0.0]
         }
     });
     Leaf { columns: std::array::from_fn(|column| rows.map(|row| row[column])), primitives }

@@ -3,28 +3,28 @@
 //! The dynamic programme is that of Ylitie, Karras and Laine 2017, "Efficient Incoherent Ray Traversal on GPUs Through
 //! Compressed Wide BVHs". The leaves are given, so only the areas of the nodes count.
 
-use super::split::{Binary, Inside};
+use super::split::{BinaryNode, Children};
 use crate::simd::LANES;
 
 /// A subtree, with its least cost as 1, 2, … children of a wide node.
-pub struct Plan<'a, 'items> {
-    pub binary: &'a Binary<'items>,
+pub struct Subtree<'a, 'items> {
+    pub binary: &'a BinaryNode<'items>,
     costs: [f32; LANES],
     branches: Option<Box<[Self; 2]>>,
 }
 
-impl<'a, 'items> Plan<'a, 'items> {
-    pub fn new(binary: &'a Binary<'items>) -> Self {
+impl<'a, 'items> Subtree<'a, 'items> {
+    pub fn new(binary: &'a BinaryNode<'items>) -> Self {
         Self::within(binary, binary.bounds.half_area().max(f64::MIN_POSITIVE))
     }
 
-    fn within(binary: &'a Binary<'items>, whole_area: f64) -> Self {
-        let Inside::Branches(branches) = &binary.inside else {
+    fn within(binary: &'a BinaryNode<'items>, whole_area: f64) -> Self {
+        let Children::Branches(branches) = &binary.inside else {
             return Self { binary, costs: [0.0; LANES], branches: None };
         };
         let branches = branches.each_ref().map(|branch| Self::within(branch, whole_area));
-        let as_node = (binary.bounds.half_area() / whole_area) as f32 + share(&branches, LANES).1;
-        let costs = std::array::from_fn(|less_one| share(&branches, less_one + 1).1.min(as_node));
+        let as_node = (binary.bounds.half_area() / whole_area) as f32 + best_split(&branches, LANES).1;
+        let costs = std::array::from_fn(|less_one| best_split(&branches, less_one + 1).1.min(as_node));
         Self { binary, costs, branches: Some(Box::new(branches)) }
     }
 
@@ -36,7 +36,7 @@ impl<'a, 'items> Plan<'a, 'items> {
     }
 
     fn open<'b>(&'b self, slots: usize, children: &mut Vec<&'b Self>) {
-        match self.branches.as_deref().map(|branches| (branches, share(branches, slots))) {
+        match self.branches.as_deref().map(|branches| (branches, best_split(branches, slots))) {
             Some(([left, right], (for_left, cost))) if cost <= self.costs[0] => {
                 left.open(for_left, children);
                 right.open(slots - for_left, children);
@@ -47,7 +47,7 @@ impl<'a, 'items> Plan<'a, 'items> {
 }
 
 /// The best number of `slots` to give to the first branch, and the cost then. One slot cannot be shared.
-fn share([left, right]: &[Plan; 2], slots: usize) -> (usize, f32) {
+fn best_split([left, right]: &[Subtree; 2], slots: usize) -> (usize, f32) {
     let options = (1..slots).map(|for_left| (for_left, left.costs[for_left - 1] + right.costs[slots - for_left - 1]));
     options.fold((1, f32::INFINITY), |best, option| if option.1 < best.1 { option } else { best })
 }

@@ -1,28 +1,29 @@
 //! Bounding volume hierarchies with sixteen children a node, and as many primitives a leaf.
 
+mod bounding_ray;
 mod build;
 mod collapse;
-mod fat_line;
-mod flight;
-mod line;
 mod nearest_hits;
 mod packet;
+mod prepared_ray;
 mod split;
 mod stacks;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod tracer;
 
 pub use nearest_hits::OrderedHit;
 pub use split::partition;
-pub use tracer::{Hit, Hits, Query, Tracer};
+pub use tracer::{HitBuffer, RayQuery, Tracer};
 
-use crate::shape::{quad, sphere};
+use crate::shape::quad::{self, QuadRow};
+use crate::shape::sphere::{self, SphereRow};
 use crate::simd::*;
 
 /// What a child of a node is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+enum ChildKind {
     Node,
     Triangles,
     Spheres,
@@ -34,10 +35,14 @@ enum Kind {
 const KIND_BITS: u32 = 3;
 const KIND_MASK: u32 = (1 << KIND_BITS) - 1;
 
+const _: () = assert!((ChildKind::Instance as u32) < UNUSED);
+/// A reference has room for the index of this many primitives or instances.
+pub const MAX_PRIMITIVES: u64 = 1 << (u32::BITS - KIND_BITS);
+
 /// Of no kind. Only a ray whose numbers have overflowed gets there, and it then goes nowhere.
 const UNUSED: u32 = KIND_MASK;
 
-fn reference(kind: Kind, index: usize) -> u32 {
+fn reference(kind: ChildKind, index: usize) -> u32 {
     (index as u32) << KIND_BITS | kind as u32
 }
 
@@ -97,8 +102,8 @@ pub struct Bvh {
     /// The centre and half the size of the world's tree, unless it is empty.
     bounds: Option<[[f32; 3]; 2]>,
     /// Primitives outside any tree, by rising id. Sixteen rays meet each at once.
-    loose_quads: Vec<(u32, Row)>,
-    loose_spheres: Vec<(u32, Row)>,
+    loose_quads: Vec<(u32, QuadRow)>,
+    loose_spheres: Vec<(u32, SphereRow)>,
 }
 
 impl Bvh {

@@ -3,17 +3,17 @@
 //! A search for the next hit looks at all that lies before it too, so a ray through a deep stack of clear surfaces would
 //! take quadratic time. The hits are those that such searches give, in the same order.
 
-use super::line::{Line, STRETCH, prepare, ray_inside};
+use super::prepared_ray::{PreparedRay, STRETCH, prepare};
 use super::stacks::rounded_entry;
-use super::tracer::Query;
-use super::{Bvh, KIND_BITS, KIND_MASK, Kind};
-use crate::geometry::NOTHING;
-use crate::shape::Ray;
+use super::tracer::RayQuery;
+use super::{Bvh, ChildKind, KIND_BITS, KIND_MASK};
+use crate::geometry::{TransformRow, ray_in_instance};
+use crate::ray::{NO_PRIMITIVE, Ray};
 use crate::shape::quad::Slabs;
 use crate::shape::sphere::Sphere;
 use crate::simd::*;
 
-/// Hits are in the order of these fields. A distance is kept as its bits, which are in the order of positive floats.
+/// HitBuffer are in the order of these fields. A distance is kept as its bits, which are in the order of positive floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OrderedHit {
     pub distance_bits: u32,
@@ -24,9 +24,9 @@ pub struct OrderedHit {
 struct Search<'a, S: Simd> {
     simd: S,
     bvh: &'a Bvh,
-    to_object: &'a [Row],
+    to_object: &'a [TransformRow],
     after: OrderedHit,
-    reach: f32,
+    t_max: f32,
     /// Nothing farther away can be among the nearest.
     limit: f32,
     count: usize,
@@ -38,20 +38,20 @@ impl Bvh {
     #[inline(never)]
     pub fn nearest_hits<S: Simd>(
         &self,
-        to_object: &[Row],
-        query: &Query<S>,
+        to_object: &[TransformRow],
+        query: &RayQuery<S>,
         lane: usize,
         count: usize,
     ) -> Vec<OrderedHit> {
-        let simd = query.reach.simd;
+        let simd = query.t_max.simd;
         let after = OrderedHit {
             distance_bits: query.after_distance[lane].to_bits(),
             primitive: query.after_primitive[lane],
             instance: query.after_instance[lane],
         };
-        let reach = query.reach[lane];
-        let miss = OrderedHit { distance_bits: reach.to_bits(), primitive: NOTHING, instance: 0 };
-        let mut search = Search { simd, bvh: self, to_object, after, reach, limit: reach, count, hits: vec![miss] };
+        let t_max = query.t_max[lane];
+        let miss = OrderedHit { distance_bits: t_max.to_bits(), primitive: NO_PRIMITIVE, instance: 0 };
+        let mut search = Search { simd, bvh: self, to_object, after, t_max, limit: t_max, count, hits: vec![miss] };
         outlined!(simd, {
             let origin = Vec3::splat(simd, query.ray.origin.lane(lane));
             let ray = Ray { origin, direction: Vec3::splat(simd, query.ray.direction.lane(lane)) };
@@ -71,13 +71,16 @@ impl<S: Simd> Search<'_, S> {
         let simd = self.simd;
         let one_lane = lane_numbers(simd).simd_eq(0);
         for (id, row) in &self.bvh.loose_quads {
-            let (crossed, distance) = Slabs::from_columns(&row.splat(simd)).intersect(ray);
+            let (crossed, distance) = Slabs::from_columns(&splat_row::<S, 16>(simd, row)).intersect(ray);
             self.record(&[*id; LANES], 0, crossed & one_lane, distance);
         }
         let scale = 1.0 / ray.direction.length_squared();
         for (id, row) in &self.bvh.loose_spheres {
-            let (crossed, distances) =
-                Sphere::from_columns(&row.splat(simd)).intersect(ray, scale, float(simd, self.reach * STRETCH));
+            let (crossed, distances) = Sphere::from_columns(&splat_row::<S, 16>(simd, row)).intersect(
+                ray,
+                scale,
+                float(simd, self.t_max * STRETCH),
+            );
             for distance in distances {
                 self.record(&[*id; LANES], 0, crossed & one_lane, distance);
             }
@@ -89,7 +92,7 @@ impl<S: Simd> Search<'_, S> {
     fn walk(&mut self, ray: Ray<S>, instance: u32) {
         outlined!(self.simd, {
             let (simd, bvh) = (self.simd, self.bvh);
-            let line = Line(Row(transpose_square(prepare(ray))[0].to_array()));
+            let prepared = PreparedRay(transpose_square(prepare(ray))[0].to_array());
             let mut stack = vec![(0.0, bvh.roots[instance as usize])];
             while let Some((entry, child)) = stack.pop() {
                 if entry > self.limit * STRETCH {
@@ -97,30 +100,30 @@ impl<S: Simd> Search<'_, S> {
                 }
                 let (kind, index) = (child & KIND_MASK, (child >> KIND_BITS) as usize);
                 let entry = float(simd, entry);
-                if kind == Kind::Node as u32 {
-                    let (entries, entered) = line.meet_node(simd, &bvh.nodes[index], self.limit);
+                if kind == ChildKind::Node as u32 {
+                    let (entries, entered) = prepared.meet_node(simd, &bvh.nodes[index], self.limit);
                     let entries = rounded_entry(entries).to_array();
                     let first = stack.len();
                     stack.extend(
                         set_bits(entered.to_bitmask()).map(|lane| (entries[lane], bvh.nodes[index].children[lane])),
                     );
                     stack[first..].sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-                } else if kind == Kind::Triangles as u32 {
+                } else if kind == ChildKind::Triangles as u32 {
                     let leaf = &bvh.triangles[index];
-                    let crossed = line.crosses_triangles(simd, leaf);
-                    self.record(&leaf.primitives, instance, crossed, entry.at_least(line.meet_planes(simd, leaf)));
-                } else if kind == Kind::Spheres as u32 {
+                    let crossed = prepared.crosses_triangles(simd, leaf);
+                    self.record(&leaf.primitives, instance, crossed, entry.at_least(prepared.meet_planes(simd, leaf)));
+                } else if kind == ChildKind::Spheres as u32 {
                     let leaf = &bvh.spheres[index];
-                    let (crossed, distances) = line.meet_spheres(simd, leaf, self.reach);
+                    let (crossed, distances) = prepared.meet_spheres(simd, leaf, self.t_max);
                     for distance in distances {
                         self.record(&leaf.primitives, instance, crossed, entry.at_least(distance));
                     }
-                } else if kind == Kind::Quads as u32 {
+                } else if kind == ChildKind::Quads as u32 {
                     let leaf = &bvh.quads[index];
-                    let (crossed, distance) = line.meet_quads(simd, leaf);
+                    let (crossed, distance) = prepared.meet_quads(simd, leaf);
                     self.record(&leaf.primitives, instance, crossed, entry.at_least(distance));
-                } else if kind == Kind::Instance as u32 {
-                    self.walk(ray_inside(ray, &self.to_object[index].splat(simd)), index as u32);
+                } else if kind == ChildKind::Instance as u32 {
+                    self.walk(ray_in_instance(ray, &splat_row(simd, &self.to_object[index])), index as u32);
                 }
             }
         })
@@ -145,6 +148,6 @@ impl<S: Simd> Search<'_, S> {
         // A leaf that is not full repeats its last primitive.
         self.hits.dedup();
         self.hits.truncate(self.count);
-        self.limit = self.hits.last().map_or(self.reach, |last| f32::from_bits(last.distance_bits));
+        self.limit = self.hits.last().map_or(self.t_max, |last| f32::from_bits(last.distance_bits));
     }
 }

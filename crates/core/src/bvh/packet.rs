@@ -1,23 +1,24 @@
 //! Sixteen rays that run side by side, such as those of one pixel, walk the trees together.
 //!
-//! One fat line around them all picks the children and the triangles that are worth a look, and then the rays meet each
-//! of those at once. Every test of a ray is the very one that it would get in flight, so either way finds the same hit,
+//! One bounding ray around them all picks the children and the triangles that are worth a look, and then the rays meet each
+//! of those at once. Every test of a ray is the very one that it would get in the stream, so either way finds the same hit,
 //! and a packet can give up whenever it stops paying.
 
-use super::fat_line::{FatLine, MARGIN};
-use super::line::{STRETCH, Sheared, meet_boxes, prepare, ray_inside};
+use super::bounding_ray::{BoundingRay, MARGIN};
+use super::prepared_ray::{STRETCH, Sheared, meet_boxes, prepare};
 use super::stacks::rounded_entry;
-use super::tracer::Hit;
-use super::{Bvh, KIND_BITS, KIND_MASK, Kind, Leaf, UNUSED};
+use super::{Bvh, ChildKind, KIND_BITS, KIND_MASK, Leaf, UNUSED};
+use crate::geometry::{TransformRow, ray_in_instance};
+use crate::ray::{Hit, Ray};
 use crate::shape::quad::Slabs;
 use crate::shape::sphere::Sphere;
-use crate::shape::{Ray, triangle};
+use crate::shape::triangle;
 use crate::simd::*;
 
 /// Rays go together if their directions differ by less than this along each axis, and there are enough of them.
 const MOST_SPREAD: f32 = 0.04;
 const LEAST_RAYS: u32 = 6;
-/// In tests of one primitive: the cost of a node or a leaf, and about what a ray costs in flight.
+/// In tests of one primitive: the cost of a node or a leaf, and about what a ray costs in the stream.
 const VISIT_COST: i32 = 4;
 const BUDGET_PER_RAY: i32 = 16;
 const MOST_DEPTH: usize = 12;
@@ -38,13 +39,13 @@ impl Packets {
     #[inline(always)]
     pub fn trace<S: Simd>(
         &mut self,
-        scene: Scene,
+        scene: TraversalInput,
         ray: Ray<S>,
         wanted: Mask<S>,
         hit: Hit<S>,
     ) -> Option<(Mask<S>, Hit<S>)> {
         let (simd, leader) = (ray.origin.simd, wanted.to_bitmask().trailing_zeros() as usize % LANES);
-        let apart = (ray.direction - Vec3::splat(simd, ray.direction.lane(leader))).abs().largest();
+        let apart = (ray.direction - Vec3::splat(simd, ray.direction.lane(leader))).abs().max_component();
         let together = wanted & apart.simd_lt(MOST_SPREAD);
         let count = together.to_bitmask().count_ones();
         self.waited += u32::from(count >= LEAST_RAYS);
@@ -52,7 +53,7 @@ impl Packets {
             return None;
         }
         let mut walk =
-            Walk { scene, reach: hit.distance, hit, searching: together, budget: count.cast_signed() * BUDGET_PER_RAY };
+            Walk { scene, t_max: hit.distance, hit, searching: together, budget: count.cast_signed() * BUDGET_PER_RAY };
         let is_done = walk.enter(ray, 0, together).is_ok();
         (self.pause, self.waited) = (if is_done { self.pause / 2 } else { (2 * self.pause + 1).min(MOST_PAUSE) }, 0);
         if is_done { Some((together, walk.hit)) } else { None }
@@ -60,15 +61,15 @@ impl Packets {
 }
 
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct TraversalInput<'a> {
     pub bvh: &'a Bvh,
-    pub to_object: &'a [Row],
+    pub to_object: &'a [TransformRow],
     pub any_hit: bool,
 }
 
 struct Walk<'a, S: Simd> {
-    scene: Scene<'a>,
-    reach: Float<S>,
+    scene: TraversalInput<'a>,
+    t_max: Float<S>,
     hit: Hit<S>,
     searching: Mask<S>,
     budget: i32,
@@ -79,13 +80,13 @@ impl<S: Simd> Walk<'_, S> {
     #[inline(never)]
     fn enter(&mut self, ray: Ray<S>, instance: u32, lanes: Mask<S>) -> Result<(), GaveUp> {
         outlined!(ray.origin.simd, {
-            let (simd, bvh, lines) = (ray.origin.simd, self.scene.bvh, prepare(ray));
-            let sheared = Sheared::common(&lines, lanes).ok_or(GaveUp)?;
-            let fat = FatLine::around(ray, lanes, sheared.axes[2]);
+            let (simd, bvh, prepared) = (ray.origin.simd, self.scene.bvh, prepare(ray));
+            let sheared = Sheared::common(&prepared, lanes).ok_or(GaveUp)?;
+            let bounding_ray = BoundingRay::around(ray, lanes, sheared.axes[2]);
             let root = &bvh.nodes[(bvh.roots[instance as usize] >> KIND_BITS) as usize];
             let mut limit = self.limit(lanes);
             // For each level: the node, the rays that are in it, and the distances of the children that are left.
-            let (mut levels, mut depth) = ([(root, lanes, fat.meet(simd, root, limit)); MOST_DEPTH], 1);
+            let (mut levels, mut depth) = ([(root, lanes, bounding_ray.meet(simd, root, limit)); MOST_DEPTH], 1);
             while depth > 0 {
                 let (node, inside, distances) = &mut levels[depth - 1];
                 let nearest = distances.reduce_min();
@@ -95,7 +96,7 @@ impl<S: Simd> Walk<'_, S> {
                 }
                 let child = distances.simd_eq(nearest).to_bitmask().trailing_zeros() as usize % LANES;
                 *distances = distances.only_or(lane_numbers(simd).simd_ne(child as u32), f32::INFINITY);
-                let (entry, entered) = meet_boxes(&lines, node.box_of(simd, child), self.reach);
+                let (entry, entered) = meet_boxes(&prepared, node.box_of(simd, child), self.t_max);
                 let entry = rounded_entry(entry);
                 let inside = *inside & self.searching & entered & entry.simd_le(self.hit.distance * STRETCH);
                 self.budget -= 1;
@@ -108,26 +109,30 @@ impl<S: Simd> Walk<'_, S> {
                 }
                 let (kind, index) = (node.children[child] & KIND_MASK, (node.children[child] >> KIND_BITS) as usize);
                 let visit = Visit { instance, entry, inside };
-                if kind == Kind::Node as u32 {
+                if kind == ChildKind::Node as u32 {
                     *levels.get_mut(depth).ok_or(GaveUp)? =
-                        (&bvh.nodes[index], inside, fat.meet(simd, &bvh.nodes[index], limit));
+                        (&bvh.nodes[index], inside, bounding_ray.meet(simd, &bvh.nodes[index], limit));
                     depth += 1;
                     continue;
-                } else if kind == Kind::Triangles as u32 {
+                } else if kind == ChildKind::Triangles as u32 {
                     let leaf = &bvh.triangles[index];
-                    for lane in self.each(leaf, fat.may_cross(simd, leaf, sheared.axes)) {
+                    for lane in self.each(leaf, bounding_ray.may_cross(simd, leaf, sheared.axes)) {
                         let crossed = sheared.crosses(leaf, lane) & inside;
                         if crossed.any_true() {
                             let [x, _, _, y, _, _, z, _, _, normal @ ..] = leaf.one(simd, lane);
-                            let distance = triangle::distance(ray, Vec3::new(x, y, z), Vec3::from_columns(&normal));
+                            let distance = triangle::distance(ray, Vec3::new(x, y, z), Vec3::from_columns(&normal, 0));
                             self.record(visit, leaf.primitives[lane], crossed, distance);
                         }
                     }
-                } else if kind == Kind::Instance as u32 {
+                } else if kind == ChildKind::Instance as u32 {
                     self.budget -= 2 * VISIT_COST;
-                    self.enter(ray_inside(ray, &self.scene.to_object[index].splat(simd)), index as u32, inside)?;
+                    self.enter(
+                        ray_in_instance(ray, &splat_row(simd, &self.scene.to_object[index])),
+                        index as u32,
+                        inside,
+                    )?;
                 } else if kind != UNUSED {
-                    outlined!(simd, self.meet_others(ray, &fat, (kind, index), visit));
+                    outlined!(simd, self.meet_others(ray, &bounding_ray, (kind, index), visit));
                 }
                 if !(self.searching & lanes).any_true() {
                     break;
@@ -139,19 +144,25 @@ impl<S: Simd> Walk<'_, S> {
     }
 
     #[inline(always)]
-    fn meet_others(&mut self, ray: Ray<S>, fat: &FatLine<S>, (kind, index): (u32, usize), visit: Visit<S>) {
+    fn meet_others(
+        &mut self,
+        ray: Ray<S>,
+        bounding_ray: &BoundingRay<S>,
+        (kind, index): (u32, usize),
+        visit: Visit<S>,
+    ) {
         let (simd, bvh) = (ray.origin.simd, self.scene.bvh);
-        if kind == Kind::Spheres as u32 {
+        if kind == ChildKind::Spheres as u32 {
             let (leaf, scale) = (&bvh.spheres[index], 1.0 / ray.direction.length_squared());
-            for lane in self.each(leaf, fat.may_touch(Sphere::from_columns(&leaf.all(simd)))) {
+            for lane in self.each(leaf, bounding_ray.may_touch(Sphere::from_columns(&leaf.all(simd)))) {
                 let (crossed, [enter, leave]) =
-                    Sphere::from_columns(&leaf.one(simd, lane)).intersect(ray, scale, self.reach * STRETCH);
+                    Sphere::from_columns(&leaf.one(simd, lane)).intersect(ray, scale, self.t_max * STRETCH);
                 let distance = visit.entry.at_least(enter).simd_gt(0.0).select(enter, leave);
                 self.record(visit, leaf.primitives[lane], crossed, distance);
             }
         } else {
             let leaf = &bvh.quads[index];
-            for lane in self.each(leaf, Mask::splat(simd, true)) {
+            for lane in self.each(leaf, all_lanes(simd)) {
                 let (crossed, distance) = Slabs::from_columns(&leaf.one(simd, lane)).intersect(ray);
                 self.record(visit, leaf.primitives[lane], crossed, distance);
             }
@@ -168,7 +179,7 @@ impl<S: Simd> Walk<'_, S> {
         set_bits(places)
     }
 
-    /// No ray needs anything that the fat line enters after this.
+    /// No ray needs anything that the bounding ray enters after this.
     #[inline(always)]
     fn limit(&self, lanes: Mask<S>) -> f32 {
         self.hit.distance.only(self.searching & lanes).reduce_max() * (1.0 + 8.0 * MARGIN)

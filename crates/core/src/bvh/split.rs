@@ -6,7 +6,7 @@
 
 use glam::{Vec3, Vec4};
 
-use super::Kind;
+use super::ChildKind;
 use crate::aabb::Aabb;
 use crate::simd::LANES;
 
@@ -20,15 +20,15 @@ const LEAST_SHARED: usize = 4096;
 
 /// A primitive or an instance.
 #[derive(Clone, Copy)]
-pub struct Item {
+pub struct BuildItem {
     min: Vec3,
     pub id: u32,
     max: Vec3,
-    pub kind: Kind,
+    pub kind: ChildKind,
 }
 
-impl Item {
-    pub fn new(kind: Kind, id: u32, bounds: Aabb) -> Self {
+impl BuildItem {
+    pub fn new(kind: ChildKind, id: u32, bounds: Aabb) -> Self {
         Self { min: bounds.min.into(), id, max: bounds.max.into(), kind }
     }
 
@@ -44,27 +44,27 @@ impl Item {
 
     /// How much of a leaf it takes, of [`LANES`].
     fn weight(&self) -> u32 {
-        if self.kind == Kind::Instance { LANES as u32 } else { 1 }
+        if self.kind == ChildKind::Instance { LANES as u32 } else { 1 }
     }
 }
 
-pub struct Binary<'a> {
+pub struct BinaryNode<'a> {
     pub bounds: Aabb,
-    pub inside: Inside<'a>,
+    pub inside: Children<'a>,
 }
 
-pub enum Inside<'a> {
+pub enum Children<'a> {
     /// Of one kind, by rising id.
-    Leaf(&'a [Item]),
-    Branches(Box<[Binary<'a>; 2]>),
+    Leaf(&'a [BuildItem]),
+    Branches(Box<[BinaryNode<'a>; 2]>),
 }
 
 /// The tree does not depend on the number of threads.
-pub fn build(items: &mut [Item]) -> Option<Binary<'_>> {
+pub fn build(items: &mut [BuildItem]) -> Option<BinaryNode<'_>> {
     (!items.is_empty()).then(|| grow(items, 0))
 }
 
-fn grow(items: &mut [Item], depth: u32) -> Binary<'_> {
+fn grow(items: &mut [BuildItem], depth: u32) -> BinaryNode<'_> {
     let (mut bounds, mut low, mut high) = (Aabb::EMPTY, Vec4::MAX, Vec4::MIN);
     for item in &*items {
         (bounds, low, high) = (bounds.union(&item.bounds()), low.min(item.key()), high.max(item.key()));
@@ -72,7 +72,7 @@ fn grow(items: &mut [Item], depth: u32) -> Binary<'_> {
     let grid = Grid { low, scale: BINS as f32 * 0.999 / (high - low).max(Vec4::splat(1e-30)) };
     let cut = if depth < MOST_DEPTH { grid.best_cut(items) } else { None };
     let (kind, is_small) =
-        (items[0].kind, items.len() <= LANES && items.iter().map(Item::weight).sum::<u32>() <= LANES as u32);
+        (items[0].kind, items.len() <= LANES && items.iter().map(BuildItem::weight).sum::<u32>() <= LANES as u32);
     let middle = match cut {
         Some(cut) if !is_small || cut.cost < SPLIT_GAIN * bounds.half_area() => {
             partition(items, |item| grid.bins(item)[cut.axis] < cut.bin)
@@ -82,7 +82,7 @@ fn grow(items: &mut [Item], depth: u32) -> Binary<'_> {
     };
     if middle == items.len() {
         items.sort_unstable_by_key(|item| item.id);
-        return Binary { bounds, inside: Inside::Leaf(items) };
+        return BinaryNode { bounds, inside: Children::Leaf(items) };
     }
     let (left, right) = items.split_at_mut(middle);
     let branches = if left.len().min(right.len()) < LEAST_SHARED {
@@ -90,7 +90,7 @@ fn grow(items: &mut [Item], depth: u32) -> Binary<'_> {
     } else {
         rayon::join(|| grow(left, depth + 1), || grow(right, depth + 1))
     };
-    Binary { bounds, inside: Inside::Branches(Box::new(branches.into())) }
+    BinaryNode { bounds, inside: Children::Branches(Box::new(branches.into())) }
 }
 
 /// Moves the items that pass to the front, and returns how many they are.
@@ -119,14 +119,14 @@ struct Cut {
 
 impl Grid {
     #[inline]
-    fn bins(&self, item: &Item) -> [usize; 4] {
+    fn bins(&self, item: &BuildItem) -> [usize; 4] {
         // Adding 1.5 · 2²³ leaves the rounded number in the lowest bits, which is faster than a cast that saturates.
         let shifted = ((item.key() - self.low) * self.scale - 0.499) + (3 << 22) as f32;
         shifted.to_array().map(|bin| bin.to_bits() as usize % BINS)
     }
 
     /// Leaves neither part empty.
-    fn best_cut(&self, items: &[Item]) -> Option<Cut> {
+    fn best_cut(&self, items: &[BuildItem]) -> Option<Cut> {
         let (mut bounds, mut weights) = ([[Aabb::EMPTY; BINS]; 4], [[0u64; BINS]; 4]);
         for item in items {
             for (axis, bin) in self.bins(item).into_iter().enumerate() {

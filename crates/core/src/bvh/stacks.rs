@@ -1,9 +1,9 @@
-//! The stacks of the rays in flight. Children are pushed in any order, and sixteen rays pop their nearest at once.
+//! The stacks of the rays in the stream. Children are pushed in any order, and sixteen rays pop their nearest at once.
 
 use super::{KIND_BITS, KIND_MASK};
 use crate::simd::*;
 
-/// How many rays are in flight, as blocks of sixteen.
+/// How many rays are in the stream, as blocks of sixteen.
 pub const BLOCKS: usize = 4;
 pub const RAYS: usize = BLOCKS * LANES;
 
@@ -22,7 +22,7 @@ pub fn rounded_entry<S: Simd>(distance: Float<S>) -> Float<S> {
     (distance.to_bits() & !TAG_MASK).bitcast()
 }
 
-/// A number for each ray in flight.
+/// A number for each ray in the stream.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub struct PerRay(pub [u32; RAYS]);
@@ -77,7 +77,7 @@ impl Stacks {
         let [base, floor, top, popped, entry] = [PerRay::ZERO; 5];
         let mut stacks =
             Self { base, floor, top, popped, entry, keys: Vec::new(), children: Vec::new(), room: 0, mask: 0 };
-        // An odd number of cache lines keeps the stacks out of each other's cache sets.
+        // An odd number of cache rays keeps the stacks out of each other's cache sets.
         stacks.make_room(7 * WINDOW);
         stacks
     }

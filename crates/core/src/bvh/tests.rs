@@ -6,46 +6,46 @@ use glam::{DAffine3, DQuat, DVec3};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Query, Tracer};
-use crate::World;
-use crate::geometry::NOTHING;
-use crate::light::FAR;
+use super::{RayQuery, Tracer};
+use crate::CompiledScene;
+use crate::ray::{NO_PRIMITIVE, Ray, UNLIMITED};
 use crate::scene::{Material, Mesh, Object, Scene, Shape};
-use crate::shape::Ray;
 use crate::simd::*;
 
-type Line = (DVec3, DVec3);
+type TestRay = (DVec3, DVec3);
 
-fn query<S: Simd>(simd: S, world: &World, block: &[Line], reach: f64) -> Query<S> {
-    let lanes = |part: &dyn Fn(&Line) -> DVec3| {
+fn query<S: Simd>(simd: S, scene: &CompiledScene, block: &[TestRay], t_max: f64) -> RayQuery<S> {
+    let lanes = |part: &dyn Fn(&TestRay) -> DVec3| {
         Vec3::from_columns(
             &[0, 1, 2].map(|axis| Float::from_fn(simd, |lane| part(&block[lane % block.len()])[axis] as f32)),
+            0,
         )
     };
-    let ray = Ray { origin: lanes(&|ray| world.space.point(ray.0)), direction: lanes(&|ray| ray.1.normalize()) };
-    Query::new(ray, float(simd, ((reach * world.space.scale) as f32).min(FAR)))
+    let ray = Ray { origin: lanes(&|ray| scene.space.point(ray.0)), direction: lanes(&|ray| ray.1.normalize()) };
+    RayQuery::new(ray, float(simd, ((t_max * scene.space.scale) as f32).min(UNLIMITED)))
 }
 
 /// The distance to each ray's hit in scene units, with its primitive.
-fn trace(objects: Vec<Object>, rays: &[Line], reach: f64, any_hit: bool) -> Vec<Option<(f64, u32)>> {
-    let (simd, world) = (test_simd(), World::new(&Scene { objects, ..Scene::default() }).unwrap());
-    let mut tracer = Tracer::new(simd, &world.bvh, &world.geometry, any_hit);
+fn trace(objects: Vec<Object>, rays: &[TestRay], t_max: f64, any_hit: bool) -> Vec<Option<(f64, u32)>> {
+    let (simd, scene) = (test_simd(), CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap());
+    let mut tracer = Tracer::new(simd, &scene.bvh, &scene.geometry, any_hit);
     let mut found = Vec::new();
     for wave in rays.chunks(WAVE) {
         for (start, block) in (0..).step_by(LANES).zip(wave.chunks(LANES)) {
-            let (query, all) = (query(simd, &world, block, reach), Mask::splat(simd, true));
+            let (query, all) = (query(simd, &scene, block, t_max), all_lanes(simd));
             tracer.submit(start, query, all, all);
         }
         tracer.finish();
         found.extend((0..wave.len()).map(|slot| {
             let hit = tracer.hits.gather(uint(simd, slot as u32));
-            (hit.primitive[0] != NOTHING).then(|| (f64::from(hit.distance[0]) / world.space.scale, hit.primitive[0]))
+            (hit.primitive[0] != NO_PRIMITIVE)
+                .then(|| (f64::from(hit.distance[0]) / scene.space.scale, hit.primitive[0]))
         }));
     }
     found
 }
 
-fn brute_force(objects: &[Object], (origin, direction): Line) -> Option<f64> {
+fn brute_force(objects: &[Object], (origin, direction): TestRay) -> Option<f64> {
     let mut distances = Vec::new();
     for Object { shape, transform, .. } in objects {
         let (origin, direction) = (
@@ -87,8 +87,8 @@ fn brute_force(objects: &[Object], (origin, direction): Line) -> Option<f64> {
     distances.into_iter().filter(|&distance| distance > 0.0).reduce(f64::min)
 }
 
-fn point(random: &mut Xoshiro256PlusPlus, reach: f64) -> DVec3 {
-    DVec3::from([(); 3].map(|()| random.random_range(-reach..reach)))
+fn point(random: &mut Xoshiro256PlusPlus, extent: f64) -> DVec3 {
+    DVec3::from([(); 3].map(|()| random.random_range(-extent..extent)))
 }
 
 fn mesh(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Shape {
@@ -106,7 +106,7 @@ fn plain(shape: Shape) -> Object {
     Object::new(shape, Material::default())
 }
 
-fn assert_matches_brute_force(objects: &[Object], rays: &[Line]) {
+fn assert_matches_brute_force(objects: &[Object], rays: &[TestRay]) {
     let (nearest, blocked) =
         (trace(objects.into(), rays, f64::INFINITY, false), trace(objects.into(), rays, 2.0, true));
     for ((ray, found), blocked) in rays.iter().zip(&nearest).zip(blocked) {
@@ -165,7 +165,7 @@ fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
         (vec![plain(cube)], &on_cube),
     ];
     for (objects, targets) in scenes {
-        let (world, mut in_packets) = (World::new(&Scene { objects, ..Scene::default() }).unwrap(), 0);
+        let (scene, mut in_packets) = (CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap(), 0);
         for bundle in 0..1200 {
             // Half of the bundles graze the surface, and all aim at its edges and corners.
             let (target, size) =
@@ -177,10 +177,10 @@ fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
                 .map(|from| (from, target + point(random, size) - from));
             let any_hit = bundle % 5 == 0;
             let [alone, together] = [false, true].map(|as_neighbours| {
-                let mut tracer = Tracer::new(simd, &world.bvh, &world.geometry, any_hit);
-                let query = query(simd, &world, &block, if any_hit { away.length() } else { f64::INFINITY });
-                tracer.submit(0, query, Mask::splat(simd, true), Mask::splat(simd, as_neighbours));
-                in_packets += usize::from(as_neighbours && !tracer.flight.has_jobs());
+                let mut tracer = Tracer::new(simd, &scene.bvh, &scene.geometry, any_hit);
+                let query = query(simd, &scene, &block, if any_hit { away.length() } else { f64::INFINITY });
+                tracer.submit(0, query, all_lanes(simd), Mask::splat(simd, as_neighbours));
+                in_packets += usize::from(as_neighbours && !tracer.stream.has_jobs());
                 tracer.finish();
                 let hit = tracer.hits.block(simd, 0);
                 (
@@ -201,22 +201,22 @@ fn hits_that_are_found_at_once_are_those_found_one_by_one() {
     for count in [4, 400] {
         // Each surface coincides with its copy.
         let objects = [random_objects(random, count)].map(|objects| [objects.clone(), objects].concat()).concat();
-        let world = World::new(&Scene { objects, ..Scene::default() }).unwrap();
-        let mut tracer = Tracer::new(simd, &world.bvh, &world.geometry, false);
+        let scene = CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap();
+        let mut tracer = Tracer::new(simd, &scene.bvh, &scene.geometry, false);
         let mut compared = 0;
         for _ in 0..200 {
-            let mut query = query(simd, &world, &[(point(random, 3.0), point(random, 1.0))], f64::INFINITY);
+            let mut query = query(simd, &scene, &[(point(random, 3.0), point(random, 1.0))], f64::INFINITY);
             let mut ahead = Vec::new();
             loop {
                 if ahead.is_empty() {
-                    ahead = world.bvh.nearest_hits(&world.geometry.to_object, &query, 0, random.random_range(1..9));
+                    ahead = scene.bvh.nearest_hits(&scene.geometry.to_object, &query, 0, random.random_range(1..9));
                 }
                 let (next, hit) = (ahead.pop().unwrap(), tracer.trace_block(&query, lane_numbers(simd).simd_eq(0)));
                 assert_eq!(
                     [next.distance_bits, next.primitive, next.instance],
                     [hit.distance[0].to_bits(), hit.primitive[0], hit.instance[0]]
                 );
-                if next.primitive == NOTHING {
+                if next.primitive == NO_PRIMITIVE {
                     break;
                 }
                 query = query.after(hit);
@@ -232,7 +232,7 @@ fn rays_whose_numbers_overflow_end_and_hit_nothing() {
     let shape = soup(&mut Xoshiro256PlusPlus::seed_from_u64(7), 5000, 0.1);
     let speck = Object { transform: DAffine3::from_scale(DVec3::splat(1e-25)), ..plain(shape.clone()) };
     let origins = [f64::NAN, f64::INFINITY, 1e30].map(|number| (DVec3::splat(number), DVec3::X));
-    let rays: Vec<Line> =
+    let rays: Vec<TestRay> =
         origins.into_iter().chain([(DVec3::ZERO, DVec3::ZERO)]).flat_map(|ray| [ray; LANES]).collect();
     assert!(
         trace(vec![plain(shape.clone()), plain(shape), speck], &rays, f64::INFINITY, false).iter().all(Option::is_none)
@@ -291,7 +291,7 @@ fn no_ray_slips_out_of_a_closed_mesh() {
                 .iter()
                 .map(move |target| (transform.transform_point3(from), transform.transform_vector3(target - from)))
         };
-        let rays: Vec<Line> = rays(DVec3::ZERO).chain(rays(DVec3::new(0.3, -0.21, 0.17))).collect();
+        let rays: Vec<TestRay> = rays(DVec3::ZERO).chain(rays(DVec3::new(0.3, -0.21, 0.17))).collect();
         let objects = vec![Object { transform, ..plain(shape.clone()) }; copies];
         assert!(trace(objects.clone(), &rays, f64::INFINITY, false).iter().all(Option::is_some));
         assert!(trace(objects, &rays, f64::INFINITY, true).iter().all(Option::is_some));
@@ -302,7 +302,7 @@ fn no_ray_slips_out_of_a_closed_mesh() {
 fn rays_along_the_lines_of_an_integer_grid_hit() {
     let steps = || (-7..=7).map(|step| f64::from(step) / 2.0);
     let starts = steps().flat_map(|x| steps().flat_map(move |y| [-1.0, 0.0].map(|z| DVec3::new(x, y, z))));
-    let rays: Vec<Line> = starts
+    let rays: Vec<TestRay> = starts
         .flat_map(|start| DVec3::AXES.into_iter().flat_map(move |axis| [(start, axis), (start, -axis)]))
         .collect();
     for (ray, hit) in rays.iter().zip(trace(vec![plain(closed(4, |point| point).0)], &rays, f64::INFINITY, false)) {
@@ -318,7 +318,7 @@ fn no_ray_slips_between_the_sides_of_a_box() {
         DVec3::splat(9.7),
     );
     let (from, targets) = (DVec3::new(1.0, 2.0, -3.0), closed(8, |point| point).1);
-    let rays: Vec<Line> = targets
+    let rays: Vec<TestRay> = targets
         .iter()
         .map(|target| (transform.transform_point3(from), transform.transform_vector3(target - from)))
         .collect();
@@ -336,7 +336,7 @@ fn equal_distances_go_to_the_lowest_primitive() {
     let corners = |size: f64| [DVec3::new(-size, -size, 0.0), DVec3::new(size, -size, 0.0), DVec3::new(0.0, size, 0.0)];
     let positions = (0..500).flat_map(|_| corners(random.random_range(1.0..9.0))).collect();
     let layers = mesh(positions, (0..500).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]).collect());
-    let rays: Vec<Line> = (0..200).map(|_| point(random, 1.0) + 2.0 * DVec3::Z).map(|from| (from, -from)).collect();
+    let rays: Vec<TestRay> = (0..200).map(|_| point(random, 1.0) + 2.0 * DVec3::Z).map(|from| (from, -from)).collect();
     assert!(
         trace(vec![plain(layers)], &rays, f64::INFINITY, false).iter().all(|hit| hit.is_some_and(|hit| hit.1 == 0))
     );

@@ -3,57 +3,35 @@
 use std::hint::select_unpredictable;
 
 use super::Bvh;
-use super::flight::Flight;
-use super::line::{STRETCH, meet_boxes, prepare};
-use super::packet::{Packets, Scene};
-use crate::geometry::{Geometry, IN_MEDIUM, NOTHING};
-use crate::shape::Ray;
+use super::packet::{Packets, TraversalInput};
+use super::prepared_ray::{STRETCH, meet_boxes, prepare};
+use super::stream::RayStream;
+use crate::geometry::{Geometry, TransformRow};
+use crate::ray::{Hit, NO_PRIMITIVE, Ray};
 use crate::shape::quad::Slabs;
 use crate::shape::sphere::Sphere;
 use crate::simd::*;
 
 lanes! {
-    pub struct Hit<S> {
-        /// The ray's reach, if it hit nothing.
-        pub distance: Float<S>,
-        pub primitive: Uint<S>,
-        /// 0 is the world itself.
-        pub instance: Uint<S>,
-    }
-}
-
-impl<S: Simd> Hit<S> {
-    #[inline(always)]
-    pub fn found(self) -> Mask<S> {
-        self.primitive.simd_ne(NOTHING)
-    }
-
-    #[inline(always)]
-    pub fn is_on_surface(self) -> Mask<S> {
-        self.primitive.simd_lt(IN_MEDIUM)
-    }
-}
-
-lanes! {
     /// A ray, and the part of it to search: the hits that come after a given one, by distance and then by ids.
-    pub struct Query<S> {
+    pub struct RayQuery<S> {
         pub ray: Ray<S>,
         pub after_distance: Float<S>,
         pub after_primitive: Uint<S>,
         pub after_instance: Uint<S>,
-        pub reach: Float<S>,
+        pub t_max: Float<S>,
     }
 }
 
-impl<S: Simd> Query<S> {
+impl<S: Simd> RayQuery<S> {
     #[inline(always)]
-    pub fn new(ray: Ray<S>, reach: Float<S>) -> Self {
+    pub fn new(ray: Ray<S>, t_max: Float<S>) -> Self {
         Self {
             ray,
-            after_distance: float(reach.simd, 0.0),
-            after_primitive: uint(reach.simd, NOTHING),
-            after_instance: uint(reach.simd, 0),
-            reach,
+            after_distance: float(t_max.simd, 0.0),
+            after_primitive: uint(t_max.simd, NO_PRIMITIVE),
+            after_instance: uint(t_max.simd, 0),
+            t_max,
         }
     }
 
@@ -71,9 +49,9 @@ impl<S: Simd> Query<S> {
 }
 
 /// A hit for each slot of a wave.
-pub struct Hits([Column; 3]);
+pub struct HitBuffer([Column; 3]);
 
-impl Hits {
+impl HitBuffer {
     pub fn new() -> Box<Self> {
         Box::new(Self([Column::ZERO; 3]))
     }
@@ -118,7 +96,7 @@ impl Hits {
     /// Records only whether there is a hit.
     #[inline(always)]
     pub(super) fn mark(&mut self, slot: usize, found: bool) {
-        self.0[1].0[slot] = select_unpredictable(found, 0, NOTHING);
+        self.0[1].0[slot] = select_unpredictable(found, 0, NO_PRIMITIVE);
     }
 
     #[inline(always)]
@@ -132,24 +110,24 @@ impl Hits {
 pub struct Tracer<'a, S: Simd> {
     simd: S,
     bvh: &'a Bvh,
-    to_object: &'a [Row],
+    to_object: &'a [TransformRow],
     /// Whether any hit will do, and only [`Hit::found`] is asked.
     any_hit: bool,
     packets: Packets,
-    pub(super) flight: Box<Flight>,
-    pub hits: Box<Hits>,
+    pub(super) stream: Box<RayStream>,
+    pub hits: Box<HitBuffer>,
 }
 
 impl<'a, S: Simd> Tracer<'a, S> {
     pub fn new(simd: S, bvh: &'a Bvh, geometry: &'a Geometry, any_hit: bool) -> Self {
-        let hits = Hits::new();
+        let hits = HitBuffer::new();
         Self {
             simd,
             bvh,
             to_object: &geometry.to_object,
             any_hit,
             packets: Packets::default(),
-            flight: Box::new(Flight::new()),
+            stream: Box::new(RayStream::new()),
             hits,
         }
     }
@@ -157,18 +135,18 @@ impl<'a, S: Simd> Tracer<'a, S> {
     /// Asks for the hits of the slots from `start`. They are in `hits` after [`finish`](Self::finish).
     /// `neighbours` are likely to start close together, and must be searched from their origins.
     #[inline(always)]
-    pub fn submit(&mut self, start: usize, query: Query<S>, active: Mask<S>, neighbours: Mask<S>) {
+    pub fn submit(&mut self, start: usize, query: RayQuery<S>, active: Mask<S>, neighbours: Mask<S>) {
         let (simd, ray) = (self.simd, query.ray);
-        let (mut nearest, mut primitive) = (query.reach, uint(simd, NOTHING));
+        let (mut nearest, mut primitive) = (query.t_max, uint(simd, NO_PRIMITIVE));
         for (id, row) in &self.bvh.loose_quads {
-            let (within, distance) = Slabs::from_columns(&row.splat(simd)).intersect(ray);
+            let (within, distance) = Slabs::from_columns(&splat_row::<S, 16>(simd, row)).intersect(ray);
             let nearer = within & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
         }
         let scale = 1.0 / ray.direction.length_squared();
         for (id, row) in &self.bvh.loose_spheres {
             let (crossed, [enter, leave]) =
-                Sphere::from_columns(&row.splat(simd)).intersect(ray, scale, query.reach * STRETCH);
+                Sphere::from_columns(&splat_row::<S, 16>(simd, row)).intersect(ray, scale, query.t_max * STRETCH);
             let distance = query.ahead(*id, enter).select(enter, leave);
             let nearer = crossed & query.ahead(*id, distance) & distance.simd_lt(nearest);
             (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
@@ -177,28 +155,34 @@ impl<'a, S: Simd> Tracer<'a, S> {
         self.hits.set_block(start, hit);
 
         let Some([center, half]) = self.bvh.bounds else { return };
-        let (line, center, half) = (prepare(ray), Vec3::splat(simd, center), Vec3::splat(simd, half));
-        let (_, enters) = meet_boxes(&line, [[center.x, center.y, center.z], [half.x, half.y, half.z]], nearest);
+        let (prepared, center, half) = (prepare(ray), Vec3::splat(simd, center), Vec3::splat(simd, half));
+        let (_, enters) = meet_boxes(&prepared, [[center.x, center.y, center.z], [half.x, half.y, half.z]], nearest);
         // A ray that is not a number would visit everything.
         let is_number = (ray.origin.dot(ray.origin) * scale).simd_lt(f32::INFINITY) & scale.simd_gt(0.0);
-        let mut wanted = active & is_number & enters & !(primitive.simd_ne(NOTHING) & Mask::splat(simd, self.any_hit));
+        let mut wanted =
+            active & is_number & enters & !(primitive.simd_ne(NO_PRIMITIVE) & Mask::splat(simd, self.any_hit));
         if (wanted & neighbours).any_true() {
-            let scene = Scene { bvh: self.bvh, to_object: self.to_object, any_hit: self.any_hit };
+            let scene = TraversalInput { bvh: self.bvh, to_object: self.to_object, any_hit: self.any_hit };
             if let Some((done, hit)) = self.packets.trace(scene, ray, wanted & neighbours, hit) {
                 wanted &= !done;
                 self.hits.set_block(start, hit);
             }
         }
         if wanted.any_true() {
-            self.flight.add_jobs(line, Query { reach: nearest, ..query }, lane_numbers(simd) + start as u32, wanted);
+            self.stream.add_jobs(
+                prepared,
+                RayQuery { t_max: nearest, ..query },
+                lane_numbers(simd) + start as u32,
+                wanted,
+            );
         }
     }
 
     /// The hits of one block of rays. This is slow, and serves for questions that are asked before a render.
     #[inline(never)]
-    pub fn trace_block(&mut self, query: &Query<S>, active: Mask<S>) -> Hit<S> {
+    pub fn trace_block(&mut self, query: &RayQuery<S>, active: Mask<S>) -> Hit<S> {
         outlined!(self.simd, {
-            self.submit(0, *query, active, Mask::splat(self.simd, false));
+            self.submit(0, *query, active, no_lanes(self.simd));
             self.finish();
             self.hits.block(self.simd, 0)
         })
@@ -206,8 +190,11 @@ impl<'a, S: Simd> Tracer<'a, S> {
 
     #[inline(always)]
     pub fn finish(&mut self) {
-        if self.flight.has_jobs() {
-            outlined!(self.simd, self.flight.fly(self.simd, self.bvh, self.to_object, &mut self.hits, self.any_hit));
+        if self.stream.has_jobs() {
+            outlined!(
+                self.simd,
+                self.stream.traverse(self.simd, self.bvh, self.to_object, &mut self.hits, self.any_hit)
+            );
         }
     }
 }

@@ -4,7 +4,7 @@ mod develop;
 mod layer;
 mod noise;
 mod samples;
-mod tile;
+mod tile_sums;
 
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
@@ -13,9 +13,10 @@ pub use layer::{Layer, Pass};
 pub use noise::{Gauge, Reading};
 use rayon::prelude::*;
 pub use samples::Samples;
-pub use tile::{Dropped, SampleId, Tile, TileSums};
+pub use tile_sums::{Dropped, SampleId, TileSums};
 
 use crate::scene::Named;
+pub use crate::scene::Tile;
 
 /// The film records which samples it holds for each square of this side. Tiles are made of whole blocks.
 pub const BLOCK: u32 = 8;

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use rayon::prelude::*;
 
-use super::normals::vertex_normals;
-use super::{Bounds, Geometry, Instance, NOTHING, Space};
+use super::vertex_normals::vertex_normals;
+use super::{Geometry, Instance, MaterialId, MaterialRegistry, TransformRow};
 use crate::color::Rgb;
-use crate::material::{Materials, SKY};
-use crate::scene::{Light, Mesh, Object, Scene, Shape};
-use crate::shape::{quad, sphere};
-use crate::simd::{ROUNDING, Row};
+use crate::render_space::RenderSpace;
+use crate::scene::{Bounds, Light, Mesh, Object, Scene, Shape};
+use crate::shape::quad::QuadRow;
+use crate::shape::sphere::SphereRow;
+use crate::shape::triangle::Vertex;
 
 /// The copies of a mesh are made real if they have no more triangles than this in all. That traces faster.
 const FEW_TRIANGLES: usize = 4096;
@@ -30,9 +31,14 @@ struct MeshUses<'a> {
 }
 
 impl Geometry {
-    pub fn new(scene: &Scene, space: Space, materials: &mut Materials) -> Self {
+    pub fn new(scene: &Scene, space: RenderSpace, materials: &mut impl MaterialRegistry) -> Self {
         let mut geometry = Self::default();
-        geometry.add_instance(0, DAffine3::IDENTITY, DVec3::ZERO, (NOTHING, 0));
+        geometry.add_instance(
+            Instance { shape: 0, object_number: 0 },
+            DAffine3::IDENTITY,
+            DVec3::ZERO,
+            MaterialId::NONE,
+        );
         geometry.add_analytic(scene, space, materials);
         let (copied, shared): (Vec<_>, Vec<_>) = mesh_uses(&scene.objects).into_iter().partition(|uses| {
             uses.objects.len() == 1 || uses.objects.len() * uses.mesh.triangles.len() <= FEW_TRIANGLES
@@ -40,47 +46,48 @@ impl Geometry {
         for MeshUses { mesh, smooth, objects } in copied {
             let normals = vertex_normals(mesh, smooth);
             for (number, object) in objects {
-                geometry.owners.push((geometry.materials.len() as u32, number));
-                let material = object.material.as_ref().map(|material| materials.add(Some(material)));
+                geometry.object_numbers.push((geometry.materials.len() as u32, number));
+                let material = object.material.as_ref().map(|material| materials.register(Some(material)));
                 let primitives = geometry.add_mesh(mesh, &normals, placed(mesh, object, space), material, materials);
                 geometry.direct.push(primitives);
             }
         }
         for MeshUses { mesh, smooth, objects } in shared {
             // The mesh's own materials are left out if no object shows them.
-            let unused = objects.iter().all(|(_, object)| object.material.is_some()).then_some(SKY);
+            let unused = objects.iter().all(|(_, object)| object.material.is_some()).then_some(MaterialId::NONE);
             let primitives =
                 geometry.add_mesh(mesh, &vertex_normals(mesh, smooth), DAffine3::IDENTITY, unused, materials);
             let magnitude = Bounds::of_positions(mesh).magnitude();
             for (number, object) in objects {
-                let material = object.material.as_ref().map_or(NOTHING, |material| materials.add(Some(material)));
+                let material =
+                    object.material.as_ref().map_or(MaterialId::NONE, |material| materials.register(Some(material)));
                 geometry.add_instance(
-                    geometry.shared.len(),
+                    Instance { shape: geometry.shared.len(), object_number: number },
                     placed(mesh, object, space),
                     magnitude,
-                    (material, number),
+                    material,
                 );
             }
             geometry.shared.push(primitives);
         }
-        geometry.materials.push(SKY);
+        geometry.materials.push(MaterialId::NONE);
         geometry
     }
 
-    fn add_analytic(&mut self, scene: &Scene, space: Space, materials: &mut Materials) {
+    fn add_analytic(&mut self, scene: &Scene, space: RenderSpace, materials: &mut impl MaterialRegistry) {
         let (mut quads, mut spheres) = (Vec::new(), Vec::new());
         // Where two surfaces coincide, one that glows shows, and otherwise the later one, like a decal.
         let mut objects: Vec<(u32, &Object)> = (1..).zip(&scene.objects).collect();
         objects.reverse();
         objects.sort_by_key(|(_, object)| !object.material.as_ref().is_some_and(|material| material.emits()));
         for (number, object) in objects {
-            let transform = space.after(object.transform);
-            let mut material = || materials.add(object.material.as_ref());
+            let transform = space.transform(object.transform);
+            let mut material = || materials.register(object.material.as_ref());
             let mut add_quads = |sides: &[[DVec3; 3]]| {
                 let material = material();
                 for &[corner, u, v] in sides {
                     let (corner, linear) = (transform.transform_point3(corner), transform.matrix3);
-                    let row = quad::row(corner, linear * u, linear * v, linear.determinant() < 0.0);
+                    let row = QuadRow::new(corner, linear * u, linear * v, linear.determinant() < 0.0);
                     quads.extend(row.map(|row| (row, material, number)));
                 }
             };
@@ -90,12 +97,14 @@ impl Geometry {
                 Shape::Sphere { center, radius } => {
                     let (center, axes) = (transform.transform_point3(center), transform.matrix3 * radius);
                     match round_radius(axes) {
-                        Some(radius) => spheres.push((sphere::row(center, radius, axes / radius), material(), number)),
+                        Some(radius) => {
+                            spheres.push((SphereRow::new(center, radius, axes / radius), material(), number))
+                        }
                         None => self.add_instance(
-                            0,
+                            Instance { shape: 0, object_number: number },
                             DAffine3::from_mat3_translation(axes, center),
                             DVec3::ONE,
-                            (material(), number),
+                            material(),
                         ),
                     }
                 }
@@ -108,19 +117,22 @@ impl Geometry {
             // A sphere's intensity is its radiance times the area of its outline.
             let outline = if radius > 0.0 { std::f64::consts::PI * radius * radius } else { 1.0 };
             let emission: Rgb = (lamp.intensity.as_dvec3() * (space.scale * space.scale / outline)).as_vec3();
-            let row = sphere::row(space.point(lamp.position), radius, DMat3::IDENTITY);
-            spheres.push((row, materials.add_lamp(emission, lamp), number));
+            let row = SphereRow::new(space.point(lamp.position), radius, DMat3::IDENTITY);
+            spheres.push((row, materials.register_lamp(emission, lamp), number));
         }
         let count = (quads.len() + spheres.len()) as u32;
         self.direct.push(0..count);
         if self.has_instances() {
             // Each ellipsoid is an instance of this.
-            spheres.push((sphere::row(DVec3::ZERO, 1.0, DMat3::IDENTITY), SKY, 0));
+            spheres.push((SphereRow::new(DVec3::ZERO, 1.0, DMat3::IDENTITY), MaterialId::NONE, 0));
             self.shared.push(count..count + 1);
         }
-        self.materials = quads.iter().chain(&spheres).map(|&(_, material, _)| material).collect();
-        self.owners = (0..).zip(quads.iter().chain(&spheres).map(|&(.., number)| number)).collect();
-        [self.quads, self.spheres] = [quads, spheres].map(|rows| rows.into_iter().map(|(row, ..)| row).collect());
+        let labels = quads.iter().map(|&(_, material, number)| (material, number));
+        let labels = labels.chain(spheres.iter().map(|&(_, material, number)| (material, number)));
+        self.materials = labels.clone().map(|(material, _)| material).collect();
+        self.object_numbers = (0..).zip(labels.map(|(_, number)| number)).collect();
+        self.quads = quads.into_iter().map(|(row, ..)| row).collect();
+        self.spheres = spheres.into_iter().map(|(row, ..)| row).collect();
     }
 
     /// Returns the ids of the triangles. Without a `material`, they keep the mesh's own.
@@ -129,8 +141,8 @@ impl Geometry {
         mesh: &Mesh,
         normals: &[[f32; 3]],
         transform: DAffine3,
-        material: Option<u32>,
-        materials: &mut Materials,
+        material: Option<MaterialId>,
+        materials: &mut impl MaterialRegistry,
     ) -> Range<u32> {
         let (first_vertex, first_id) = (self.vertices.len(), self.materials.len());
         let normal_matrix = transform.matrix3.inverse().transpose();
@@ -141,7 +153,7 @@ impl Geometry {
                 let normal = normals.get(vertex).map_or(DVec3::ZERO, |&normal| Vec3::from(normal).as_dvec3());
                 let normal = (normal_matrix * normal).normalize_or_zero().as_vec3();
                 let [u, v] = mesh.uvs.get(vertex).copied().unwrap_or_default();
-                [position.x, position.y, position.z, normal.x, normal.y, normal.z, u, v]
+                Vertex { position: position.into(), normal: normal.into(), u, v }
             },
         ));
         let (mirrored, vertices) = (transform.matrix3.determinant() < 0.0, first_vertex..self.vertices.len());
@@ -171,28 +183,23 @@ impl Geometry {
         self.triangles.extend(wound.map(|corners| corners.map(|vertex| vertex + first_vertex as u32)));
 
         if material.is_none() && !mesh.triangle_materials.is_empty() {
-            let own: Vec<u32> = mesh.materials.iter().map(|material| materials.add(Some(material))).collect();
+            let own: Vec<MaterialId> =
+                mesh.materials.iter().map(|material| materials.register(Some(material))).collect();
             self.materials.extend(mesh.triangle_materials.iter().map(|&index| own[index as usize]));
         } else {
-            let material = material.unwrap_or_else(|| materials.add(mesh.materials.first()));
+            let material = material.unwrap_or_else(|| materials.register(mesh.materials.first()));
             self.materials.resize(first_id + mesh.triangles.len(), material);
         }
         first_id as u32..self.materials.len() as u32
     }
 
     /// `magnitude` bounds the shape's coordinates.
-    fn add_instance(&mut self, shape: usize, transform: DAffine3, magnitude: DVec3, (material, owner): (u32, u32)) {
-        let (matrix, inverse) = (transform.matrix3, transform.matrix3.inverse());
-        let error = (matrix.abs() * inverse.abs() * matrix.abs() * magnitude).max_element() * 6.0 * f64::from(ROUNDING);
-        let row = |matrix: DMat3, spare: [f64; 2]| {
-            let columns = [matrix.x_axis.extend(spare[0]), matrix.y_axis.extend(spare[1]), matrix.z_axis.extend(0.0)];
-            let [x, y, z] = columns.map(|column| column.as_vec4().to_array());
-            Row::of(&[&x, &y, &z, transform.translation.as_vec3().as_ref()])
-        };
-        self.instances.push(Instance { shape, owner });
-        self.to_object.push(row(inverse, [0.0; 2]));
-        self.to_world.push(row(matrix, [error, inverse.determinant().abs()]));
-        self.overrides.push(material);
+    fn add_instance(&mut self, instance: Instance, transform: DAffine3, magnitude: DVec3, material: MaterialId) {
+        let [to_world, to_object] = TransformRow::both_ways(transform, magnitude);
+        self.instances.push(instance);
+        self.to_object.push(to_object);
+        self.to_world.push(to_world);
+        self.material_overrides.push(material);
     }
 }
 
@@ -212,8 +219,8 @@ fn extend_table(
     }
 }
 
-fn placed(mesh: &Mesh, object: &Object, space: Space) -> DAffine3 {
-    space.after(object.transform * DAffine3::from_translation(mesh.origin))
+fn placed(mesh: &Mesh, object: &Object, space: RenderSpace) -> DAffine3 {
+    space.transform(object.transform * DAffine3::from_translation(mesh.origin))
 }
 
 /// In the order of first use.

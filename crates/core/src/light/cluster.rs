@@ -12,7 +12,7 @@ const BINS: usize = 8;
 
 /// One light, or an instance that has lights.
 #[derive(Clone, Copy)]
-pub struct Source {
+pub struct LightBounds {
     pub bounds: Aabb,
     /// The irradiance that it gives head-on at a distance of 1.
     pub intensity: f32,
@@ -28,7 +28,7 @@ pub struct Source {
     pub entry: u32,
 }
 
-impl Source {
+impl LightBounds {
     /// One source that bounds all these.
     pub fn enclosing(members: &[Self]) -> Self {
         if let [only] = members {
@@ -40,11 +40,11 @@ impl Source {
         for member in members {
             let (own_axis, own_spread) = member.cone();
             all.spread = all.spread.max(own_axis.distance(axis) + own_spread);
-            let reach = member.center.distance(center) + member.radius;
-            all.radius = all.radius.max(reach);
+            let farthest = member.center.distance(center) + member.radius;
+            all.radius = all.radius.max(farthest);
             all.depth = all
                 .depth
-                .max(own_axis.dot(center - member.center) + member.depth.min(member.radius) + own_spread * reach);
+                .max(own_axis.dot(center - member.center) + member.depth.min(member.radius) + own_spread * farthest);
         }
         all
     }
@@ -66,11 +66,11 @@ struct Extent {
 impl Extent {
     const EMPTY: Self = Self { bounds: Aabb::EMPTY, axes: Aabb::EMPTY, intensity: 0.0 };
 
-    fn of(members: &[Source]) -> Self {
+    fn of(members: &[LightBounds]) -> Self {
         members.iter().fold(Self::EMPTY, Self::with)
     }
 
-    fn with(self, source: &Source) -> Self {
+    fn with(self, source: &LightBounds) -> Self {
         self.union(&Self {
             bounds: source.bounds,
             axes: Aabb::from_point(source.cone().0),
@@ -84,7 +84,7 @@ impl Extent {
     }
 
     /// How badly one source stands for these, after Estevez and Kulla 2018, "Importance Sampling of Many Lights with
-    /// Adaptive Tree Splitting".
+    /// Adaptive LightTree Splitting".
     fn cost(&self) -> f64 {
         f64::from(self.intensity)
             * f64::from(self.bounds.diagonal().length_squared())
@@ -93,12 +93,12 @@ impl Extent {
 }
 
 /// Reorders `sources` into at most sixteen groups.
-pub fn groups(sources: &mut [Source]) -> Vec<&mut [Source]> {
+pub fn groups(sources: &mut [LightBounds]) -> Vec<&mut [LightBounds]> {
     if sources.len() <= LANES {
         return sources.chunks_mut(1).collect();
     }
     // A group that will not fit one node is split first, which keeps the tree shallow.
-    let rank = |group: &[Source]| (group.len() > LANES, group.len() > 1, Extent::of(group).cost());
+    let rank = |group: &[LightBounds]| (group.len() > LANES, group.len() > 1, Extent::of(group).cost());
     let mut groups = vec![(rank(sources), sources)];
     while groups.len() < LANES {
         let worst =
@@ -112,10 +112,11 @@ pub fn groups(sources: &mut [Source]) -> Vec<&mut [Source]> {
 }
 
 /// Reorders two or more sources, and returns where the second part starts.
-fn split(sources: &mut [Source]) -> usize {
+fn split(sources: &mut [LightBounds]) -> usize {
     let centers = sources.iter().fold(Aabb::EMPTY, |all, source| all.union(&Aabb::from_point(source.center)));
     let scale = BINS as f32 / centers.diagonal().max(Vec3A::splat(1e-30));
-    let bin = |source: &Source, axis: usize| (((source.center - centers.min) * scale)[axis] as usize).min(BINS - 1);
+    let bin =
+        |source: &LightBounds, axis: usize| (((source.center - centers.min) * scale)[axis] as usize).min(BINS - 1);
     let mut best: Option<(f64, usize, usize)> = None;
     for axis in (0..3).filter(|&axis| centers.diagonal()[axis] > 1e-30) {
         let mut bins = [Extent::EMPTY; BINS];

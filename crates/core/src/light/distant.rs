@@ -2,10 +2,11 @@
 
 use std::f64::consts::PI;
 
-use super::map::Map;
-use super::{FAR, LightSample, share};
+use super::environment_map::EnvironmentMap;
+use super::{EmissionPdf, EmissionSample, LightSample};
 use crate::color::{Rgb, brightness};
-use crate::sampling::warp;
+use crate::ray::{Ray, UNLIMITED};
+use crate::sampling::{power_heuristic, warp};
 use crate::scene::{self, Environment, Light, Scene};
 use crate::simd::*;
 
@@ -18,17 +19,17 @@ enum Sky {
         middle: Rgb,
         slope: Rgb,
     },
-    Map(Box<Map>),
+    Map(Box<EnvironmentMap>),
 }
 
 struct Sun {
     towards: glam::Vec3,
     /// 1 - cos of the angular radius.
     height: f32,
-    /// Times the solid angle.
+    /// Its radiance times its solid angle, which is finite for a sun without size too.
     radiance: Rgb,
-    /// The chance that it is sampled.
-    chance: f32,
+    /// The probability that it is sampled.
+    pmf: f32,
 }
 
 impl Sun {
@@ -38,28 +39,41 @@ impl Sun {
         let height = 2.0 * half_sin * half_sin;
         // A disc's irradiance is its radiance times π sin² θ, and its solid angle is 2π (1 - cos θ).
         let radiance = sun.irradiance * (2.0 / (2.0 - height)) as f32;
-        Self { towards: -sun.direction.normalize().as_vec3(), height: height as f32, radiance, chance: 0.0 }
+        Self { towards: -sun.direction.normalize().as_vec3(), height: height as f32, radiance, pmf: 0.0 }
     }
 
     fn solid_angle(&self) -> f32 {
         std::f32::consts::TAU * self.height
     }
+
+    /// That of each direction on its disc.
+    fn pdf(&self) -> f32 {
+        self.pmf / self.solid_angle()
+    }
+
+    /// The chord resolves a small disc, which the cosine would not.
+    #[inline(always)]
+    fn covers<S: Simd>(&self, wi: Vec3<S>) -> Mask<S> {
+        (wi - Vec3::splat(wi.simd, self.towards)).length_squared().simd_le(2.0 * self.height)
+    }
 }
 
-pub struct Distant {
+pub struct DistantLights {
     sky: Sky,
-    sky_chance: f32,
+    sky_pmf: f32,
     suns: Vec<Sun>,
 }
 
-impl Distant {
+impl DistantLights {
     pub fn new(scene: &Scene) -> Self {
         let sky = match scene.environment {
             Environment::Constant(middle) => Sky::Gradient { middle, slope: Rgb::ZERO },
             Environment::Gradient { bottom, top } => {
                 Sky::Gradient { middle: bottom.midpoint(top), slope: (top - bottom) / 2.0 }
             }
-            Environment::Image { ref image, strength, rotate } => Sky::Map(Box::new(Map::new(image, strength, rotate))),
+            Environment::Image { ref image, strength, rotate } => {
+                Sky::Map(Box::new(EnvironmentMap::new(image, strength, rotate)))
+            }
         };
         let suns = scene
             .lights
@@ -67,15 +81,15 @@ impl Distant {
             .filter_map(|light| if let Light::Sun(sun) = light { Some(Sun::new(sun)) } else { None });
         let mut suns: Vec<Sun> = suns.filter(|sun| brightness(sun.radiance) > 0.0).collect();
         let sky_power = if let Sky::Map(map) = &sky { 4.0 * PI * f64::from(map.sampled) } else { 0.0 };
-        // A weak light may be all that reaches the shadows of a strong one, so the chances are more even than the powers.
+        // A weak light may be all that reaches the shadows of a strong one, so the probabilities are more even than the powers.
         let weight = |sun: &Sun| f64::from(brightness(sun.radiance)).sqrt();
         let total = (sky_power.sqrt() + suns.iter().map(weight).sum::<f64>()).max(f64::MIN_POSITIVE);
-        suns.iter_mut().for_each(|sun| sun.chance = (weight(sun) / total) as f32);
-        Self { sky, sky_chance: (sky_power.sqrt() / total) as f32, suns }
+        suns.iter_mut().for_each(|sun| sun.pmf = (weight(sun) / total) as f32);
+        Self { sky, sky_pmf: (sky_power.sqrt() / total) as f32, suns }
     }
 
     pub fn is_sampled(&self) -> bool {
-        self.sky_chance > 0.0 || !self.suns.is_empty()
+        self.sky_pmf > 0.0 || !self.suns.is_empty()
     }
 
     pub fn is_black(&self) -> bool {
@@ -96,60 +110,62 @@ impl Distant {
         self.suns.iter().map(sun).chain([sky])
     }
 
-    /// What a ray that leaves the scene finds, less the share of light sampling. `density` is that of its direction.
+    /// The radiance that a ray finds when it leaves the scene along `wi`. Each source's is weighed against sampling that
+    /// source, where `bsdf_pdf` is the pdf with which the ray was chosen.
     #[inline(always)]
-    pub fn escape<S: Simd>(&self, direction: Vec3<S>, density: Float<S>, wanted: Mask<S>) -> Vec3<S> {
-        let simd = direction.simd;
+    pub fn weighted_radiance<S: Simd>(&self, wi: Vec3<S>, bsdf_pdf: Float<S>, wanted: Mask<S>) -> Color<S> {
+        let simd = wi.simd;
         let mut sum = match &self.sky {
-            Sky::Gradient { middle, slope } => {
-                Vec3::splat(simd, slope.to_array()).fma(direction.y, Vec3::splat(simd, middle.to_array()))
-            }
+            Sky::Gradient { middle, slope } => Color::splat(simd, *slope).fma(wi.y, Color::splat(simd, *middle)),
             Sky::Map(map) => {
-                let (radiance, own) = map.evaluate(direction, wanted, wanted & density.simd_gt(0.0));
-                radiance * share(density, own * self.sky_chance)
+                let (radiance, pdf) = map.evaluate(wi, wanted, wanted & bsdf_pdf.simd_gt(0.0));
+                radiance * power_heuristic(bsdf_pdf, pdf * self.sky_pmf)
             }
         };
         for sun in self.suns.iter().filter(|sun| sun.height > 0.0) {
-            // The chord resolves a small disc, which the cosine would not.
-            let chord = direction - Vec3::splat(simd, sun.towards.to_array());
-            let inside = chord.length_squared().simd_le(2.0 * sun.height) & wanted;
+            let inside = sun.covers(wi) & wanted;
             if inside.any_true() {
-                let radiance = Vec3::splat(simd, (sun.radiance / sun.solid_angle()).to_array());
-                sum += (radiance * share(density, float(simd, sun.chance / sun.solid_angle()))).only(inside);
+                let radiance = Color::splat(simd, sun.radiance / sun.solid_angle());
+                sum += (radiance * power_heuristic(bsdf_pdf, float(simd, sun.pdf()))).only(inside);
             }
         }
         sum
     }
 
+    /// Chooses a source, and a direction to it. The sample is the same from any point.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, [u, v, choice]: [Float<S>; 3], active: Mask<S>) -> LightSample<S> {
+    pub fn sample_li<S: Simd>(&self, [u, v, choice]: [Float<S>; 3], active: Mask<S>) -> LightSample<S> {
         outlined!(u.simd, {
             let simd = u.simd;
-            let (zero, black) = (float(simd, 0.0), Vec3::zero(simd));
-            let mut sample = LightSample { direction: black, reach: float(simd, FAR), weight: black, density: zero };
+            let zero = float(simd, 0.0);
+            let mut sample = LightSample {
+                wi: Vec3::zero(simd),
+                t_max: float(simd, UNLIMITED),
+                weight: Color::black(simd),
+                pdf: zero,
+            };
             if !self.suns.is_empty() {
-                let (mut start, mut height) = (self.sky_chance, zero);
+                let mut cdf = self.sky_pmf;
+                let mut height = zero;
                 for sun in &self.suns {
-                    let chosen = choice.simd_ge(start);
-                    sample.direction =
-                        Vec3::select(chosen, Vec3::splat(simd, sun.towards.to_array()), sample.direction);
-                    sample.weight =
-                        Vec3::select(chosen, Vec3::splat(simd, (sun.radiance / sun.chance).to_array()), sample.weight);
-                    sample.density = chosen.select(float(simd, sun.chance / sun.solid_angle()), sample.density);
+                    let chosen = choice.simd_ge(cdf);
+                    sample.wi = Vec3::select(chosen, Vec3::splat(simd, sun.towards), sample.wi);
+                    sample.weight = Color::select(chosen, Color::splat(simd, sun.radiance / sun.pmf), sample.weight);
+                    sample.pdf = chosen.select(float(simd, sun.pdf()), sample.pdf);
                     height = chosen.select(float(simd, sun.height), height);
-                    start += sun.chance;
+                    cdf += sun.pmf;
                 }
-                sample.direction = Basis::around(sample.direction).to_outer(warp::cone(height, u, v));
+                sample.wi = Basis::around(sample.wi).transform(warp::cone(height, u, v));
             }
-            let chosen = choice.simd_lt(self.sky_chance) & active;
+            let chosen = choice.simd_lt(self.sky_pmf) & active;
             if let Sky::Map(map) = &self.sky
                 && chosen.any_true()
             {
-                let (direction, radiance, density) = map.sample(u, v, chosen);
-                let density = density * self.sky_chance;
-                sample.direction = Vec3::select(chosen, direction, sample.direction);
-                sample.weight = Vec3::select(chosen, (radiance / density).only(density.simd_gt(0.0)), sample.weight);
-                sample.density = chosen.select(density, sample.density);
+                let (wi, radiance, pdf) = map.sample(u, v, chosen);
+                let pdf = pdf * self.sky_pmf;
+                sample.wi = Vec3::select(chosen, wi, sample.wi);
+                sample.weight = Color::select(chosen, (radiance / pdf).only(pdf.simd_gt(0.0)), sample.weight);
+                sample.pdf = chosen.select(pdf, sample.pdf);
             }
             sample
         })
@@ -157,5 +173,63 @@ impl Distant {
 
     pub fn bytes(&self) -> usize {
         if let Sky::Map(map) = &self.sky { map.bytes() } else { 0 }
+    }
+}
+
+/// The ball that distant light is sent through, in render space.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(test), allow(dead_code))]
+pub struct Target {
+    pub center: glam::Vec3,
+    pub radius: f32,
+}
+
+#[cfg_attr(not(test), allow(dead_code))]
+impl DistantLights {
+    /// The pdf with which [`sample_li`](Self::sample_li) chooses a direction, by any source that has a size.
+    #[inline(always)]
+    pub fn pdf_li<S: Simd>(&self, wi: Vec3<S>, active: Mask<S>) -> Float<S> {
+        let mut pdf = float(wi.simd, 0.0);
+        if let Sky::Map(map) = &self.sky {
+            pdf = map.evaluate(wi, active, active).1 * self.sky_pmf;
+        }
+        for sun in self.suns.iter().filter(|sun| sun.height > 0.0) {
+            pdf += float(wi.simd, sun.pdf()).only(sun.covers(wi) & active);
+        }
+        pdf
+    }
+
+    /// Chooses a direction as [`sample_li`](Self::sample_li) does, and with the last two numbers a place on the target's outline.
+    /// Light that `sample_li` leaves to scattered rays, such as a gradient's, is never emitted.
+    #[inline(always)]
+    pub fn sample_le<S: Simd>(
+        &self,
+        target: Target,
+        numbers: [Float<S>; 3],
+        [u, v]: [Float<S>; 2],
+        active: Mask<S>,
+    ) -> EmissionSample<S> {
+        let simd = u.simd;
+        let LightSample { wi, weight, pdf, .. } = self.sample_li(numbers, active);
+        let (x, y) = warp::disc(u, v);
+        let offset = Basis::around(wi).transform(Vec3::new(x, y, float(simd, 1.0)));
+        let origin = offset.fma(float(simd, target.radius), Vec3::splat(simd, target.center));
+        let pdf = EmissionPdf { position: float(simd, target.outline_pdf()), direction: pdf };
+        EmissionSample { ray: Ray { origin, direction: -wi }, weight: (weight / pdf.position).only(active), pdf }
+    }
+
+    /// The pdfs with which [`sample_le`](Self::sample_le) sends a ray along `direction` through the target.
+    #[inline(always)]
+    pub fn pdf_le<S: Simd>(&self, target: Target, direction: Vec3<S>, active: Mask<S>) -> EmissionPdf<S> {
+        EmissionPdf {
+            position: float(direction.simd, target.outline_pdf()),
+            direction: self.pdf_li(-direction, active),
+        }
+    }
+}
+
+impl Target {
+    fn outline_pdf(self) -> f32 {
+        1.0 / (std::f32::consts::PI * self.radius * self.radius)
     }
 }

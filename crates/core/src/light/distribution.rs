@@ -7,14 +7,14 @@ use crate::simd::*;
 pub struct Distribution {
     /// The entries from the first to the last that have any weight. In a sky with a sun, they are few.
     pub weighted: Range<usize>,
-    /// For those, the chance of all before each, then the total, and then enough ones to fill a vector.
+    /// For those, the probability of all before each, then the total, and then enough ones to fill a vector.
     sums: Vec<f32>,
     /// Where to start the search, for each of some equal steps of the sum (Chen and Asau 1974).
     guide: Vec<u16>,
 }
 
 impl Distribution {
-    /// For fewer than 2¹⁶ weights. If all are zero, the first entry is found, with a chance of zero.
+    /// For fewer than 2¹⁶ weights. If all are zero, the first entry is found, with a probability of zero.
     pub fn new<T: Copy + Into<f64>>(weights: &[T]) -> Self {
         let has_weight = |&weight: &T| weight.into() > 0.0;
         let weighted =
@@ -34,7 +34,7 @@ impl Distribution {
         Self { guide: (0..steps).map(first_past).collect(), sums, weighted }
     }
 
-    pub fn chance(&self, entry: usize) -> f32 {
+    pub fn pmf(&self, entry: usize) -> f32 {
         if self.weighted.contains(&entry) {
             self.sums[entry - self.weighted.start + 1] - self.sums[entry - self.weighted.start]
         } else {
@@ -42,7 +42,7 @@ impl Distribution {
         }
     }
 
-    /// The start and the width of the share in which `u` falls, and as bits, its entry.
+    /// The start and the width of the interval in which `u` falls, and as bits, its entry.
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, u: f32) -> [f32; 4] {
         let mut entry = usize::from(self.guide[((u * self.guide.len() as i32 as f32) as i32) as usize]);

@@ -1,267 +1,151 @@
 //! Lights within the scene: glowing primitives, and points.
-//!
-//! Instances of a glowing shape share one tree, which hangs below the world's and is walked in their own space.
 
-use std::collections::HashMap;
+use std::f32::consts::FRAC_1_PI;
 
-use glam::{Mat3, Vec3A};
-
-use super::LightSample;
-use super::cluster::Source;
-use super::emitters::sources;
-use super::tree::{NO_SEAT, NODE, Receivers, Seat, Tree};
-use crate::bvh::Hit;
-use crate::color::brightness;
-use crate::geometry::{Geometry, NOTHING};
-use crate::material::{COATED_EMISSION, EMITS, Materials, PHANTOM, Site, TWO_SIDED, UNSAMPLED, VEILED, has, unmixed};
-use crate::sampling::{hash, unit_interval};
-use crate::shape::Ray;
+use super::hierarchy::LightHierarchy;
+use super::tree::{ByIntensity, Receivers};
+use super::{EmissionPdf, EmissionSample, LightSample};
+use crate::geometry::Geometry;
+use crate::material::{MaterialFlags, Materials, RareFlags, ShadingPoint, resolve_material};
+use crate::ray::{Hit, Ray};
+use crate::sampling::warp;
 use crate::simd::*;
 
-/// An entry with this bit is an instance. One with neither this nor [`NODE`] is a primitive.
-const INSTANCE: u32 = 1 << 30;
-/// A number that has made a choice as unlikely as this has too few bits left for another.
-const USED_UP: f32 = 1.0 / 4096.0;
-
-/// The lights of the world, or of a shared shape.
-struct Group {
-    root: u32,
-    /// The entries and their seats, by rising entry.
-    seats: Vec<(u32, Seat)>,
-    whole: Source,
+/// The lights of a hierarchy, with the geometry and the materials that it refers to.
+#[derive(Clone, Copy)]
+pub struct LocalLights<'a> {
+    pub hierarchy: &'a LightHierarchy,
+    pub geometry: &'a Geometry,
+    pub materials: &'a Materials,
 }
 
-impl Group {
-    fn new(tree: &mut Tree, mut sources: Vec<Source>) -> Option<Self> {
-        sources.retain(|source| source.intensity > 0.0);
-        if sources.is_empty() {
-            return None;
-        }
-        let whole = Source::enclosing(&sources);
-        // Only ratios matter within a tree, and these cannot overflow.
-        let strongest = sources.iter().fold(0.0, |most, source| source.intensity.max(most));
-        sources.iter_mut().for_each(|source| source.intensity = (source.intensity / strongest).max(1e-20));
-        let mut seats: Vec<(u32, Seat)> = Vec::with_capacity(sources.len());
-        let root = tree.grow(&mut sources, |entry, seat| seats.push((entry, seat)));
-        if seats.is_empty() {
-            seats.push((root, NO_SEAT));
-        }
-        seats.sort_unstable();
-        Some(Self { root, seats, whole })
-    }
-
-    fn seat(&self, entry: u32) -> Option<Seat> {
-        self.seats.binary_search_by_key(&entry, |&(entry, _)| entry).ok().map(|place| self.seats[place].1)
-    }
-}
-
-#[derive(Default)]
-pub struct Local {
-    tree: Tree,
-    groups: Vec<Group>,
-    /// For each instance, its group or [`NOTHING`].
-    group_of: Vec<u32>,
-    /// For each instance, the root of its group.
-    roots: Vec<u32>,
-    /// The glowing primitives and points, with each instance's counted.
-    pub count: u64,
-}
-
-impl Local {
-    pub fn new(geometry: &Geometry, materials: &Materials) -> Self {
-        let mut local = Self { group_of: vec![NOTHING; geometry.instances.len()], ..Self::default() };
-        if materials.flags & EMITS == 0 {
-            return local;
-        }
-        let mut in_world = sources(geometry, materials, geometry.placed_directly(), 0);
-        local.count = in_world.len() as u64;
-        let mut shared = HashMap::new();
-        for (index, instance) in (0..).zip(&geometry.instances).skip(1) {
-            let replacement = geometry.material_override(index as usize);
-            if replacement.is_some_and(|handle| handle & EMITS == 0 || materials.one_has(handle, UNSAMPLED)) {
-                continue;
-            }
-            // Instances that differ only in the factor of their emission can share a tree.
-            let pattern = replacement.map(|handle| (handle & TWO_SIDED, materials.emission(handle).1));
-            let factor = replacement.map_or(1.0, |handle| brightness(materials.emission(handle).0));
-            let (group, first_factor) = *shared.entry((instance.shape, pattern)).or_insert_with(|| {
-                let primitives = geometry.shared[instance.shape].clone();
-                (local.add_group(sources(geometry, materials, primitives, index)), factor)
-            });
-            local.group_of[index as usize] = group;
-            if let Some(group) = local.groups.get(group as usize) {
-                local.count += group.seats.len() as u64;
-                in_world.push(placed(&group.whole, geometry, index, factor / first_factor));
-            }
-        }
-        local.group_of[0] = local.add_group(in_world);
-        local.roots = (0..geometry.instances.len() as u32)
-            .map(|instance| local.group(instance).map_or(0, |group| group.root))
-            .collect();
-        local
-    }
-
-    fn add_group(&mut self, sources: Vec<Source>) -> u32 {
-        let Some(group) = Group::new(&mut self.tree, sources) else { return NOTHING };
-        self.groups.push(group);
-        self.groups.len() as u32 - 1
-    }
-
+impl LocalLights<'_> {
+    /// Chooses a light for each receiver, and a point on it.
     #[inline(always)]
-    fn group(&self, instance: u32) -> Option<&Group> {
-        self.groups.get(self.group_of[instance as usize] as usize)
-    }
-
-    pub fn is_sampled(&self) -> bool {
-        self.group(0).is_some()
-    }
-
-    /// Roughly the irradiance that these lights give around a point.
-    pub fn level(&self, point: glam::Vec3) -> Option<f32> {
-        let whole = self.group(0)?.whole;
-        let distance = whole.center.distance(point.into()) + whole.radius + 1.0;
-        Some(whole.intensity / distance / distance)
-    }
-
-    /// A zero `normal` takes light from all sides.
-    #[inline(always)]
-    pub fn sample<S: Simd>(
-        &self,
-        (geometry, materials): (&Geometry, &Materials),
-        from: Vec3<S>,
-        normal: Vec3<S>,
+    pub fn sample_li<S: Simd>(
+        self,
+        receivers: &Receivers<S>,
         [u, v, choice]: [Float<S>; 3],
         active: Mask<S>,
     ) -> LightSample<S> {
         outlined!(u.simd, {
-            let simd = u.simd;
-            let (target, chance) = self.choose(geometry, Receivers { position: from, normal }, choice, active);
-            let active = active & chance.simd_gt(0.0);
-            let (aim, points) = geometry.aim(from, target, [u, v], active);
-            let active = active & aim.density.simd_gt(0.0);
-            let handle = geometry.material(target.primitive, target.instance);
-            let (mut radiance, textured) = materials.plain_emission(handle, -aim.direction, aim.front);
-            let phantom = materials.have(handle, PHANTOM);
-            let varied = (textured | has(handle, VEILED) | materials.have(handle, COATED_EMISSION)) & active;
+            let Self { hierarchy, geometry, materials } = self;
+            let origin = receivers.position;
+            let (light, pmf) = hierarchy.choose(geometry, *receivers, choice, origin.x.to_bits(), active);
+            let active = active & pmf.simd_gt(0.0);
+            let (sample, points) = geometry.sample_direction(origin, light, [u, v], active);
+            let active = active & sample.pdf.simd_gt(0.0);
+
+            let material = geometry.material(light);
+            let (mut radiance, textured) = materials.plain_emission(material, -sample.wi, sample.front_face);
+            let coated = materials.have_rare(material, RareFlags::COATED_EMISSION);
+            let varied = (textured | coated | material.have(MaterialFlags::TRANSPARENT)) & active;
             if varied.any_true() {
-                let (ray, hit) =
-                    (Ray { origin: from, direction: aim.direction }, Hit { distance: aim.distance, ..target });
-                let glow = outlined!(simd, {
-                    let handle = unmixed(geometry, materials, ray, hit, varied);
-                    let site = Site::new(geometry, materials, ray, hit, handle, varied);
-                    site.emission() * site.opacity().only_or(!phantom, 1.0)
-                });
-                radiance = Vec3::select(varied, glow, radiance);
+                let ray = Ray { origin, direction: sample.wi };
+                radiance = Color::select(
+                    varied,
+                    self.radiance_at(&ray, &Hit { distance: sample.distance, ..light }, varied),
+                    radiance,
+                );
             }
-            let density = aim.density * chance;
-            let weight =
-                (materials.within_range(handle, radiance, aim.distance) / density).only(active & density.simd_gt(TINY));
+            let pdf = sample.pdf * pmf;
+            let weight = materials.within_range(material, radiance, sample.distance) / pdf;
+            let can_be_hit = !(points | materials.have_rare(material, RareFlags::PHANTOM));
             LightSample {
-                direction: aim.direction,
-                reach: aim.reach,
-                weight,
-                density: density.only_or(!(points | phantom), f32::INFINITY),
+                wi: sample.wi,
+                t_max: sample.t_max,
+                weight: weight.only(active & pdf.simd_gt(TINY)),
+                pdf: pdf.only_or(can_be_hit, f32::INFINITY),
             }
         })
     }
 
-    /// The density with which [`sample`](Self::sample), at the ray's origin, chooses the point that it hit.
-    /// `from_behind` has the lanes that hit the back of a surface.
+    /// The pdf with which [`sample_li`](Self::sample_li) chooses the point that a ray from the receivers has hit.
     #[inline(always)]
-    pub fn density<S: Simd>(
-        &self,
-        geometry: &Geometry,
-        ray: Ray<S>,
-        normal: Vec3<S>,
+    pub fn pdf_li<S: Simd>(
+        self,
+        receivers: &Receivers<S>,
+        wi: Vec3<S>,
         hit: Hit<S>,
-        from_behind: Mask<S>,
+        front_face: Mask<S>,
         active: Mask<S>,
     ) -> Float<S> {
-        let simd = normal.simd;
-        let (mut outer, mut inner, mut known) = ([NO_SEAT; LANES], [NO_SEAT; LANES], 0);
-        for lane in set_bits(active.to_bitmask()) {
-            let (primitive, instance) = (hit.primitive[lane], hit.instance[lane]);
-            let seat = |instance, entry| self.group(instance)?.seat(entry);
-            let seats = if instance == 0 {
-                seat(0, primitive).zip(Some(NO_SEAT))
-            } else {
-                seat(0, instance | INSTANCE).zip(seat(instance, primitive))
-            };
-            if let Some(seats) = seats {
-                (outer[lane], inner[lane]) = seats;
-                known |= 1 << lane;
-            }
-        }
-        let (mut receivers, mut chance) = (Receivers { position: ray.origin, normal }, float(simd, 1.0));
-        for seats in [outer, inner] {
-            chance *= self.tree.chance(Uint::simd_from(simd, seats), &receivers);
-            if inner == [NO_SEAT; LANES] {
-                break;
-            }
-            (receivers.position, receivers.normal) = geometry.inside_instance(ray.origin, normal, hit.instance);
-        }
-        (geometry.aim_density(ray, hit, from_behind, active) * chance).only(Mask::from_bitmask(simd, known))
+        let (pmf, is_light) = self.hierarchy.pmf(self.geometry, *receivers, hit, active);
+        let ray = Ray { origin: receivers.position, direction: wi };
+        (self.geometry.direction_pdf(ray, hit, front_face, active) * pmf).only(is_light)
     }
 
-    /// Walks all lanes down the tree, a level at a time.
-    #[inline(always)]
-    fn choose<S: Simd>(
-        &self,
-        geometry: &Geometry,
-        mut receivers: Receivers<S>,
-        mut u: Float<S>,
-        active: Mask<S>,
-    ) -> (Hit<S>, Float<S>) {
-        let simd = u.simd;
-        let (mut entry, mut instance, mut chance) = (uint(simd, self.roots[0]), uint(simd, 0), float(simd, 1.0));
-        let (mut spare, mut renewed_at) = (u.to_bits() ^ receivers.position.x.to_bits(), chance);
-        loop {
-            let walking = active & chance.simd_gt(0.0);
-            let entering = walking & has(entry, INSTANCE);
-            if entering.any_true() {
-                instance = entering.select(entry & !INSTANCE, instance);
-                let (position, normal) = geometry.inside_instance(receivers.position, receivers.normal, instance);
-                receivers.position = Vec3::select(entering, position, receivers.position);
-                receivers.normal = Vec3::select(entering, normal, receivers.normal);
-                entry = entering.select(gather(&self.roots, instance), entry);
-            }
-            let descending = walking & has(entry, NODE);
-            if !descending.any_true() {
-                return (Hit { distance: u, primitive: entry, instance }, chance);
-            }
-            let used_up = descending & chance.simd_lt(renewed_at * USED_UP);
-            if used_up.any_true() {
-                spare = used_up.select(hash(hash(spare) ^ entry), spare);
-                (u, renewed_at) = (used_up.select(unit_interval(spare), u), used_up.select(chance, renewed_at));
-            }
-            let choice = self.tree.choose(entry, &receivers, u, descending);
-            (entry, u) = (descending.select(choice.entry, entry), descending.select(choice.rest, u));
-            chance *= choice.chance.only_or(descending, 1.0);
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.tree.bytes() + self.groups.iter().map(|group| size_of_val(&group.seats[..])).sum::<usize>()
+    /// What a light sends back along a ray that has hit it, with its textures and its opacity.
+    #[inline(never)]
+    fn radiance_at<S: Simd>(self, ray: &Ray<S>, hit: &Hit<S>, active: Mask<S>) -> Color<S> {
+        outlined!(hit.distance.simd, {
+            let material = resolve_material(self.geometry, self.materials, *ray, *hit, active);
+            let point = ShadingPoint::new(self.geometry, self.materials, ray, hit, material, active);
+            point.emission() * point.opacity().only_or(!self.materials.have_rare(material, RareFlags::PHANTOM), 1.0)
+        })
     }
 }
 
-/// The lights of an instance as one source in the world, which shines all round.
-fn placed(whole: &Source, geometry: &Geometry, instance: u32, factor: f32) -> Source {
-    let (to_world, _) = geometry.placement(instance as usize);
-    let Mat3 { x_axis, y_axis, z_axis } = to_world.matrix3.into();
-    let area_scale =
-        (x_axis.cross(y_axis).length() + y_axis.cross(z_axis).length() + z_axis.cross(x_axis).length()) / 3.0;
-    let bounds = whole.bounds.transformed(to_world);
-    // Flat lights that face all ways give a quarter of their head-on sum.
-    let facing = if whole.axis == Vec3A::ZERO && whole.spread == 1.0 { 1.0 } else { 0.25 };
-    Source {
-        bounds,
-        intensity: whole.intensity * factor * area_scale * facing,
-        axis: Vec3A::ZERO,
-        spread: 1.0,
-        center: bounds.center(),
-        radius: bounds.diagonal().length() / 2.0,
-        depth: 0.0,
-        entry: instance | INSTANCE,
+#[cfg_attr(not(test), allow(dead_code))]
+impl LocalLights<'_> {
+    /// Chooses a light and a point on it with the first three numbers, and a direction with the others. A lamp's range is not
+    /// applied, since it depends on where the ray ends.
+    #[inline(always)]
+    pub fn sample_le<S: Simd>(
+        self,
+        [u, v, choice]: [Float<S>; 3],
+        direction_numbers: [Float<S>; 3],
+        active: Mask<S>,
+    ) -> EmissionSample<S> {
+        let Self { hierarchy, geometry, materials } = self;
+        let (light, pmf) = hierarchy.choose(geometry, ByIntensity, choice, u.to_bits(), active);
+        let light = Hit { distance: float(u.simd, 0.0), ..light };
+        let (position, normal) = geometry.sample_area(light, [u, v], active);
+        let (area_pdf, points) = geometry.area_pdf(light, normal, active);
+        let material = geometry.material(light);
+
+        let [u, v, side] = direction_numbers;
+        let from_front = !material.have(MaterialFlags::TWO_SIDED) | side.simd_lt(0.5);
+        let by_cosine = Basis::around(normal.flip_unless(from_front)).transform(warp::cosine_hemisphere(u, v));
+        let direction = Vec3::select(points, warp::sphere(u, v), by_cosine).normalize();
+        let pdf =
+            EmissionPdf { position: pmf * area_pdf, direction: self.direction_pdf(light, normal, direction, points) };
+
+        let looking_back = Ray { origin: position, direction: -direction };
+        let on_surface = self.radiance_at(&looking_back, &light, active & !points) * direction.dot(normal).abs();
+        let emitted = Color::select(points, materials.plain_emission(material, direction, points).0, on_surface);
+        let surface = ShadingPoint::new(geometry, materials, &looking_back, &light, material, active).surface;
+        let origin = Vec3::select(points, position, surface.ray_origin(active));
+        let joint_pdf = pdf.position * pdf.direction;
+        EmissionSample {
+            ray: Ray { origin, direction },
+            weight: (emitted / joint_pdf).only(active & joint_pdf.simd_gt(TINY)),
+            pdf,
+        }
+    }
+
+    /// The pdfs with which [`sample_le`](Self::sample_le) sends a ray along `direction` from a point of a light. `normal` is
+    /// the geometric normal of its front.
+    #[inline(always)]
+    pub fn pdf_le<S: Simd>(
+        self,
+        light: Hit<S>,
+        normal: Vec3<S>,
+        direction: Vec3<S>,
+        active: Mask<S>,
+    ) -> EmissionPdf<S> {
+        let (pmf, is_light) = self.hierarchy.pmf(self.geometry, ByIntensity, light, active);
+        let (area_pdf, points) = self.geometry.area_pdf(light, normal, active);
+        EmissionPdf {
+            position: (pmf * area_pdf).only(is_light),
+            direction: self.direction_pdf(light, normal, direction, points),
+        }
+    }
+
+    #[inline(always)]
+    fn direction_pdf<S: Simd>(self, light: Hit<S>, normal: Vec3<S>, direction: Vec3<S>, points: Mask<S>) -> Float<S> {
+        let cos = direction.dot(normal);
+        let two_sided = self.geometry.material(light).have(MaterialFlags::TWO_SIDED);
+        two_sided.select(cos.abs() * 0.5, cos.at_least(0.0)).only_or(!points, 0.25) * FRAC_1_PI
     }
 }

@@ -1,18 +1,19 @@
 //! A tree of lights with sixteen children a node, which one point weighs all at once.
 
-use super::cluster::{Source, groups};
+use super::cluster::{LightBounds, groups};
+use crate::geometry::Geometry;
 use crate::sampling::warp;
 use crate::simd::*;
 
 /// An entry with this bit is a node; what any other means is up to the tree's user.
 pub const NODE: u32 = 1 << 31;
 
-/// The strongest light may be hidden, so no child that can give any light is less likely than this share of it.
-const LEAST_SHARE: f32 = 1.0 / 256.0;
+/// The strongest light may be hidden, so no child that can give any light is less likely than this fraction of it.
+const LEAST_FRACTION: f32 = 1.0 / 256.0;
 
 #[derive(Clone, Default)]
 #[repr(C, align(64))]
-struct Node {
+pub struct Node {
     center: [[f32; LANES]; 3],
     radius: [f32; LANES],
     intensity: [f32; LANES],
@@ -22,47 +23,96 @@ struct Node {
 }
 
 /// A child's place: its node times sixteen, plus its lane.
-pub type Seat = u32;
-pub const NO_SEAT: Seat = u32::MAX;
+pub type TreeSlot = u32;
+pub const NO_SLOT: TreeSlot = u32::MAX;
 
-/// The points that are being lit. A zero normal takes light from all sides.
+/// What lights are chosen by.
+pub trait Importance<S: Simd>: Copy {
+    /// That of each child of a node, for one lane.
+    fn of_children(&self, simd: S, node: &Node, lane: usize) -> Float<S>;
+
+    /// What it is in the own space of these instances, for the lanes that are `entering` them.
+    fn inside(self, geometry: &Geometry, instance: Uint<S>, entering: Mask<S>) -> Self;
+}
+
+/// The points that are being lit. Lights are chosen by how much they give them.
 #[derive(Clone, Copy)]
 pub struct Receivers<S: Simd> {
     pub position: Vec3<S>,
-    pub normal: Vec3<S>,
+    /// A zero normal takes light from all sides.
+    normal: Vec3<S>,
+    /// This is 1 where the normal is zero, and otherwise 0.
+    all_round: Float<S>,
+}
+
+impl<S: Simd> Receivers<S> {
+    #[inline(always)]
+    pub fn new(position: Vec3<S>, normal: Vec3<S>) -> Self {
+        Self { position, normal, all_round: float(normal.simd, 1.0).only(normal.length_squared().simd_eq(0.0)) }
+    }
+}
+
+impl<S: Simd> Importance<S> for Receivers<S> {
+    #[inline(always)]
+    fn of_children(&self, simd: S, node: &Node, lane: usize) -> Float<S> {
+        let position = Vec3::splat(simd, self.position.lane(lane));
+        node.estimate_light(position, Vec3::splat(simd, self.normal.lane(lane)), self.all_round[lane])
+    }
+
+    #[inline(always)]
+    fn inside(self, geometry: &Geometry, instance: Uint<S>, entering: Mask<S>) -> Self {
+        let (position, normal) = geometry.plane_in_instance(self.position, self.normal, instance);
+        Self::new(Vec3::select(entering, position, self.position), Vec3::select(entering, normal, self.normal))
+    }
+}
+
+/// Lights are chosen by their intensity alone, wherever their light goes.
+#[derive(Clone, Copy)]
+pub struct ByIntensity;
+
+impl<S: Simd> Importance<S> for ByIntensity {
+    #[inline(always)]
+    fn of_children(&self, simd: S, node: &Node, _: usize) -> Float<S> {
+        Float::simd_from(simd, node.intensity)
+    }
+
+    #[inline(always)]
+    fn inside(self, _: &Geometry, _: Uint<S>, _: Mask<S>) -> Self {
+        self
+    }
 }
 
 /// One step down the tree.
 pub struct Choice<S: Simd> {
     pub entry: Uint<S>,
-    pub chance: Float<S>,
+    pub pmf: Float<S>,
     /// The number that chose, made uniform again.
     pub rest: Float<S>,
 }
 
 #[derive(Default)]
-pub struct Tree {
+pub struct LightTree {
     nodes: Vec<Node>,
-    /// By seat.
+    /// By slot.
     entries: Vec<u32>,
-    /// The seat of each node.
-    parents: Vec<Seat>,
+    /// The slot of each node.
+    parents: Vec<TreeSlot>,
 }
 
-impl Tree {
-    /// Adds a tree over `sources`, tells `seat` where each one's entry went, and returns the entry of the root.
-    pub fn grow(&mut self, sources: &mut [Source], mut seat: impl FnMut(u32, Seat)) -> u32 {
+impl LightTree {
+    /// Adds a tree over `sources`, tells `slot` where each one's entry went, and returns the entry of the root.
+    pub fn grow(&mut self, sources: &mut [LightBounds], mut slot: impl FnMut(u32, TreeSlot)) -> u32 {
         if let [only] = sources {
             return only.entry;
         }
-        let root = self.add_node(NO_SEAT);
+        let root = self.add_node(NO_SLOT);
         let mut pending = vec![(root, sources)];
         while let Some((entry, sources)) = pending.pop() {
             let index = (entry & !NODE) as usize;
             for (lane, group) in groups(sources).into_iter().enumerate() {
-                let (mut source, place) = (Source::enclosing(group), (index * LANES + lane) as Seat);
+                let (mut source, place) = (LightBounds::enclosing(group), (index * LANES + lane) as TreeSlot);
                 if group.len() == 1 {
-                    seat(source.entry, place);
+                    slot(source.entry, place);
                 } else {
                     source.entry = self.add_node(place);
                     pending.push((source.entry, group));
@@ -79,7 +129,7 @@ impl Tree {
         root
     }
 
-    fn add_node(&mut self, parent: Seat) -> u32 {
+    fn add_node(&mut self, parent: TreeSlot) -> u32 {
         self.nodes.push(Node::default());
         self.entries.extend([0; LANES]);
         self.parents.push(parent);
@@ -88,9 +138,15 @@ impl Tree {
 
     /// Chooses a child of each lane's node, with the number `u`.
     #[inline(always)]
-    pub fn choose<S: Simd>(&self, entry: Uint<S>, receivers: &Receivers<S>, u: Float<S>, active: Mask<S>) -> Choice<S> {
+    pub fn choose<S: Simd>(
+        &self,
+        entry: Uint<S>,
+        importance: &impl Importance<S>,
+        u: Float<S>,
+        active: Mask<S>,
+    ) -> Choice<S> {
         let (simd, node) = (u.simd, entry & !NODE);
-        let (weights, total) = self.weigh(node, receivers, active);
+        let (weights, total) = self.weigh(node, importance, active);
         let goal = u * total;
         let (mut sum, mut start, mut weight, mut child) = (float(simd, 0.0), goal, float(simd, 0.0), uint(simd, 0));
         for lane in 0..LANES {
@@ -105,25 +161,25 @@ impl Tree {
         }
         Choice {
             entry: gather(&self.entries, node * LANES as u32 + child),
-            chance: weight / total,
+            pmf: weight / total,
             rest: warp::rescale(goal, start, weight),
         }
     }
 
-    /// The chance of choosing, from the root down, the child at each lane's `seat`.
+    /// The probability of choosing, from the root down, the child at each lane's `slot`.
     #[inline(always)]
-    pub fn chance<S: Simd>(&self, mut seat: Uint<S>, receivers: &Receivers<S>) -> Float<S> {
-        let mut chance = float(seat.simd, 1.0);
-        while seat.simd_ne(NO_SEAT).any_true() {
-            let (climbing, node) = (seat.simd_ne(NO_SEAT), seat >> LANES.ilog2());
-            let (weights, total) = self.weigh(node, receivers, climbing);
+    pub fn pmf<S: Simd>(&self, mut slot: Uint<S>, importance: &impl Importance<S>) -> Float<S> {
+        let mut pmf = float(slot.simd, 1.0);
+        while slot.simd_ne(NO_SLOT).any_true() {
+            let (climbing, node) = (slot.simd_ne(NO_SLOT), slot >> LANES.ilog2());
+            let (weights, total) = self.weigh(node, importance, climbing);
             let mut weight = total;
             for lane in 0..LANES {
-                weight = (climbing & (seat & (LANES as u32 - 1)).simd_eq(lane as u32)).select(weights[lane], weight);
+                weight = (climbing & (slot & (LANES as u32 - 1)).simd_eq(lane as u32)).select(weights[lane], weight);
             }
-            (chance, seat) = (chance * (weight / total), climbing.select(gather(&self.parents, node), seat));
+            (pmf, slot) = (pmf * (weight / total), climbing.select(gather(&self.parents, node), slot));
         }
-        chance
+        pmf
     }
 
     /// For each child in turn, its weight in each lane's node, and then their total.
@@ -131,23 +187,21 @@ impl Tree {
     fn weigh<S: Simd>(
         &self,
         node: Uint<S>,
-        receivers: &Receivers<S>,
+        importance: &impl Importance<S>,
         active: Mask<S>,
     ) -> ([Float<S>; LANES], Float<S>) {
-        let (simd, nodes) = (node.simd, in_memory(node));
-        let all_round = float(simd, 1.0).only(receivers.normal.length_squared().simd_eq(0.0));
+        let simd = node.simd;
+        let nodes = in_memory(node);
         let mut weights = [float(simd, 0.0); LANES];
         for lane in set_bits(active.to_bitmask()) {
-            let (position, normal) =
-                (Vec3::splat(simd, receivers.position.lane(lane)), Vec3::splat(simd, receivers.normal.lane(lane)));
-            weights[lane] = self.nodes[nodes[lane] as usize].weigh(position, normal, all_round[lane]);
+            weights[lane] = importance.of_children(simd, &self.nodes[nodes[lane] as usize], lane);
         }
         let (mut weights, mut most, mut total) = (transpose_square(weights), float(simd, 0.0), float(simd, 0.0));
         for lane in 0..LANES {
             most = most.at_least(weights[lane]);
         }
         for lane in 0..LANES {
-            weights[lane] = weights[lane].at_least(most * LEAST_SHARE).only(weights[lane].simd_gt(0.0));
+            weights[lane] = weights[lane].at_least(most * LEAST_FRACTION).only(weights[lane].simd_gt(0.0));
             total += weights[lane];
         }
         (weights, total.at_least(f32::MIN_POSITIVE))
@@ -162,17 +216,17 @@ impl Node {
     /// An estimate of the light from each child at one point, which is zero only if none can arrive.
     /// `all_round` is 1 if the normal is zero, and else 0.
     #[inline(always)]
-    fn weigh<S: Simd>(&self, position: Vec3<S>, normal: Vec3<S>, all_round: f32) -> Float<S> {
+    fn estimate_light<S: Simd>(&self, position: Vec3<S>, normal: Vec3<S>, all_round: f32) -> Float<S> {
         let simd = position.simd;
         let (radius, offset) =
-            (Float::simd_from(simd, self.radius), Vec3::from_columns(&load_columns(simd, &self.center)) - position);
+            (Float::simd_from(simd, self.radius), Vec3::from_columns(&load_columns(simd, &self.center), 0) - position);
         let squared = offset.length_squared().at_least(radius.squared().at_least(1e-24));
         let (distance, inverse) = (squared.sqrt(), 1.0 / squared);
         // Both cosines are bounded from above, and scaled by the distance.
         let arriving = distance.fma(all_round, offset.dot(normal) + radius);
         let leaving = distance.fma(
             self.spread,
-            Float::simd_from(simd, self.depth) - offset.dot(Vec3::from_columns(&load_columns(simd, &self.axis))),
+            Float::simd_from(simd, self.depth) - offset.dot(Vec3::from_columns(&load_columns(simd, &self.axis), 0)),
         );
         (arriving.at_most(distance).at_least(0.0) * inverse)
             * (leaving.at_most(distance).at_least(0.0) * (inverse * Float::simd_from(simd, self.intensity)))

@@ -1,62 +1,63 @@
-//! Every BSDF against its own density, and against the conservation of energy.
-
-use std::sync::Arc;
+//! Every BSDF against its own pdf, and against the conservation of energy.
 
 use glam::DVec3;
 
 use super::*;
-use crate::World;
-use crate::bvh::Hit;
+use crate::bsdf::*;
 use crate::color::Rgb;
+use crate::compiled::CompiledScene;
+use crate::ray::{Hit, Ray};
 use crate::sampling::chi_square::assert_samples_follow;
-use crate::sampling::{Decision, Sampler};
-use crate::scene::{Coated, CoatedBase, Finish, Lobe, Material, Medium, Object, Principled, Reflectance, Scene, Shape};
-use crate::shape::Ray;
+use crate::sampling::{Decision, Sampler, warp};
+use crate::scene::{Coated, CoatedBase, Finish, Lobe, Object, Principled, Reflectance, Scene, Shape};
+use crate::simd::*;
 
-/// A BSDF whose type is hidden, with what passes straight through it.
+/// A material at one point, seen from one direction.
 struct Probe<'a, S: Simd> {
     simd: S,
-    sample: &'a dyn Fn([Float<S>; 3]) -> Scatter<S>,
-    evaluate: &'a dyn Fn(Vec3<S>) -> Response<S>,
-    clear: f32,
+    kind: MaterialKind,
+    point: ShadingPoint<'a, S>,
+}
+
+impl<S: Simd> Probe<'_, S> {
+    fn ask<Mode: TransportMode>(
+        &self,
+        incidence: Incidence<S>,
+        wi: Option<&Vec3<S>>,
+        [u, v, choice]: [Float<S>; 3],
+    ) -> BsdfAnswer<S> {
+        let query = BsdfQuery { directions: [wi, None], numbers: BsdfNumbers { u, v, choice }, wants_albedo: false };
+        let mut answer = BsdfAnswer::black(self.simd);
+        self.kind.answer::<S, Mode>(&self.point, &incidence, &query, &mut answer);
+        answer
+    }
+
+    fn sample(&self, numbers: [Float<S>; 3]) -> BsdfSample<S> {
+        self.ask::<Radiance>(self.point.incidence(), None, numbers).sample
+    }
+
+    fn eval(&self, wi: Vec3<S>) -> BsdfValue<S> {
+        self.ask::<Radiance>(self.point.incidence(), Some(&wi), [float(self.simd, 0.5); 3]).values[0]
+    }
 }
 
 /// Runs `check` on a finish at the middle of a quad that faces `normal`, seen from `cos` and `azimuth` in its frame.
 fn probe<S: Simd>(simd: S, finish: &Finish, normal: DVec3, (cos, azimuth): (f64, f64), check: &dyn Fn(Probe<S>)) {
-    struct Checking<'a, S: Simd>(&'a dyn Fn(Probe<S>), S, f32);
-    impl<S: Simd> WithBsdf<S> for Checking<'_, S> {
-        fn with<B: Bsdf<S>>(self, bsdf: B) {
-            let Self(check, simd, clear) = self;
-            check(Probe {
-                simd,
-                sample: &|point| bsdf.sample(point),
-                evaluate: &|direction| bsdf.evaluate(direction),
-                clear,
-            });
-        }
-    }
-    let (normal, sin) = (normal.normalize(), (1.0 - cos * cos).sqrt());
+    let normal = normal.normalize();
+    let sin = (1.0 - cos * cos).sqrt();
     let (u, v) = normal.any_orthonormal_pair();
-    let outgoing = ((u * libm::cos(azimuth) + v * libm::sin(azimuth)) * sin + normal * cos).as_vec3();
-    let quad = Object {
-        material: Some(Arc::new(finish.clone().into())),
-        ..Object::new(Shape::Quad { corner: -(u + v) / 2.0, u, v }, Material::default())
-    };
-    let World { geometry, materials, .. } = &World::new(&Scene { objects: vec![quad], ..Scene::default() }).unwrap();
-    let ray =
-        Ray { origin: Vec3::splat(simd, outgoing.to_array()), direction: Vec3::splat(simd, (-outgoing).to_array()) };
+    let wo = Vec3::splat(simd, ((u * libm::cos(azimuth) + v * libm::sin(azimuth)) * sin + normal * cos).as_vec3());
+    let quad = Object::new(Shape::Quad { corner: -(u + v) / 2.0, u, v }, finish.clone().into());
+    let CompiledScene { geometry, materials, .. } =
+        &CompiledScene::new(&Scene { objects: vec![quad], ..Scene::default() }).unwrap();
+    let ray = Ray { origin: wo, direction: -wo };
     let hit = Hit { distance: float(simd, 1.0), primitive: uint(simd, 0), instance: uint(simd, 0) };
-    let site = || {
-        Site::new(
-            geometry,
-            materials,
-            ray,
-            hit,
-            geometry.material(hit.primitive, hit.instance),
-            Mask::splat(simd, true),
-        )
-    };
-    describe(finish).0.apply(&site(), Checking(check, simd, site().veil(0).transmittance.x[0]));
+    let point = ShadingPoint::new(geometry, materials, &ray, &hit, geometry.material(hit), all_lanes(simd));
+    check(Probe { simd, kind: kinds::compile(finish).kind, point });
+}
+
+fn numbers<S: Simd, const N: usize>(simd: S, decision: Decision, block: u32) -> [Float<S>; N] {
+    Sampler::new(uint(simd, 1), lane_numbers(simd) + block * 16).draw(decision, uint(simd, 0))
 }
 
 fn glass(ior: f32, roughness: f32) -> Finish {
@@ -78,7 +79,7 @@ fn layered(roughness: f32) -> [Finish; 4] {
         coated(CoatedBase::Diffuse(1.0.into()), 1.5, roughness),
         coated(CoatedBase::Diffuse(1.0.into()), 1.0, roughness),
         coated(metal, 1.8, roughness),
-        Finish::of("translucent", [0.3.into(), 0.7.into()]),
+        Finish::Translucent { color: 0.3.into(), transmittance: 0.7.into() },
     ]
 }
 
@@ -138,32 +139,34 @@ fn rough_finishes() -> Vec<Finish> {
 const TILTED: DVec3 = DVec3::new(0.8, 0.3, 0.4);
 
 #[test]
-fn samples_follow_their_density() {
+fn samples_follow_their_pdf() {
     for (finish, view) in rough_finishes().iter().flat_map(|finish| [(finish, (0.9, 0.3)), (finish, (-0.35, 2.0))]) {
-        probe(test_simd(), finish, TILTED, view, &|Probe { simd, sample, evaluate, .. }| {
+        probe(test_simd(), finish, TILTED, view, &|probe| {
+            let simd = probe.simd;
             let directions = |point| {
-                let scatter = sample(point);
-                (scatter.direction, scatter.weight.largest().simd_gt(0.0))
+                let sample = probe.sample(point);
+                (sample.wi, sample.weight.max_component().simd_gt(0.0))
             };
             assert_samples_follow(&format!("{finish:?} from {view:?}"), simd, directions, |direction| {
-                evaluate(direction).density
+                probe.eval(direction).pdf
             });
         });
     }
 }
 
 #[test]
-fn a_sample_has_the_weight_and_the_density_that_evaluating_it_gives() {
+fn a_sample_has_the_weight_and_the_pdf_that_evaluating_it_gives() {
     for finish in rough_finishes().iter().chain(&[fuzzy(0.001), conductor(0.1), glass(1.5, 0.2)]) {
-        probe(test_simd(), finish, TILTED, (0.6, 1.0), &|Probe { simd, sample, evaluate, .. }| {
-            let scatter =
-                sample(Sampler::new(uint(simd, 5), lane_numbers(simd)).draw(Decision::Scatter, uint(simd, 0)));
-            let Response { value, density } = evaluate(scatter.direction);
-            let valid: Vec<usize> = (0..LANES).filter(|&lane| scatter.weight.y[lane] > 0.0).collect();
+        probe(test_simd(), finish, TILTED, (0.6, 1.0), &|probe| {
+            let simd = probe.simd;
+            let sample =
+                probe.sample(Sampler::new(uint(simd, 5), lane_numbers(simd)).draw(Decision::Scatter, uint(simd, 0)));
+            let BsdfValue { f_cos, pdf } = probe.eval(sample.wi);
+            let valid: Vec<usize> = (0..LANES).filter(|&lane| sample.weight.g[lane] > 0.0).collect();
             assert!(valid.len() > 3, "{finish:?}");
             for lane in valid {
-                assert!((scatter.density[lane] / density[lane] - 1.0).abs() < 2e-3, "{finish:?}");
-                assert!((scatter.weight.y[lane] * density[lane] / value.y[lane] - 1.0).abs() < 2e-3, "{finish:?}");
+                assert!((sample.pdf[lane] / pdf[lane] - 1.0).abs() < 2e-3, "{finish:?}");
+                assert!((sample.weight.g[lane] * pdf[lane] / f_cos.g[lane] - 1.0).abs() < 2e-3, "{finish:?}");
             }
         });
     }
@@ -177,21 +180,20 @@ fn white_materials_neither_gain_nor_lose_energy_from_any_side() {
             conductor(roughness),
             glass(1.33, roughness),
             glass(2.4, roughness),
-            Finish::of("thin_glass", [1.5.into()]),
-            Finish::of("translucent", [1.0.into(), 0.25.into()]),
+            Finish::ThinGlass { ior: 1.5.into() },
+            Finish::Translucent { color: 1.0.into(), transmittance: 0.25.into() },
         ];
         for finish in principled(roughness).iter().chain(&others).chain(&layered(roughness)) {
             for view in [(1.0, 0.0), (0.63, 0.5), (0.17, 1.9), (-0.45, 1.2)] {
-                probe(test_simd(), finish, DVec3::Z, view, &|Probe { simd, sample, clear, .. }| {
+                probe(test_simd(), finish, DVec3::Z, view, &|probe| {
+                    let simd = probe.simd;
                     let block = |block| {
-                        let scatter = sample(
-                            Sampler::new(uint(simd, 1), lane_numbers(simd) + block * 16)
-                                .draw(Decision::Scatter, uint(simd, 0)),
-                        );
+                        let sample = probe.sample(numbers(simd, Decision::Scatter, block));
                         // Radiance is squeezed on crossing a boundary, and energy is not.
-                        (scatter.weight.x * scatter.index_ratio.squared()).iter().sum::<f32>()
+                        (sample.weight.r * sample.eta.squared()).iter().sum::<f32>()
                     };
-                    let albedo = clear + (0..BLOCKS).map(block).sum::<f32>() / (16 * BLOCKS) as f32;
+                    let albedo = probe.point.transparency(0).transmittance.r[0]
+                        + (0..BLOCKS).map(block).sum::<f32>() / (16 * BLOCKS) as f32;
                     assert!((0.985..1.01).contains(&albedo), "{albedo} of the light from {view:?} leaves {finish:?}");
                 });
             }
@@ -216,48 +218,49 @@ fn extreme_numbers_and_angles_give_finite_samples() {
         for (normal, cos) in
             [(DVec3::Z, 1.0), (DVec3::NEG_Z, 1e-7), (DVec3::X, -1.0), (DVec3::NEG_Y, 0.0), (DVec3::ONE, 1.0)]
         {
-            probe(test_simd(), finish, normal, (cos, 0.0), &|Probe { simd, sample, evaluate, .. }| {
+            probe(test_simd(), finish, normal, (cos, 0.0), &|probe| {
+                let simd = probe.simd;
                 for first in [0, 11] {
                     let corner =
                         |digit: usize| Float::from_fn(simd, |lane| [0.0, 0.5, ALMOST_ONE][(first + lane) / digit % 3]);
-                    let Scatter { direction, weight, density, .. } = sample([corner(1), corner(3), corner(9)]);
+                    let BsdfSample { wi: direction, weight, pdf, .. } = probe.sample([corner(1), corner(3), corner(9)]);
                     let (unit, absorbed) =
-                        ((direction.length() - 1.0).abs().simd_lt(1e-5), weight.largest().simd_eq(0.0));
-                    let numbers = [weight.mean(), density, evaluate(direction).value.mean().only(!absorbed)];
+                        ((direction.length() - 1.0).abs().simd_lt(1e-5), weight.max_component().simd_eq(0.0));
+                    let results = [weight.mean(), pdf, probe.eval(direction).f_cos.mean().only(!absorbed)];
                     let is_fine =
-                        numbers.iter().all(|values| values.iter().all(|value| value.is_finite() && *value >= 0.0));
-                    assert!(is_fine && (unit | absorbed).all_true(), "{finish:?} on {normal} at {cos}: {numbers:?}");
+                        results.iter().all(|values| values.iter().all(|value| value.is_finite() && *value >= 0.0));
+                    assert!(is_fine && (unit | absorbed).all_true(), "{finish:?} on {normal} at {cos}: {results:?}");
                 }
             });
         }
     }
 }
 
+/// The light that goes from one hemisphere into another is one number, whichever end the paths start from.
 #[test]
-fn the_phase_function_is_sampled_by_its_density_and_has_its_mean_cosine() {
-    let simd = test_simd();
-    for anisotropy in [0.0, 0.6, -0.8] {
-        let medium = Some(Arc::new(Medium { anisotropy, scattering: Rgb::ONE, ..Medium::default() }));
-        let World { materials, .. } = &World::new(&Scene { medium, ..Scene::default() }).unwrap();
-        let ray = Ray { origin: Vec3::zero(simd), direction: Vec3::splat(simd, [0.6, 0.0, 0.8]) };
-        let site = Site::in_medium(
-            materials,
-            ray,
-            float(simd, 1.0),
-            uint(simd, materials.scene_medium),
-            Mask::splat(simd, true),
-        );
-        let phase = medium::Phase::load(&site);
-        let directions = |point| (phase.sample(point).direction, site.active);
-        assert_samples_follow(&format!("g = {anisotropy}"), simd, directions, |direction| {
-            phase.evaluate(direction).density
+fn paths_from_the_light_carry_what_paths_from_the_camera_find() {
+    const BLOCKS: u32 = 1024;
+    let smooth = [glass(1.5, 0.0), conductor(0.0), coated(CoatedBase::Diffuse(0.5.into()), 1.5, 0.0)];
+    for finish in rough_finishes().iter().chain(&smooth) {
+        probe(test_simd(), finish, DVec3::Z, (1.0, 0.0), &|probe| {
+            let simd = probe.simd;
+            // Light comes from above, most of it from the side of +X. The camera is more sensitive to some directions.
+            let source = |w: Vec3<_>| (1.0 + w.x) * w.z.at_least(0.0);
+            let sensor = |w: Vec3<_>| (1.5 - w.x + w.z * 0.4) * w.z.abs();
+            let mut sums = [0.0; 2];
+            for block in 0..BLOCKS {
+                let [u, v] = numbers(simd, Decision::Camera, block);
+                let start = warp::sphere(u, v);
+                let incidence = probe.point.incidence().seen_from(start);
+                let numbers = numbers(simd, Decision::Scatter, block);
+                let from_camera = probe.ask::<Radiance>(incidence, None, numbers).sample;
+                let from_light = probe.ask::<Importance>(incidence, None, numbers).sample;
+                let total = |values: Float<_>| (values * start.z.abs()).iter().sum::<f32>();
+                sums[0] += total(sensor(start) * from_camera.weight.g * source(from_camera.wi));
+                sums[1] += total(source(start) * from_light.weight.g * sensor(from_light.wi));
+            }
+            assert!((sums[1] / sums[0] - 1.0).abs() < 0.04, "{sums:?} for {finish:?}");
         });
-        let cosines = |block: u32| {
-            let point =
-                Sampler::new(uint(simd, 1), lane_numbers(simd) + block * 16).draw(Decision::Scatter, uint(simd, 0));
-            phase.sample(point).direction.dot(ray.direction).iter().sum::<f32>()
-        };
-        assert!(((0..64).map(cosines).sum::<f32>() / 1024.0 - anisotropy).abs() < 1e-3);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Pearson's test, for checking a sampler against its density.
+//! Pearson's test, for checking a sampler against its pdf.
 
 use std::f32::consts::TAU;
 
@@ -9,7 +9,7 @@ use crate::simd::*;
 
 const BANDS: usize = 12;
 const SECTORS: usize = 16;
-/// Each cell's density is integrated at this many points square.
+/// Each cell's pdf is integrated at this many points square.
 const FINENESS: usize = 32;
 const SAMPLES: usize = 32_768;
 
@@ -31,12 +31,12 @@ pub fn assert_fits(name: &str, observed: &[f64], expected: &[f64]) {
     assert!(deviations < 4.5, "{name}: chi-square is {statistic:.0} for {cells} cells");
 }
 
-/// `sample` gives directions, and tells which are valid. The rest must be the share that `density` lacks.
+/// `sample` gives directions, and tells which are valid. The rest must be the fraction that `pdf` lacks.
 pub fn assert_samples_follow<S: Simd>(
     name: &str,
     simd: S,
     mut sample: impl FnMut([Float<S>; 3]) -> (Vec3<S>, Mask<S>),
-    mut density: impl FnMut(Vec3<S>) -> Float<S>,
+    mut pdf: impl FnMut(Vec3<S>) -> Float<S>,
 ) {
     const LOST: usize = BANDS * SECTORS;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
@@ -55,12 +55,12 @@ pub fn assert_samples_follow<S: Simd>(
     for (row, column) in (0..rows).flat_map(|row| (0..columns).step_by(LANES).map(move |column| (row, column))) {
         let z = Float::from_fn(simd, |_| (row as f32 + random.random::<f32>()) / rows as f32 * 2.0 - 1.0);
         let turns = Float::from_fn(simd, |lane| ((column + lane) as f32 + random.random::<f32>()) / columns as f32);
-        let densities = density(super::warp::spherical(z.one_minus_squared().safe_sqrt(), z, turns));
+        let densities = pdf(super::warp::spherical(z.one_minus_squared().safe_sqrt(), z, turns));
         expected[row / FINENESS * SECTORS + column / FINENESS] +=
             densities.iter().map(|&value| f64::from(value) * weight).sum::<f64>();
     }
     let total: f64 = expected.iter().sum();
-    assert!(total < 1.005 * SAMPLES as f64, "{name}: the density adds up to {}", total / SAMPLES as f64);
+    assert!(total < 1.005 * SAMPLES as f64, "{name}: the pdf adds up to {}", total / SAMPLES as f64);
     // The integral is only good to a few parts in a thousand, which is too coarse to judge a small remainder by.
     let lost = SAMPLES as f64 - total;
     assert!(
@@ -75,6 +75,6 @@ pub fn assert_samples_follow<S: Simd>(
 #[should_panic(expected = "chi-square")]
 fn a_slightly_wrong_density_is_caught() {
     let simd = test_simd();
-    let uniform = |[u, v, _]: [Float<_>; 3]| (super::warp::cone(float(simd, 2.0), u, v), Mask::splat(simd, true));
+    let uniform = |[u, v, _]: [Float<_>; 3]| (super::warp::cone(float(simd, 2.0), u, v), all_lanes(simd));
     assert_samples_follow("tilted", simd, uniform, |direction| direction.z.fma(0.15, 1.0) / (2.0 * TAU));
 }

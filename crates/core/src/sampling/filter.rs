@@ -11,6 +11,7 @@ const SEGMENTS: usize = 256;
 const STEPS: usize = 4096;
 
 /// A filter's inverse distribution along one axis.
+#[derive(Clone)]
 pub struct PixelFilter {
     /// Where each segment starts, from the rim to the centre, and how wide it is. They are even in the fourth root of
     /// the weight outside them, which resolves the faint tail. The box needs none.
@@ -82,7 +83,7 @@ impl PixelFilter {
         self.negative.is_some()
     }
 
-    /// That of the sample which [`sample`](Self::sample) makes of `u`.
+    /// The signed weight of the offset that [`sample`](Self::sample) gives for `u`.
     #[inline(always)]
     pub fn weight<S: Simd>(&self, u: Float<S>) -> Float<S> {
         let (offset, [from, to]) = (self.unstretched(u).abs(), self.negative.unwrap_or_default());

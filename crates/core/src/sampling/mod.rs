@@ -3,9 +3,11 @@
 #[cfg(test)]
 pub mod chi_square;
 mod filter;
+mod mis;
 mod orders;
 mod sobol;
 pub mod warp;
 
 pub use filter::PixelFilter;
+pub use mis::power_heuristic;
 pub use sobol::{Decision, PixelKeys, Sampler, hash, unit_interval};

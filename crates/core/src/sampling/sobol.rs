@@ -35,8 +35,10 @@ pub enum Decision {
     LocalLight,
     DistantLight,
     Roulette,
-    Veil,
-    Flight,
+    /// Whether a ray passes a transparent surface.
+    Crossing,
+    /// How far a ray gets in a medium.
+    Distance,
 }
 
 const DECISIONS: u32 = 8;

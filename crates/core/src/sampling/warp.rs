@@ -23,7 +23,7 @@ pub fn disc<S: Simd>(u: Float<S>, v: Float<S>) -> (Float<S>, Float<S>) {
     (radius * wide.select(cos, sin), radius * wide.select(sin, cos))
 }
 
-/// With density cos θ / π.
+/// With the pdf cos θ / π.
 #[inline(always)]
 pub fn cosine_hemisphere<S: Simd>(u: Float<S>, v: Float<S>) -> Vec3<S> {
     let (x, y) = disc(u, v);
@@ -39,10 +39,16 @@ pub fn cone<S: Simd>(height: Float<S>, u: Float<S>, v: Float<S>) -> Vec3<S> {
     Vec3::new(x * scale, y * scale, 1.0 - drop)
 }
 
+/// Uniform on the unit sphere.
+#[inline(always)]
+pub fn sphere<S: Simd>(u: Float<S>, v: Float<S>) -> Vec3<S> {
+    cone(float(u.simd, 2.0), u, v)
+}
+
 /// Uniform inside the unit ball.
 #[inline(always)]
 pub fn ball<S: Simd>([u, v, w]: [Float<S>; 3]) -> Vec3<S> {
-    cone(float(u.simd, 2.0), u, v) * pow(w, 1.0 / 3.0)
+    sphere(u, v) * pow(w, 1.0 / 3.0)
 }
 
 /// Uniform in the cube [-1, 1]³, and then normalised.

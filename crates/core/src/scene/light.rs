@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::Image;
-use crate::color::Rgb;
+use super::color::Rgb;
 
 /// The radiance that a ray finds if it hits nothing.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Boundary, Model, Named, Texture};
-use crate::color::Rgb;
+use super::color::Rgb;
+use super::{Boundary, Named, Principled, Texture};
 
 /// A parameter of a material: a factor, times a texture if there is one. A scalar is the mean of the channels.
 #[derive(Clone, Debug, PartialEq)]
@@ -92,15 +92,10 @@ impl Material {
         Finish::Diffuse { color: color.into(), lobe: Lobe::Lambert }.into()
     }
 
-    /// Emission, opacity, the normal map and the bump map.
-    pub(crate) fn common_inputs(&self) -> [Input; 4] {
-        let normal = Input { factor: Rgb::splat(self.normal_strength), texture: self.normal.clone() };
-        [self.emission.clone(), self.opacity.clone(), normal, self.bump.clone()]
-    }
-
     /// Emission, opacity, the normal map and the bump map, and then the parameters of the finish.
     pub fn inputs(&self) -> Vec<Input> {
-        self.common_inputs().into_iter().chain(crate::material::describe(&self.finish).1).collect()
+        let normal = Input { factor: Rgb::splat(self.normal_strength), texture: self.normal.clone() };
+        [&self.emission, &self.opacity, &normal, &self.bump].into_iter().chain(self.finish.inputs()).cloned().collect()
     }
 
     pub fn emits(&self) -> bool {
@@ -161,8 +156,15 @@ pub enum Finish {
     },
     Principled(Box<Principled>),
     Coated(Box<Coated>),
-    /// With an input for each of its parameters. `thin_glass` and `translucent` are such.
-    Model(&'static Model, Vec<Input>),
+    /// A smooth pane: both faces reflect, and the rest of the light passes unbent.
+    ThinGlass {
+        ior: Input,
+    },
+    /// Diffuse on both sides, like paper or a leaf.
+    Translucent {
+        color: Input,
+        transmittance: Input,
+    },
     /// Each hit is on `second` with the chance `amount`, and otherwise on `first`. Of the two, only the finish, the
     /// normal map and the bump map count, and their opacity multiplies that of the whole.
     Mix {
@@ -177,6 +179,23 @@ pub enum Finish {
 impl Finish {
     /// Readers refuse a mix that comes down to more materials, each counted as often as it is used.
     pub const MAX_MIXED: usize = 64;
+
+    /// Its parameters. Those of a mix's two materials are not among them.
+    pub fn inputs(&self) -> Vec<&Input> {
+        match self {
+            Self::Diffuse { color, lobe: _ } => vec![color],
+            Self::Metal { color, fuzz } => vec![color, fuzz],
+            Self::ScaledMetal { color, fuzz, scales } => vec![color, fuzz, scales],
+            Self::Glass { color, ior, roughness } => vec![color, ior, roughness],
+            Self::Conductor { reflectance, roughness } => [reflectance.inputs(), vec![roughness]].concat(),
+            Self::Principled(principled) => principled.inputs(),
+            Self::Coated(coated) => coated.inputs(),
+            Self::ThinGlass { ior } => vec![ior],
+            Self::Translucent { color, transmittance } => vec![color, transmittance],
+            Self::Mix { amount, .. } => vec![amount],
+            Self::Light => Vec::new(),
+        }
+    }
 }
 
 /// A dielectric layer over a base, with all the bounces between the two.
@@ -187,6 +206,17 @@ pub struct Coated {
     pub roughness: Input,
     /// Light that crosses the layer head-on is dimmed by e to the minus this.
     pub thickness: Input,
+}
+
+impl Coated {
+    fn inputs(&self) -> Vec<&Input> {
+        let Self { base, ior, roughness, thickness } = self;
+        let base = match base {
+            CoatedBase::Diffuse(color) => vec![color],
+            CoatedBase::Conductor { reflectance, roughness } => [reflectance.inputs(), vec![roughness]].concat(),
+        };
+        [base, vec![ior, roughness, thickness]].concat()
+    }
 }
 
 /// What lies under a coat.
@@ -224,62 +254,11 @@ pub enum Reflectance {
     Index { eta: Input, k: Input },
 }
 
-/// glTF 2.0's metallic-roughness model with its KHR extensions.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Principled {
-    pub color: Input,
-    pub metallic: Input,
-    pub roughness: Input,
-    pub ior: Input,
-    pub specular: Input,
-    pub specular_color: Input,
-    pub transmission: Input,
-    /// Whether transmitted light crosses a thin wall unbent, or refracts into a solid.
-    pub thin: bool,
-    /// The share of the diffuse base that scatters to the far side, and the colour of that light.
-    pub diffuse_transmission: Input,
-    pub diffuse_transmission_color: Input,
-    pub clearcoat: Input,
-    pub clearcoat_roughness: Input,
-    /// A colour.
-    pub sheen: Input,
-    pub sheen_roughness: Input,
-    pub anisotropy: Input,
-    /// In degrees, counter-clockwise from the direction of u.
-    pub anisotropy_rotation: Input,
-    /// A normal map for the coat alone, times its strength; a plain factor leaves the coat smooth. Without one, the
-    /// coat follows the base's normal and bump maps.
-    pub clearcoat_normal: Option<Input>,
-    /// The share that has a thin film over it.
-    pub iridescence: Input,
-    pub iridescence_ior: Input,
-    /// In nanometres.
-    pub iridescence_thickness: Input,
-}
-
-impl Default for Principled {
-    fn default() -> Self {
-        Self {
-            color: 1.0.into(),
-            metallic: 0.0.into(),
-            roughness: 1.0.into(),
-            ior: 1.5.into(),
-            specular: 1.0.into(),
-            specular_color: 1.0.into(),
-            transmission: 0.0.into(),
-            thin: true,
-            diffuse_transmission: 0.0.into(),
-            diffuse_transmission_color: 1.0.into(),
-            clearcoat: 0.0.into(),
-            clearcoat_roughness: 0.0.into(),
-            sheen: 0.0.into(),
-            sheen_roughness: 0.0.into(),
-            anisotropy: 0.0.into(),
-            anisotropy_rotation: 0.0.into(),
-            clearcoat_normal: None,
-            iridescence: 0.0.into(),
-            iridescence_ior: 1.3.into(),
-            iridescence_thickness: 400.0.into(),
+impl Reflectance {
+    fn inputs(&self) -> Vec<&Input> {
+        match self {
+            Self::Color(color) => vec![color],
+            Self::Index { eta, k } => vec![eta, k],
         }
     }
 }

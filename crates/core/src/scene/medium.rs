@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::color::Rgb;
+use super::color::Rgb;
 
 /// The same throughout. Both coefficients are per scene unit, and not negative.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,23 +2,33 @@
 //!
 //! Space is right-handed with +Y up, angles are in degrees, and colours are linear Rec. 709.
 
+mod bounds;
 mod camera;
+pub mod color;
+mod framing;
 mod light;
 mod material;
 mod medium;
-mod model;
 mod object;
+mod principled;
 mod settings;
 mod texture;
+mod tile;
+mod validate;
 
+pub use bounds::Bounds;
+pub(crate) use bounds::object_bounds;
+pub(crate) use camera::{BoxInView, half_height_at_unit_depth, view_axes};
 pub use camera::{Camera, Projection, Viewpoint};
 pub use light::{Environment, Lamp, Light, Spot, Sun};
-pub use material::{Coated, CoatedBase, Finish, Input, Lobe, Material, Principled, Reflectance};
+pub use material::{Coated, CoatedBase, Finish, Input, Lobe, Material, Reflectance};
 pub use medium::{Boundary, Medium};
-pub use model::{Model, Parameter};
 pub use object::{Mesh, Object, Shape};
+pub use principled::Principled;
 pub use settings::{Filter, Settings, Shade, View};
 pub use texture::{Channel, Curve, Encoding, Image, ImageTexture, Mapping, Pixels, Texture, Wrap};
+pub use tile::Tile;
+pub use validate::InvalidScene;
 
 /// All that decides a picture.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,7 +45,15 @@ pub struct Scene {
 impl Scene {
     /// Its own, or the one that frames it.
     pub fn camera(&self) -> Camera {
-        crate::camera::resolve(self, &crate::geometry::object_bounds(&self.objects))
+        self.camera_among(&object_bounds(&self.objects))
+    }
+
+    /// The same, for a caller that has the bounds of the objects already.
+    pub(crate) fn camera_among(&self, objects: &[Bounds]) -> Camera {
+        match self.viewpoint {
+            Viewpoint::Camera(ref camera) => camera.clone(),
+            Viewpoint::Framing { side } => framing::framing(objects, side, [self.settings.width, self.settings.height]),
+        }
     }
 }
 

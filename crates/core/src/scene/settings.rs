@@ -1,7 +1,6 @@
 //! How a scene is rendered, as opposed to what is in it.
 
-use super::Named;
-use crate::film::Tile;
+use super::{Named, Tile};
 
 /// The picture's size, sampling and view.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +35,11 @@ impl Settings {
     pub const MAX_FILTER_RADIUS: f32 = 64.0;
     /// Either way.
     pub const MAX_EXPOSURE: f32 = 100.0;
+
+    /// The frame's width over its height.
+    pub fn aspect_ratio(&self) -> f64 {
+        f64::from(self.width) / f64::from(self.height)
+    }
 
     /// The exposure when a user asks for these `stops` on top of an `automatic` one.
     pub fn total_exposure(automatic: f32, stops: f32) -> f32 {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use glam::{Affine2, DAffine3};
 
+use super::color::Rgb;
 use super::{Input, Named};
-use crate::color::Rgb;
 
 /// A value that varies over a surface.
 #[derive(Clone, Debug, PartialEq)]

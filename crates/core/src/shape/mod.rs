@@ -8,24 +8,9 @@ pub mod triangle;
 
 use crate::simd::*;
 
-lanes! {
-    /// The direction has unit length, except inside an instance.
-    pub struct Ray<S> {
-        pub origin: Vec3<S>,
-        pub direction: Vec3<S>,
-    }
-}
-
-impl<S: Simd> Ray<S> {
-    #[inline(always)]
-    pub fn at(self, distance: Float<S>) -> Vec3<S> {
-        self.direction.fma(distance, self.origin)
-    }
-}
-
 /// A point on a primitive.
 #[derive(Clone, Copy, Debug)]
-pub struct Contact<S: Simd> {
+pub struct ShapePoint<S: Simd> {
     pub position: Vec3<S>,
     /// On the front side.
     pub normal: Vec3<S>,
@@ -33,7 +18,7 @@ pub struct Contact<S: Simd> {
     pub clearance: Float<S>,
 }
 
-impl<S: Simd> Contact<S> {
+impl<S: Simd> ShapePoint<S> {
     #[inline(always)]
     pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
         Self {
@@ -44,52 +29,52 @@ impl<S: Simd> Contact<S> {
     }
 }
 
-/// Texture coordinates at a point, and how the point moves with them.
+/// Texture coordinates at a point, and the derivatives of the point by them.
 #[derive(Clone, Copy, Debug)]
-pub struct Chart<S: Simd> {
+pub struct UvFrame<S: Simd> {
     pub u: Float<S>,
     pub v: Float<S>,
-    pub along_u: Vec3<S>,
-    pub along_v: Vec3<S>,
+    pub dpdu: Vec3<S>,
+    pub dpdv: Vec3<S>,
 }
 
-impl<S: Simd> Chart<S> {
+impl<S: Simd> UvFrame<S> {
     #[inline(always)]
     pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
         Self {
             u: mask.select(yes.u, no.u),
             v: mask.select(yes.v, no.v),
-            along_u: Vec3::select(mask, yes.along_u, no.along_u),
-            along_v: Vec3::select(mask, yes.along_v, no.along_v),
+            dpdu: Vec3::select(mask, yes.dpdu, no.dpdu),
+            dpdv: Vec3::select(mask, yes.dpdv, no.dpdv),
         }
     }
 }
 
 /// A direction towards a primitive that was sampled as a light.
 #[derive(Clone, Copy, Debug)]
-pub struct Aim<S: Simd> {
-    pub direction: Vec3<S>,
+pub struct ShapeSample<S: Simd> {
+    pub wi: Vec3<S>,
     pub distance: Float<S>,
     /// How far a shadow ray may go without meeting the primitive itself.
-    pub reach: Float<S>,
+    pub t_max: Float<S>,
     /// By solid angle; 0 where there is no sample.
-    pub density: Float<S>,
-    pub front: Mask<S>,
+    pub pdf: Float<S>,
+    pub front_face: Mask<S>,
 }
 
-impl<S: Simd> Aim<S> {
+impl<S: Simd> ShapeSample<S> {
     #[inline(always)]
     pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
         Self {
-            direction: Vec3::select(mask, yes.direction, no.direction),
+            wi: Vec3::select(mask, yes.wi, no.wi),
             distance: mask.select(yes.distance, no.distance),
-            reach: mask.select(yes.reach, no.reach),
-            density: mask.select(yes.density, no.density),
-            front: (mask & yes.front) | (!mask & no.front),
+            t_max: mask.select(yes.t_max, no.t_max),
+            pdf: mask.select(yes.pdf, no.pdf),
+            front_face: (mask & yes.front_face) | (!mask & no.front_face),
         }
     }
 
-    /// Aims from `from` along `offset`, which ends on a plane. `extent` is as for [`plane_clearance`].
+    /// A sample from `from` along `offset`, which ends on a plane. `extent` is as for [`plane_clearance`].
     #[inline(always)]
     fn at_plane(
         from: Vec3<S>,
@@ -97,21 +82,21 @@ impl<S: Simd> Aim<S> {
         normal: Vec3<S>,
         extent: Vec3<S>,
         area: Float<S>,
-        slack: Float<S>,
+        position_error: Float<S>,
     ) -> Self {
         let distance = offset.length();
-        let direction = offset / distance;
-        let cos = direction.dot(normal);
-        let clearance = plane_clearance(from + offset, normal, extent + offset.abs()) + slack;
-        let reach = distance - 2.0 * clearance / cos.abs();
-        let density = area_density(distance, cos, area).only(reach.simd_gt(0.0));
-        Self { direction, distance, reach, density, front: cos.simd_lt(0.0) }
+        let wi = offset / distance;
+        let cos = wi.dot(normal);
+        let clearance = plane_clearance(from + offset, normal, extent + offset.abs()) + position_error;
+        let t_max = distance - 2.0 * clearance / cos.abs();
+        let pdf = solid_angle_pdf(distance, cos, area).only(t_max.simd_gt(0.0));
+        Self { wi, distance, t_max, pdf, front_face: cos.simd_lt(0.0) }
     }
 }
 
-/// The density by solid angle of a point that is uniform over `area`.
+/// The pdf by solid angle of a point that is uniform over `area`.
 #[inline(always)]
-fn area_density<S: Simd>(distance: Float<S>, cos: Float<S>, area: Float<S>) -> Float<S> {
+fn solid_angle_pdf<S: Simd>(distance: Float<S>, cos: Float<S>, area: Float<S>) -> Float<S> {
     distance * distance / (cos.abs() * area).at_least(TINY)
 }
 

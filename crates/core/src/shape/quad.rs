@@ -2,48 +2,76 @@
 
 use std::f32::consts::TAU;
 
-use crate::aabb::Aabb;
+use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
-use super::{Aim, Chart, Contact, Ray, area_density, plane_clearance};
+use super::{ShapePoint, ShapeSample, UvFrame, plane_clearance, solid_angle_pdf};
+use crate::aabb::Aabb;
+use crate::ray::Ray;
 use crate::sampling::warp;
 use crate::simd::math::{atan2, sin_cos_turns};
 use crate::simd::*;
 
 /// How many of a row's numbers the ray test reads.
-pub const TESTED: usize = 14;
+pub const TESTED: usize = column_of!(QuadRow.skew);
 
 /// A rectangle that fills less solid angle than this is sampled by area, which is as good there, and cheaper.
 const LEAST_SOLID_ANGLE: f32 = 0.25;
 
-/// The front faces along `u` × `v`, or against it if `mirrored`. A quad without area has no row.
-pub fn row(corner: DVec3, u: DVec3, v: DVec3, mirrored: bool) -> Option<Row> {
-    let normal = u.cross(v).try_normalize()?;
-    let center = corner + (u + v) / 2.0;
-    let across = [v.cross(normal).normalize(), normal.cross(u).normalize()];
-    let size = 2.0 * center.abs() + 3.0 * (u.abs() + v.abs());
-    let margins = across.map(|axis| f64::from(ROUNDING) * axis.abs().dot(size));
-    let halves = [u.dot(across[0]) / 2.0, v.dot(across[1]) / 2.0];
-    let inset = (4.0 * margins[0].max(margins[1])).min(halves[0].min(halves[1]) / 64.0);
-    let skew = u.length() * v.length() / u.cross(v).length();
-    let is_rectangle = u.normalize().dot(v.normalize()).abs() < 1e-7;
-    let skew = if is_rectangle { 1.0 } else { (skew as f32).max(1.0 + f32::EPSILON) };
-    let (normal, skew) = if mirrored { (-normal, -skew) } else { (normal, skew) };
-    let [center, normal, across_u, across_v] = [center, normal, across[0], across[1]].map(|v| v.as_vec3().to_array());
-    let halves = [(halves[0] + margins[0]) as f32, (halves[1] + margins[1]) as f32];
-    Some(Row::of(&[&center, &normal, &across_u, &across_v, &halves, &[skew, inset as f32]]))
+/// How a quad is stored. The ray test reads all but the last two numbers.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct QuadRow {
+    pub center: [f32; 3],
+    pub normal: [f32; 3],
+    /// Unit vectors in the plane, each at right angles to the other edge, and the half-widths along them.
+    across_u: [f32; 3],
+    across_v: [f32; 3],
+    half_u: f32,
+    half_v: f32,
+    /// 1 over the sine of the angle between the edges. It is negative if the quad is mirrored.
+    skew: f32,
+    /// How far inside its edges a point must be to be clear of a neighbour.
+    inset: f32,
 }
 
-/// The centre, the normal, and half of each edge.
-pub fn outline(Row(row): &Row) -> [glam::Vec3; 4] {
-    let [center, normal, across_u, across_v] = [0, 3, 6, 9].map(|start| glam::Vec3::from_slice(&row[start..]));
-    [center, normal, across_v.cross(normal) * (row[12] * row[14]), normal.cross(across_u) * (row[13] * row[14])]
-}
+impl QuadRow {
+    /// The front faces along `u` × `v`, or against it if `mirrored`. A quad without area has no row.
+    pub fn new(corner: DVec3, u: DVec3, v: DVec3, mirrored: bool) -> Option<Self> {
+        let normal = u.cross(v).try_normalize()?;
+        let center = corner + (u + v) / 2.0;
+        let across = [v.cross(normal).normalize(), normal.cross(u).normalize()];
+        let size = 2.0 * center.abs() + 3.0 * (u.abs() + v.abs());
+        let margins = across.map(|axis| f64::from(ROUNDING) * axis.abs().dot(size));
+        let halves = [u.dot(across[0]) / 2.0, v.dot(across[1]) / 2.0];
+        let inset = (4.0 * margins[0].max(margins[1])).min(halves[0].min(halves[1]) / 64.0);
+        let skew = u.length() * v.length() / u.cross(v).length();
+        let is_rectangle = u.normalize().dot(v.normalize()).abs() < 1e-7;
+        let skew = if is_rectangle { 1.0 } else { (skew as f32).max(1.0 + f32::EPSILON) };
+        Some(Self {
+            center: center.as_vec3().into(),
+            normal: (if mirrored { -normal } else { normal }).as_vec3().into(),
+            across_u: across[0].as_vec3().into(),
+            across_v: across[1].as_vec3().into(),
+            half_u: (halves[0] + margins[0]) as f32,
+            half_v: (halves[1] + margins[1]) as f32,
+            skew: if mirrored { -skew } else { skew },
+            inset: inset as f32,
+        })
+    }
 
-pub fn bounds(row: &Row) -> Aabb {
-    let [center, _, half_u, half_v] = outline(row);
-    let reach = half_u.abs() + half_v.abs();
-    Aabb::new((center - reach).into(), (center + reach).into())
+    /// Half of each edge.
+    pub fn half_edges(&self) -> [glam::Vec3; 2] {
+        let [normal, across_u, across_v] = [self.normal, self.across_u, self.across_v].map(glam::Vec3::from);
+        [across_v.cross(normal) * (self.half_u * self.skew), normal.cross(across_u) * (self.half_v * self.skew)]
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        let center = glam::Vec3::from(self.center);
+        let [half_u, half_v] = self.half_edges();
+        let half_size = half_u.abs() + half_v.abs();
+        Aabb::new((center - half_size).into(), (center + half_size).into())
+    }
 }
 
 /// What the ray test needs.
@@ -51,7 +79,6 @@ pub fn bounds(row: &Row) -> Aabb {
 pub struct Slabs<S: Simd> {
     center: Vec3<S>,
     normal: Vec3<S>,
-    /// Unit vectors in the plane, at right angles to the other edge, and the half-widths along them.
     across_u: Vec3<S>,
     across_v: Vec3<S>,
     half_u: Float<S>,
@@ -62,12 +89,12 @@ impl<S: Simd> Slabs<S> {
     #[inline(always)]
     pub fn from_columns(row: &[Float<S>]) -> Self {
         Self {
-            center: Vec3::from_columns(row),
-            normal: Vec3::from_columns(&row[3..]),
-            across_u: Vec3::from_columns(&row[6..]),
-            across_v: Vec3::from_columns(&row[9..]),
-            half_u: row[12],
-            half_v: row[13],
+            center: Vec3::from_columns(row, column_of!(QuadRow.center)),
+            normal: Vec3::from_columns(row, column_of!(QuadRow.normal)),
+            across_u: Vec3::from_columns(row, column_of!(QuadRow.across_u)),
+            across_v: Vec3::from_columns(row, column_of!(QuadRow.across_v)),
+            half_u: row[column_of!(QuadRow.half_u)],
+            half_v: row[column_of!(QuadRow.half_v)],
         }
     }
 
@@ -86,7 +113,6 @@ impl<S: Simd> Slabs<S> {
 #[derive(Clone, Copy)]
 pub struct Quad<S: Simd> {
     slabs: Slabs<S>,
-    /// 1 over the sine of the angle between the edges; negative if mirrored.
     skew: Float<S>,
     inset: Float<S>,
 }
@@ -94,7 +120,11 @@ pub struct Quad<S: Simd> {
 impl<S: Simd> Quad<S> {
     #[inline(always)]
     pub fn from_columns(row: &[Float<S>; 16]) -> Self {
-        Self { slabs: Slabs::from_columns(row), skew: row[14], inset: row[15] }
+        Self {
+            slabs: Slabs::from_columns(row),
+            skew: row[column_of!(QuadRow.skew)],
+            inset: row[column_of!(QuadRow.inset)],
+        }
     }
 
     #[inline(always)]
@@ -104,72 +134,82 @@ impl<S: Simd> Quad<S> {
     }
 
     #[inline(always)]
-    fn area(self) -> Float<S> {
+    pub fn area(self) -> Float<S> {
         4.0 * self.slabs.half_u * self.slabs.half_v * self.skew.abs()
     }
 
-    /// Moves a point that is about on the quad onto it, and up to `leeway` inside its edges, so that it is not behind
+    /// Moves a point that is about on the quad onto it, and up to `max_shift` inside its edges, so that it is not behind
     /// a neighbour.
     #[inline(always)]
-    pub fn contact(self, point: Vec3<S>, leeway: Float<S>) -> Contact<S> {
+    pub fn snap(self, point: Vec3<S>, max_shift: Float<S>) -> ShapePoint<S> {
         let Slabs { center, normal, across_u, across_v, half_u, half_v } = self.slabs;
         let offset = point - center;
         let mut position = normal.fma(-offset.dot(normal), point);
         for (axis, half) in [(across_u, half_u), (across_v, half_v)] {
             let place = offset.dot(axis);
-            position =
-                axis.fma((place.abs() - (half - self.inset)).at_least(0.0).at_most(leeway).copysign(-place), position);
+            position = axis
+                .fma((place.abs() - (half - self.inset)).at_least(0.0).at_most(max_shift).copysign(-place), position);
         }
         let extent = (position - center).abs() + (position - point).abs();
-        Contact { position, normal, clearance: plane_clearance(position, normal, extent) }
+        ShapePoint { position, normal, clearance: plane_clearance(position, normal, extent) }
     }
 
     /// (0, 0) at the corner and (1, 1) opposite it.
     #[inline(always)]
-    pub fn chart(self, position: Vec3<S>) -> Chart<S> {
+    pub fn uv_frame(self, position: Vec3<S>) -> UvFrame<S> {
         let Slabs { center, across_u, across_v, half_u, half_v, .. } = self.slabs;
-        let (along_u, along_v) = self.edges();
+        let (dpdu, dpdv) = self.edges();
         let u = ((position - center).dot(across_u) / half_u).fma(0.5, 0.5);
         let v = ((position - center).dot(across_v) / half_v).fma(0.5, 0.5);
-        Chart { u, v, along_u, along_v }
+        UvFrame { u, v, dpdu, dpdv }
     }
 
+    /// A point that is uniform by area, and its normal.
     #[inline(always)]
-    pub fn aim(self, from: Vec3<S>, u: Float<S>, v: Float<S>, slack: Float<S>) -> Aim<S> {
+    pub fn sample_area(self, u: Float<S>, v: Float<S>) -> (Vec3<S>, Vec3<S>) {
+        let (dpdu, dpdv) = self.edges();
+        (dpdu.fma(u - 0.5, dpdv.fma(v - 0.5, self.slabs.center)), self.slabs.normal)
+    }
+
+    /// A direction to a point that is uniform by solid angle if the quad is a large rectangle, and otherwise by area.
+    #[inline(always)]
+    pub fn sample_direction(self, from: Vec3<S>, u: Float<S>, v: Float<S>, position_error: Float<S>) -> ShapeSample<S> {
         let Slabs { center, normal, .. } = self.slabs;
-        let seen = Seen::new(self, from);
+        let seen = SphericalRectangle::new(self, from);
         let (mut u, mut v) = (u, v);
         if seen.large.any_true() {
             let (near_u, near_v) = seen.sample(u, v);
             (u, v) = (seen.large.select(near_u, u), seen.large.select(near_v, v));
         }
-        let (along_u, along_v) = self.edges();
-        let offset = along_u.fma(u - 0.5, along_v.fma(v - 0.5, center - from));
-        let aim = Aim::at_plane(from, offset, normal, along_u.abs() + along_v.abs(), self.area(), slack);
-        let by_angle = seen.large & aim.density.simd_gt(0.0);
-        Aim { density: by_angle.select(1.0 / seen.solid_angle, aim.density), ..aim }
+        let (dpdu, dpdv) = self.edges();
+        let offset = dpdu.fma(u - 0.5, dpdv.fma(v - 0.5, center - from));
+        let sample = ShapeSample::at_plane(from, offset, normal, dpdu.abs() + dpdv.abs(), self.area(), position_error);
+        let by_angle = seen.large & sample.pdf.simd_gt(0.0);
+        ShapeSample { pdf: by_angle.select(1.0 / seen.solid_angle, sample.pdf), ..sample }
     }
 
-    /// The density of [`aim`](Self::aim) along a ray that meets the quad at `distance`.
+    /// The pdf of [`sample_direction`](Self::sample_direction) along a ray that meets the quad at `distance`.
     #[inline(always)]
-    pub fn density(self, ray: Ray<S>, distance: Float<S>) -> Float<S> {
-        let seen = Seen::new(self, ray.origin);
-        seen.large
-            .select(1.0 / seen.solid_angle, area_density(distance, ray.direction.dot(self.slabs.normal), self.area()))
+    pub fn direction_pdf(self, ray: Ray<S>, distance: Float<S>) -> Float<S> {
+        let seen = SphericalRectangle::new(self, ray.origin);
+        seen.large.select(
+            1.0 / seen.solid_angle,
+            solid_angle_pdf(distance, ray.direction.dot(self.slabs.normal), self.area()),
+        )
     }
 }
 
 /// A rectangle as seen from a point: it spans x0..x1 and y0..y1 at a height of 1.
 /// Ureña, Fajardo and King 2013, "An Area-Preserving Parametrization for Spherical Rectangles".
 #[derive(Clone, Copy)]
-struct Seen<S: Simd> {
+struct SphericalRectangle<S: Simd> {
     x: [Float<S>; 2],
     y: [Float<S>; 2],
     solid_angle: Float<S>,
     large: Mask<S>,
 }
 
-impl<S: Simd> Seen<S> {
+impl<S: Simd> SphericalRectangle<S> {
     #[inline(always)]
     fn new(quad: Quad<S>, from: Vec3<S>) -> Self {
         let Slabs { center, normal, across_u, across_v, half_u, half_v } = quad.slabs;

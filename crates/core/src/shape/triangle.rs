@@ -1,11 +1,27 @@
 //! Triangles.
 
-use super::{Aim, Chart, Contact, Ray, area_density, plane_clearance};
+use bytemuck::{Pod, Zeroable};
+
+use super::{ShapePoint, ShapeSample, UvFrame, plane_clearance, solid_angle_pdf};
+use crate::ray::Ray;
 use crate::sampling::warp;
 use crate::simd::*;
 
-/// A position, a unit normal or zero, and texture coordinates.
-pub type Vertex = [f32; 8];
+/// How a corner of triangles is stored.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    pub position: [f32; 3],
+    /// A unit vector, or zero.
+    pub normal: [f32; 3],
+    pub u: f32,
+    pub v: f32,
+}
+
+const POSITION: usize = column_of!(Vertex.position);
+const NORMAL: usize = column_of!(Vertex.normal);
+const U: usize = column_of!(Vertex.u);
+const V: usize = column_of!(Vertex.v);
 
 /// The unit normal, or `None` for a triangle without area. It starts from the rounded edges, as [`Triangle`] does.
 pub fn normal([a, b, c]: [glam::Vec3; 3]) -> Option<glam::Vec3> {
@@ -36,15 +52,15 @@ pub fn distance<S: Simd>(ray: Ray<S>, corner: Vec3<S>, normal: Vec3<S>) -> Float
     (corner - ray.origin).dot(normal) / ray.direction.dot(normal)
 }
 
-/// How far below zero a corner's share may be.
+/// How far below zero a barycentric coordinate may be.
 const OVERHANG: f32 = 1.0 / 16.0;
 
-/// The share of each corner in a point.
-pub type Weights<S> = [Float<S>; 3];
+/// The weight of each corner in a point.
+pub type Barycentrics<S> = [Float<S>; 3];
 
 #[inline(always)]
-fn blend<S: Simd>(values: [Vec3<S>; 3], weights: Weights<S>) -> Vec3<S> {
-    values[0].fma(weights[0], values[1].fma(weights[1], values[2] * weights[2]))
+fn blend<S: Simd>(values: [Vec3<S>; 3], barycentrics: Barycentrics<S>) -> Vec3<S> {
+    values[0].fma(barycentrics[0], values[1].fma(barycentrics[1], values[2] * barycentrics[2]))
 }
 
 #[derive(Clone, Copy)]
@@ -60,9 +76,9 @@ pub struct Triangle<S: Simd> {
 impl<S: Simd> Triangle<S> {
     #[inline(always)]
     pub fn from_columns(vertices: [[Float<S>; 8]; 3]) -> Self {
-        let corner = Vec3::from_columns(&vertices[0]);
+        let corner = Vec3::from_columns(&vertices[0], POSITION);
         let (to_second, to_third) =
-            (Vec3::from_columns(&vertices[1]) - corner, Vec3::from_columns(&vertices[2]) - corner);
+            (Vec3::from_columns(&vertices[1], POSITION) - corner, Vec3::from_columns(&vertices[2], POSITION) - corner);
         let cross = to_second.precise_cross(to_third);
         let normal = cross.normalize_any();
         Self { vertices, corner, to_second, to_third, normal, double_area: cross.dot(normal) }
@@ -73,78 +89,102 @@ impl<S: Simd> Triangle<S> {
         self.to_second.abs() + self.to_third.abs()
     }
 
-    /// Moves a point that is about on the triangle onto it, and up to `leeway` inside its edges, so that it is not
+    /// Moves a point that is about on the triangle onto it, and up to `max_shift` inside its edges, so that it is not
     /// behind a neighbour.
     #[inline(always)]
-    pub fn contact(&self, point: Vec3<S>, leeway: Float<S>) -> (Contact<S>, Weights<S>) {
+    pub fn snap(&self, point: Vec3<S>, max_shift: Float<S>) -> (ShapePoint<S>, Barycentrics<S>) {
         let Self { corner, to_second, to_third, normal, double_area, .. } = *self;
         let offset = point - corner;
         let (turned, scale) = (normal.cross(offset), 1.0 / double_area);
         let (second, third) = (turned.dot(to_third) * scale, -turned.dot(to_second) * scale);
-        let (weights, extent) = ([1.0 - second - third, second, third], self.extent());
+        let (barycentrics, extent) = ([1.0 - second - third, second, third], self.extent());
         let mut position = normal.fma(-offset.dot(normal), point);
-        let near_edge =
-            (weights[0].at_most(second).at_most(third) * double_area).simd_lt(2.0 * leeway * extent.largest());
+        let near_edge = (barycentrics[0].at_most(second).at_most(third) * double_area)
+            .simd_lt(2.0 * max_shift * extent.max_component());
         if near_edge.any_true() {
             let mut inner = position;
-            for (weight, edge) in [(weights[0], to_third - to_second), (second, -to_third), (third, to_second)] {
+            for (weight, edge) in [(barycentrics[0], to_third - to_second), (second, -to_third), (third, to_second)] {
                 let along = edge.normalize_any();
                 let height = double_area / edge.dot(along);
-                let lack = (-weight).fma(height, (leeway * 0.5).at_most(height * 0.25));
-                inner = normal.cross(along).fma(lack.at_least(0.0).at_most(leeway), inner);
+                let lack = (-weight).fma(height, (max_shift * 0.5).at_most(height * 0.25));
+                inner = normal.cross(along).fma(lack.at_least(0.0).at_most(max_shift), inner);
             }
             position = Vec3::select(near_edge, inner, position);
         }
         let clearance = plane_clearance(position, normal, extent + (position - point).abs());
         // Rounding may leave the point many widths beside a sliver, and what is blended must stay in bounds.
-        let bounded = [weights[0].at_least(-OVERHANG), second.at_least(-OVERHANG), third.at_least(-OVERHANG)];
-        let share = 1.0 / (bounded[0] + bounded[1] + bounded[2]);
-        (Contact { position, normal, clearance }, [bounded[0] * share, bounded[1] * share, bounded[2] * share])
+        let bounded = [barycentrics[0].at_least(-OVERHANG), second.at_least(-OVERHANG), third.at_least(-OVERHANG)];
+        let scale = 1.0 / (bounded[0] + bounded[1] + bounded[2]);
+        (ShapePoint { position, normal, clearance }, [bounded[0] * scale, bounded[1] * scale, bounded[2] * scale])
     }
 
-    /// The interpolated normal on the side that `facing` is on, and the way from `position` to the curved surface that
+    /// The interpolated normal on the side of `geometric_normal`, and the offset from `position` to the curved surface that
     /// the normals describe, where that bulges (Hanika 2021, "Hacking the Shadow Terminator").
     #[inline(always)]
-    pub fn curve(&self, position: Vec3<S>, facing: Vec3<S>, weights: Weights<S>) -> (Vec3<S>, Vec3<S>) {
+    pub fn smooth_normal(
+        &self,
+        position: Vec3<S>,
+        geometric_normal: Vec3<S>,
+        barycentrics: Barycentrics<S>,
+    ) -> (Vec3<S>, Vec3<S>) {
         let [a, b, c] = &self.vertices;
-        let normals = [Vec3::from_columns(&a[3..]), Vec3::from_columns(&b[3..]), Vec3::from_columns(&c[3..])];
-        let blended = blend(normals, weights);
-        let agrees = blended.dot(facing).simd_ge(0.0);
-        let mut bulge = Vec3::zero(position.simd);
+        let normals = [Vec3::from_columns(a, NORMAL), Vec3::from_columns(b, NORMAL), Vec3::from_columns(c, NORMAL)];
+        let blended = blend(normals, barycentrics);
+        let agrees = blended.dot(geometric_normal).simd_ge(0.0);
+        let mut offset = Vec3::zero(position.simd);
         for corner in 0..3 {
             let normal = normals[corner].flip_unless(agrees);
-            let depth = (Vec3::from_columns(&self.vertices[corner]) - position).dot(normal).at_least(0.0);
-            bulge = normal.fma(depth * weights[corner], bulge);
+            let depth = (Vec3::from_columns(&self.vertices[corner], POSITION) - position).dot(normal).at_least(0.0);
+            offset = normal.fma(depth * barycentrics[corner], offset);
         }
-        let usable = blended.dot(facing).abs().simd_gt(1e-4);
-        (Vec3::select(usable, blended.flip_unless(agrees).normalize(), facing), bulge.only(usable))
+        let usable = blended.dot(geometric_normal).abs().simd_gt(1e-4);
+        (Vec3::select(usable, blended.flip_unless(agrees).normalize(), geometric_normal), offset.only(usable))
     }
 
     #[inline(always)]
-    pub fn chart(&self, weights: Weights<S>) -> Chart<S> {
+    pub fn uv_frame(&self, barycentrics: Barycentrics<S>) -> UvFrame<S> {
         let [a, b, c] = &self.vertices;
-        let (u1, v1, u2, v2) = (b[6] - a[6], b[7] - a[7], c[6] - a[6], c[7] - a[7]);
+        let (u1, v1) = (b[U] - a[U], b[V] - a[V]);
+        let (u2, v2) = (c[U] - a[U], c[V] - a[V]);
         let determinant = u1 * v2 - u2 * v1;
         let scale = (1.0 / determinant).only(determinant.abs().simd_gt(1e-20));
-        Chart {
-            u: u1.fma(weights[1], u2.fma(weights[2], a[6])),
-            v: v1.fma(weights[1], v2.fma(weights[2], a[7])),
-            along_u: (self.to_second * v2 - self.to_third * v1) * scale,
-            along_v: (self.to_third * u1 - self.to_second * u2) * scale,
+        UvFrame {
+            u: u1.fma(barycentrics[1], u2.fma(barycentrics[2], a[U])),
+            v: v1.fma(barycentrics[1], v2.fma(barycentrics[2], a[V])),
+            dpdu: (self.to_second * v2 - self.to_third * v1) * scale,
+            dpdv: (self.to_third * u1 - self.to_second * u2) * scale,
         }
     }
 
-    /// Towards a point that is uniform by area.
     #[inline(always)]
-    pub fn aim(&self, from: Vec3<S>, u: Float<S>, v: Float<S>, slack: Float<S>) -> Aim<S> {
-        let (second, third) = warp::triangle(u, v);
-        let offset = self.to_second.fma(second, self.to_third.fma(third, self.corner - from));
-        Aim::at_plane(from, offset, self.normal, self.extent(), self.double_area * 0.5, slack)
+    pub fn area(&self) -> Float<S> {
+        self.double_area * 0.5
     }
 
-    /// The density of [`aim`](Self::aim) along a ray that meets the triangle at `distance`.
+    /// A point that is uniform by area, and its normal.
     #[inline(always)]
-    pub fn density(&self, ray: Ray<S>, distance: Float<S>) -> Float<S> {
-        area_density(distance, ray.direction.dot(self.normal), self.double_area * 0.5)
+    pub fn sample_area(&self, u: Float<S>, v: Float<S>) -> (Vec3<S>, Vec3<S>) {
+        let (second, third) = warp::triangle(u, v);
+        (self.to_second.fma(second, self.to_third.fma(third, self.corner)), self.normal)
+    }
+
+    /// A direction to a point that is uniform by area.
+    #[inline(always)]
+    pub fn sample_direction(
+        &self,
+        from: Vec3<S>,
+        u: Float<S>,
+        v: Float<S>,
+        position_error: Float<S>,
+    ) -> ShapeSample<S> {
+        let (second, third) = warp::triangle(u, v);
+        let offset = self.to_second.fma(second, self.to_third.fma(third, self.corner - from));
+        ShapeSample::at_plane(from, offset, self.normal, self.extent(), self.area(), position_error)
+    }
+
+    /// The pdf of [`sample_direction`](Self::sample_direction) along a ray that meets the triangle at `distance`.
+    #[inline(always)]
+    pub fn direction_pdf(&self, ray: Ray<S>, distance: Float<S>) -> Float<S> {
+        solid_angle_pdf(distance, ray.direction.dot(self.normal), self.area())
     }
 }

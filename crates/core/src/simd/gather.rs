@@ -2,41 +2,34 @@
 //!
 //! An index past the end reads the last entry, so idle lanes may hold anything.
 
+use bytemuck::Pod;
 use fearless_simd::{f32x4, f32x8};
 
 use super::*;
 
-/// A table row that fills one cache line.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(64))]
-pub struct Row(pub [f32; 16]);
+/// The number of the column at which a field of a row starts, as in `column_of!(QuadRow.normal)`.
+macro_rules! column_of {
+    ($row:ident . $field:ident) => {
+        std::mem::offset_of!($row, $field) / size_of::<f32>()
+    };
+}
+pub(crate) use column_of;
 
-impl Row {
-    /// The parts in turn, and then zeros.
-    pub fn of(parts: &[&[f32]]) -> Self {
-        let mut row = Self::default();
-        for (place, value) in row.0.iter_mut().zip(parts.iter().copied().flatten()) {
-            *place = *value;
-        }
-        row
-    }
-
-    /// Each number in all lanes.
-    #[inline(always)]
-    pub fn splat<S: Simd>(&self, simd: S) -> [Float<S>; 16] {
-        let mut columns = [float(simd, 0.0); 16];
-        for column in 0..16 {
-            columns[column] = float(simd, self.0[column]);
-        }
-        columns
-    }
+/// The first `N` numbers of a row, which is any plain struct or array of 32-bit numbers.
+#[inline(always)]
+pub fn numbers_of<const N: usize>(row: &impl Pod) -> &[f32; N] {
+    bytemuck::cast_slice(std::slice::from_ref(row)).first_chunk().expect("the row is long enough")
 }
 
-impl AsRef<[f32]> for Row {
-    #[inline(always)]
-    fn as_ref(&self) -> &[f32] {
-        &self.0
+/// The first `N` columns of one row, in all lanes.
+#[inline(always)]
+pub fn splat_row<S: Simd, const N: usize>(simd: S, row: &impl Pod) -> [Float<S>; N] {
+    let numbers = numbers_of::<N>(row);
+    let mut columns = [float(simd, 0.0); N];
+    for column in 0..N {
+        columns[column] = float(simd, numbers[column]);
     }
+    columns
 }
 
 #[inline(always)]
@@ -77,22 +70,22 @@ fn entries<S: Simd, T>(table: &[T], index: Uint<S>) -> [&T; LANES] {
 }
 
 #[inline(always)]
-pub fn gather<S: Simd>(table: &[u32], index: Uint<S>) -> Uint<S> {
+pub fn gather<S: Simd>(table: &[impl Pod], index: Uint<S>) -> Uint<S> {
     let entries = entries(table, index);
     let mut values = [0; LANES];
     for lane in 0..LANES {
-        values[lane] = *entries[lane];
+        values[lane] = bytemuck::cast(*entries[lane]);
     }
     Uint::simd_from(index.simd, values)
 }
 
 /// The first `N` columns of the rows at `index`. Whole rows and a transpose are much faster than one gather a column.
 #[inline(always)]
-pub fn gather_rows<S: Simd, const N: usize>(table: &[impl AsRef<[f32]>], index: Uint<S>) -> [Float<S>; N] {
+pub fn gather_rows<S: Simd, const N: usize>(table: &[impl Pod], index: Uint<S>) -> [Float<S>; N] {
     let entries = entries(table, index);
     let mut rows = [&[0.0; N]; LANES];
     for lane in 0..LANES {
-        rows[lane] = entries[lane].as_ref().first_chunk().expect("the rows are long enough");
+        rows[lane] = numbers_of(entries[lane]);
     }
     transpose(index.simd, rows)
 }

@@ -3,19 +3,27 @@
 //! A function that takes these types must be `#[inline(always)]`, so that it is compiled with its caller's
 //! instruction set. `outlined!` starts a new function with the same set.
 
+mod basis;
+mod color;
 mod gather;
 mod level;
 pub mod math;
 mod queue;
+mod triple;
 mod vec3;
 
+pub use basis::Basis;
+pub use color::Color;
 pub use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16, u32x16};
-pub use gather::{Row, columns_of, gather, gather_rows, in_memory, load_columns, splat_lane, transpose_square};
+pub(crate) use gather::column_of;
+pub use gather::{
+    columns_of, gather, gather_rows, in_memory, load_columns, numbers_of, splat_lane, splat_row, transpose_square,
+};
 pub use level::{Kernel, SimdLevel, SimdUnavailable};
 pub(crate) use queue::lanes;
 pub use queue::{Column, Lanes, Queue, Reader, WAVE, Writer};
-pub use vec3::{Basis, Vec3};
+pub use vec3::Vec3;
 
 pub const LANES: usize = 16;
 
@@ -39,6 +47,27 @@ pub fn float<S: Simd>(simd: S, value: f32) -> Float<S> {
 #[inline(always)]
 pub fn uint<S: Simd>(simd: S, value: u32) -> Uint<S> {
     Uint::splat(simd, value)
+}
+
+#[inline(always)]
+pub fn all_lanes<S: Simd>(simd: S) -> Mask<S> {
+    Mask::splat(simd, true)
+}
+
+#[inline(always)]
+pub fn no_lanes<S: Simd>(simd: S) -> Mask<S> {
+    Mask::splat(simd, false)
+}
+
+#[inline(always)]
+pub fn count_lanes<S: Simd>(mask: Mask<S>) -> u32 {
+    mask.to_bitmask().count_ones()
+}
+
+/// The lanes in which any of these bits is set.
+#[inline(always)]
+pub fn has_bits<S: Simd>(value: Uint<S>, bits: u32) -> Mask<S> {
+    (value & bits).simd_ne(0)
 }
 
 #[inline(always)]
@@ -140,8 +169,8 @@ pub trait Real<S: Simd>: SimdFloat<S, Element = f32> {
     }
 
     #[inline(always)]
-    fn lerp(self, other: Self, share: Self) -> Self {
-        (other - self).fma(share, self)
+    fn lerp(self, other: Self, t: Self) -> Self {
+        (other - self).fma(t, self)
     }
 }
 

@@ -89,22 +89,6 @@ impl<S: Simd> Lanes<S> for Float<S> {
     }
 }
 
-impl<S: Simd> Lanes<S> for Vec3<S> {
-    const COLUMNS: usize = 3;
-
-    #[inline(always)]
-    fn write<const ROOM: usize>(self, writer: &mut Writer<S, ROOM>) {
-        self.x.write(writer);
-        self.y.write(writer);
-        self.z.write(writer);
-    }
-
-    #[inline(always)]
-    fn read<const ROOM: usize>(reader: &mut Reader<S, ROOM>) -> Self {
-        Self::new(Lanes::read(reader), Lanes::read(reader), Lanes::read(reader))
-    }
-}
-
 /// Declares a struct, generic over `S`, just as it is written, and implements [`Lanes`] for it.
 macro_rules! lanes {
     (

@@ -108,13 +108,13 @@ pub struct Words<'a> {
 
 impl Words<'_> {
     #[inline(always)]
-    pub fn decode<S: Simd>(&self, pixel: Uint<S>) -> Vec3<S> {
+    pub fn decode<S: Simd>(&self, pixel: Uint<S>) -> Color<S> {
         let word = gather(self.words, pixel);
         if !self.is_rgbe {
-            return Vec3::grey(word.bitcast());
+            return Color::grey(word.bitcast());
         }
         let step: Float<S> = (((word >> 24) + 127 - RGBE_BIAS) << 23).bitcast();
-        Vec3::new(to_float(word & 0xff), to_float((word >> 8) & 0xff), to_float((word >> 16) & 0xff))
+        Color::new(to_float(word & 0xff), to_float((word >> 8) & 0xff), to_float((word >> 16) & 0xff))
             * step.only((word >> 24).simd_ge(RGBE_DARKEST))
     }
 }

@@ -20,8 +20,8 @@ pub struct Texels {
 struct Blend<'a, S> {
     simd: S,
     pixels: &'a [[u32; LANES]; 4],
-    /// The bits of the share of the right pair, and of the lower pair.
-    shares: &'a [[u32; LANES]; 2],
+    /// The bits of the fraction of the right pair, and of the lower pair.
+    fractions: &'a [[u32; LANES]; 2],
     lanes: u64,
 }
 
@@ -36,8 +36,8 @@ impl<S: Simd> WithPixels for Blend<'_, S> {
             for corner in 0..4 {
                 corners[corner] = f32x4::simd_from(simd, pixels.decode(self.pixels[corner][lane] as usize));
             }
-            let across = f32x4::splat(simd, f32::from_bits(self.shares[0][lane]));
-            let down = f32x4::splat(simd, f32::from_bits(self.shares[1][lane]));
+            let across = f32x4::splat(simd, f32::from_bits(self.fractions[0][lane]));
+            let down = f32x4::splat(simd, f32::from_bits(self.fractions[1][lane]));
             colors[lane] =
                 corners[0].lerp(corners[1], across).lerp(corners[2].lerp(corners[3], across), down).to_array();
         }
@@ -89,7 +89,7 @@ impl Texels {
 
     /// The value at a place that runs from (0, 0) at the top left to (1, 1). Zero outside `wanted`.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, x: Float<S>, y: Float<S>, wanted: Mask<S>) -> Vec3<S> {
+    pub fn sample<S: Simd>(&self, x: Float<S>, y: Float<S>, wanted: Mask<S>) -> Color<S> {
         let simd = x.simd;
 
         let Image { width, height, .. } = *self.image;
@@ -98,7 +98,7 @@ impl Texels {
         let (top, bottom) = (top * width, bottom * width);
         let pixels = [top + left, top + right, bottom + left, bottom + right];
         if let Some(words) = self.reading.words(&self.image) {
-            let mut corners = [Vec3::zero(simd); 4];
+            let mut corners = [Color::black(simd); 4];
             for corner in 0..4 {
                 // The idle lanes all read one pixel, which costs no miss.
                 corners[corner] = words.decode(wanted.select(pixels[corner], uint(simd, 0)));
@@ -107,17 +107,17 @@ impl Texels {
             return value.only(wanted);
         }
         let pixels = [in_memory(pixels[0]), in_memory(pixels[1]), in_memory(pixels[2]), in_memory(pixels[3])];
-        let shares = [in_memory(across.to_bits()), in_memory(down.to_bits())];
+        let fractions = [in_memory(across.to_bits()), in_memory(down.to_bits())];
         match self
             .reading
-            .apply(&self.image, Blend { simd, pixels: &pixels, shares: &shares, lanes: wanted.to_bitmask() })
+            .apply(&self.image, Blend { simd, pixels: &pixels, fractions: &fractions, lanes: wanted.to_bitmask() })
         {
-            Some(colors) => Vec3::from_columns(&columns_of(simd, &colors)),
-            None => Vec3::one(simd).only(wanted),
+            Some(colors) => Color::from_columns(&columns_of(simd, &colors), 0),
+            None => Color::white(simd).only(wanted),
         }
     }
 
-    /// The two pixels around a place along one axis, and the share of the second.
+    /// The two pixels around a place along one axis, and the fraction of the second.
     #[inline(always)]
     fn neighbours<S: Simd>(&self, place: Float<S>, size: u32, wrap: Wrap) -> ([Uint<S>; 2], Float<S>) {
         let inside = match wrap {
@@ -127,9 +127,9 @@ impl Texels {
         };
         let (scaled, last) = (inside.saturate().fma(size as f32, -0.5), size as f32 - 1.0);
         let before = scaled.floor();
-        let share = if self.nearest { (scaled - before + 0.5).floor() } else { scaled - before };
+        let fraction = if self.nearest { (scaled - before + 0.5).floor() } else { scaled - before };
         let (past_start, past_end) = if wrap == Wrap::Repeat { (last, 0.0) } else { (0.0, last) };
         let after = (before + 1.0).only_or(before.simd_lt(last), past_end);
-        ([to_uint(before.only_or(before.simd_ge(0.0), past_start)), to_uint(after)], share)
+        ([to_uint(before.only_or(before.simd_ge(0.0), past_start)), to_uint(after)], fraction)
     }
 }

@@ -4,18 +4,18 @@ use std::f32::consts::{FRAC_1_PI, TAU};
 
 use glam::{DAffine3, DVec3};
 
-use super::Lookup;
-use crate::geometry::Space;
+use super::TexturePoint;
+use crate::render_space::RenderSpace;
 use crate::scene::Mapping;
 use crate::simd::math::atan2;
 use crate::simd::*;
 
 /// From render space to a texture's own: three columns and a translation.
 #[derive(Clone, Copy)]
-pub struct Frame([[f32; 3]; 4]);
+pub struct TextureSpace([[f32; 3]; 4]);
 
-impl Frame {
-    pub fn new(from_world: DAffine3, space: Space) -> Self {
+impl TextureSpace {
+    pub fn new(from_world: DAffine3, space: RenderSpace) -> Self {
         let to_world = DAffine3::from_translation(space.origin) * DAffine3::from_scale(DVec3::splat(1.0 / space.scale));
         Self((from_world * to_world).to_cols_array_2d().map(|column| column.map(|number| number as f32)))
     }
@@ -28,24 +28,23 @@ impl Frame {
     #[inline(always)]
     pub fn place<S: Simd>(&self, position: Vec3<S>) -> Vec3<S> {
         let (simd, [x, y, z, translation]) = (position.simd, self.0);
-        let matrix = Basis { x: Vec3::splat(simd, x), y: Vec3::splat(simd, y), z: Vec3::splat(simd, z) };
-        matrix.to_outer(position) + Vec3::splat(simd, translation)
+        Basis::splat(simd, [x, y, z]).transform(position) + Vec3::splat(simd, translation)
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Projector {
     mapping: Mapping,
-    frame: Frame,
+    frame: TextureSpace,
 }
 
 impl Projector {
-    pub fn new(mapping: Mapping, space: Space) -> Self {
+    pub fn new(mapping: Mapping, space: RenderSpace) -> Self {
         let transform = match mapping {
             Mapping::MoreUvs(_) => DAffine3::ZERO,
             Mapping::Planar(transform) | Mapping::Spherical(transform) | Mapping::Cylindrical(transform) => transform,
         };
-        Self { mapping, frame: Frame::new(transform, space) }
+        Self { mapping, frame: TextureSpace::new(transform, space) }
     }
 
     pub fn scale(&self) -> f32 {
@@ -53,7 +52,7 @@ impl Projector {
     }
 
     #[inline(always)]
-    pub fn project<S: Simd>(&self, at: &Lookup<S>) -> (Float<S>, Float<S>) {
+    pub fn project<S: Simd>(&self, at: &TexturePoint<S>) -> (Float<S>, Float<S>) {
         let Vec3 { x, y, z, .. } = self.frame.place(at.position);
         match self.mapping {
             Mapping::MoreUvs(0) => (at.more_uvs[0], at.more_uvs[1]),

@@ -31,7 +31,7 @@ impl UdimTiles {
 
     /// Zero where there is no tile, and outside `wanted`.
     #[inline(always)]
-    pub fn sample<S: Simd>(&self, u: Float<S>, v: Float<S>, wanted: Mask<S>) -> Vec3<S> {
+    pub fn sample<S: Simd>(&self, u: Float<S>, v: Float<S>, wanted: Mask<S>) -> Color<S> {
         // A square includes its upper edges, and the first its lower ones too, so 0 to 1 is all in the first tile.
         let column = (u.ceil() - 1.0).at_least(0.0);
         let row = (v.ceil() - 1.0).at_least(0.0);
@@ -41,12 +41,12 @@ impl UdimTiles {
         let tile = gather(&self.squares, to_uint(square.only_or(wanted & on_grid, last_square)));
 
         let mut waiting = !tile.simd_eq(NO_TILE);
-        let mut values = Vec3::zero(u.simd);
+        let mut values = Color::black(u.simd);
         while let Some(lane) = set_bits(waiting.to_bitmask()).next() {
-            let sharing = tile.simd_eq(tile[lane]) & waiting;
-            let value = self.tiles[tile[lane] as usize].sample(u - column, 1.0 - (v - row), sharing);
-            values = Vec3::select(sharing, value, values);
-            waiting &= !sharing;
+            let same_tile = tile.simd_eq(tile[lane]) & waiting;
+            let value = self.tiles[tile[lane] as usize].sample(u - column, 1.0 - (v - row), same_tile);
+            values = Color::select(same_tile, value, values);
+            waiting &= !same_tile;
         }
         values
     }

@@ -1,176 +1,127 @@
 //! The bounce loop: one thread's wave of paths, one to a lane.
 //!
-//! Each turn takes every path one bounce further: refill, trace, group by material, shade, trace shadows, compact.
+//! Each turn takes every path one bounce further, through these stages:
+//!
+//! | Stage | File | Does |
+//! | --- | --- | --- |
+//! | Generate | `generate` | Fills the wave up with paths from the camera |
+//! | Trace | `trace`, `crossing`, `media` | Finds where each ray ends, through clear surfaces and media |
+//! | Escape | `escape` | Ends the paths that have left the scene |
+//! | Sort | `sort` | Packs the others into blocks that one kernel can shade |
+//! | Shade | `surface`, `media`, `scatter` | Adds emission, samples the lights, and turns the paths |
+//! | Shadow | `direct` | Traces the shadow rays, and adds the light that they find |
+//! | Accumulate | `accumulate`, `passes` | Adds finished samples to the tile's sums |
+//!
 //! No lane affects another, so a sample's value does not depend on which paths share its wave.
 
+mod accumulate;
+mod crossing;
+mod direct;
+mod escape;
 mod generate;
+mod media;
 mod passes;
-mod shade;
-mod sight;
-mod tally;
+mod path;
+mod roulette;
+mod scatter;
+mod sort;
+mod surface;
+mod trace;
 
 use std::ops::Range;
 
+use accumulate::Accumulator;
+use direct::ShadowRays;
 use generate::Generator;
-use shade::Shaded;
-use sight::{Cargo, Purpose, Sight};
-use tally::Tally;
+use path::Path;
+use sort::{Scatterer, Sorter};
+use trace::{RayPurpose, WaveTracer};
 
-use crate::World;
-use crate::bvh::Hit;
-use crate::film::{Layer, Pass, Tile, TileSums};
-use crate::material::{Kind, is, unmixed};
-use crate::sampling::Sampler;
-use crate::scene::Settings;
-use crate::shape::Ray;
+use crate::compiled::CompiledScene;
+use crate::film::{Pass, Tile, TileSums};
+use crate::plan::Plan;
+use crate::shot::Shot;
 use crate::simd::*;
 
-/// A kind of material is shaded as soon as this many paths wait for it, while they are still in the nearest cache.
-const BATCH: usize = 8 * LANES;
-
-lanes! {
-    struct Path<S> {
-        ray: Ray<S>,
-        throughput: Vec3<S>,
-        /// What the sample has gathered so far.
-        radiance: Vec3<S>,
-        /// Its place in the tile.
-        pixel: Uint<S>,
-        sampler: Sampler<S>,
-        /// How often it has scattered.
-        depth: Uint<S>,
-        /// The density of the ray's direction, or 0 if light sampling could not have chosen it.
-        density: Float<S>,
-        /// The normal with which lights were sampled at the ray's origin.
-        receiver_normal: Vec3<S>,
-        /// The index of refraction here over that at the camera.
-        index_ratio: Float<S>,
-        /// The handle of the medium that the ray is in.
-        medium: Uint<S>,
-    }
+/// All that decides the values of samples.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub scene: &'a CompiledScene,
+    pub shot: &'a Shot,
+    pub plan: &'a Plan,
 }
 
-lanes! {
-    /// Where a path has hit a surface, or been scattered by a medium.
-    struct Arrival<S> {
-        hit: Hit<S>,
-        material: Uint<S>,
-    }
-}
-
-/// The paths that have arrived at one kind of material.
-struct Waiting<S: Simd> {
-    kind: Kind,
-    paths: Queue<S, Path<S>, { BATCH + LANES }>,
-    hits: Queue<S, Arrival<S>, { BATCH + LANES }>,
-}
-
-/// Renders tiles on the calling thread, and keeps its buffers from one to the next.
-pub struct Renderer<'a>(Box<dyn Render + Send + 'a>);
-
-trait Render {
+/// A wave of any SIMD level.
+pub trait TileRenderer {
+    /// It asks after each bounce whether to give up.
     fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums>;
 }
 
-impl<'a> Renderer<'a> {
-    /// Its sums fit [`World::film`].
-    pub fn new(world: &'a World, level: SimdLevel) -> Result<Self, SimdUnavailable> {
-        Self::with_passes(world, level, &[])
-    }
+/// The processor must have that `level`.
+pub fn tile_renderer<'a>(setup: Setup<'a>, level: SimdLevel, passes: &[Pass]) -> Box<dyn TileRenderer + Send + 'a> {
+    struct Start<'a, 'p>(Setup<'a>, &'p [Pass]);
+    impl<'a> Kernel for Start<'a, '_> {
+        type Output = Box<dyn TileRenderer + Send + 'a>;
 
-    /// Its sums fit [`World::film_with`].
-    pub fn with_passes(world: &'a World, level: SimdLevel, passes: &[Pass]) -> Result<Self, SimdUnavailable> {
-        struct Start<'a>(&'a World, Vec<Layer>);
-        impl<'a> Kernel for Start<'a> {
-            type Output = Renderer<'a>;
-
-            #[inline(always)]
-            fn run<S: Simd>(self, simd: S) -> Renderer<'a> {
-                Renderer(Box::new(Wave::new(simd, self.0, &self.1)))
-            }
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) -> Self::Output {
+            Box::new(Wave::new(simd, self.0, self.1))
         }
-        level.check().map(|()| level.run(Start(world, world.layers(passes))))
     }
+    level.run(Start(setup, passes))
+}
 
-    /// Traces these samples of each pixel of a tile.
-    ///
-    /// # Panics
-    /// If `samples` goes past [`Settings::MAX_SAMPLES`].
-    pub fn render(&mut self, tile: Tile, samples: Range<u64>) -> TileSums {
-        self.render_unless(tile, samples, &|| false).expect("it never gives up")
-    }
-
-    /// Like [`render`](Self::render), but asks after each bounce whether to drop the work.
-    pub fn render_unless(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
-        assert!(samples.end <= Settings::MAX_SAMPLES);
-        self.0.render(tile, samples, give_up)
-    }
+/// Renders one tile without optional passes, at the best level.
+pub fn render_quickly(setup: Setup, tile: Tile, samples: Range<u64>) -> TileSums {
+    tile_renderer(setup, SimdLevel::best(), &[]).render(tile, samples, &|| false).expect("it never gives up")
 }
 
 struct Wave<'a, S: Simd> {
     simd: S,
-    world: &'a World,
+    setup: Setup<'a>,
     generator: Generator<S>,
     paths: Queue<S, Path<S>>,
-    sight: Sight<'a, S>,
-    /// A queue for each kind of material in the world.
-    arrivals: Vec<Waiting<S>>,
-    shaded: Vec<Shaded<S>>,
-    blocks_staged: usize,
-    blocks_shaded: usize,
-    /// For near lights and for distant ones.
-    shadows: [Option<Sight<'a, S>>; 2],
-    tally: Tally<'a, S>,
+    tracer: WaveTracer<'a, S>,
+    sorter: Sorter<S>,
+    shadow_rays: ShadowRays<'a, S>,
+    accumulator: Accumulator<'a, S>,
 }
 
-impl<S: Simd> Render for Wave<'_, S> {
+impl<S: Simd> TileRenderer for Wave<'_, S> {
     fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
-        self.generator.start(self.world, tile, samples.clone());
-        self.tally.start(tile, samples);
-        self.tally.passes.survey(self.simd, &mut self.sight, tile);
-        // Each kind's last block may be partly empty, and takes up a whole block's shadow rays all the same.
-        let size = WAVE - LANES * self.arrivals.len();
+        self.generator.start(self.setup.shot, tile, samples.clone());
+        self.accumulator.start(tile, samples);
+        self.accumulator.passes.find_depths_and_ids(self.simd, &mut self.tracer, tile);
         loop {
-            outlined!(self.simd, self.generator.refill(self.world, &mut self.paths, size));
+            outlined!(self.simd, self.generator.refill(self.setup.shot, &mut self.paths, self.sorter.capacity()));
             if self.paths.is_empty() {
-                return Some(self.tally.finish());
+                return Some(self.accumulator.finish());
             }
             if give_up() {
                 self.paths.clear();
                 return None;
             }
             outlined!(self.simd, self.trace());
-            outlined!(self.simd, self.group());
-            (0..self.arrivals.len()).for_each(|kind| self.stage(kind));
+            outlined!(self.simd, self.sort());
+            self.sorter.flush();
             self.shade();
             outlined!(self.simd, self.compact());
-            outlined!(self.simd, self.tally.add_up());
+            outlined!(self.simd, self.accumulator.add_finished());
         }
     }
 }
 
 impl<'a, S: Simd> Wave<'a, S> {
-    fn new(simd: S, world: &'a World, layers: &[Layer]) -> Self {
-        let paths = Queue::new(simd);
-        let blank = Shaded::new(paths.load(0));
-        let sampled = [world.local.is_sampled(), world.distant.is_sampled()];
+    fn new(simd: S, setup: Setup<'a>, passes: &[Pass]) -> Self {
         Self {
             simd,
-            world,
+            setup,
             generator: Generator::new(simd),
-            paths,
-            sight: Sight::new(simd, world, Purpose::Path),
-            arrivals: world
-                .materials
-                .kinds
-                .iter()
-                .map(|&kind| Waiting { kind, paths: Queue::new(simd), hits: Queue::new(simd) })
-                .collect(),
-            shaded: vec![blank; WAVE / LANES],
-            blocks_staged: 0,
-            blocks_shaded: 0,
-            shadows: sampled.map(|sampled| sampled.then(|| Sight::new(simd, world, Purpose::Shadow))),
-            tally: Tally::new(simd, world, layers),
+            paths: Queue::new(simd),
+            tracer: WaveTracer::new(simd, setup, RayPurpose::Path),
+            sorter: Sorter::new(simd, setup.scene),
+            shadow_rays: ShadowRays::new(simd, setup),
+            accumulator: Accumulator::new(simd, setup, passes),
         }
     }
 
@@ -178,125 +129,58 @@ impl<'a, S: Simd> Wave<'a, S> {
     fn trace(&mut self) {
         for start in self.paths.starts() {
             let (path, active) = self.paths.block(start);
-            let cargo = Cargo { light: path.throughput, sampler: path.sampler, depth: path.depth, medium: path.medium };
-            let reach = self.world.lens.reach(path.ray.direction, path.depth.simd_eq(0));
-            self.sight.submit(start, path.ray, reach, cargo, active);
+            let t_max = self.setup.shot.camera.t_max(path.ray.direction, path.is_from_camera());
+            self.tracer.submit(start, path.ray, t_max, path.payload(path.throughput), active);
         }
-        self.sight.finish();
-        self.tally.count_rays(self.paths.len() as u32);
+        self.tracer.finish();
+        self.accumulator.count_rays(self.paths.len() as u32);
     }
 
-    /// Ends the paths that have left the scene, and queues the others by material.
+    /// Takes each block through the stages that follow tracing, while it is still in the nearest cache.
     #[inline(always)]
-    fn group(&mut self) {
-        let World { geometry, materials, distant, settings, .. } = self.world;
+    fn sort(&mut self) {
         for start in self.paths.starts() {
             let (mut path, active) = self.paths.block(start);
-            let (hit, mut is_full) = (self.sight.hits(start), false);
-            path.throughput = self.sight.arriving(start, path.throughput);
-            let escaped = active & !hit.found();
-            if settings.transparent {
-                let clear = path.throughput.mean().only(escaped);
-                self.tally.passes.add(
-                    Pass::Alpha,
-                    &self.paths.load(start),
-                    &Vec3::new(1.0 - clear, clear, clear),
-                    active,
-                );
-                path.throughput = path.throughput.only(!(escaped & path.depth.simd_eq(0)));
-            }
-            if escaped.any_true() {
-                let mut radiance = path.radiance;
-                if !distant.is_black() {
-                    radiance += path.throughput * distant.escape(path.ray.direction, path.density, escaped);
-                }
-                self.tally.push(&Path { radiance, ..path }, escaped);
-            }
+            let hit = self.tracer.hits(start);
+            path.throughput = self.tracer.light_at_end(start, path.throughput);
+            path.medium = self.tracer.medium_at_end(start, path.medium);
+            escape::end_escaped(self.setup, &path, hit, active, &mut self.accumulator);
             if (active & hit.found()).any_true() {
-                let mut material = unmixed(geometry, materials, path.ray, hit, active & hit.is_on_surface());
-                if let Some(medium) = self.sight.media(start) {
-                    (material, path.medium) = ((hit.found() & !hit.is_on_surface()).select(medium, material), medium);
-                }
-                for Waiting { kind, paths, hits } in &mut self.arrivals {
-                    let matching = active & is(material, *kind);
-                    if matching.all_true() {
-                        // Most blocks from the camera are of one kind, and need no packing.
-                        let block = &mut self.shaded[self.blocks_staged];
-                        self.paths.load_into(start, &mut block.path);
-                        (block.path.throughput, block.path.medium) = (path.throughput, path.medium);
-                        block.start(*kind, Arrival { hit, material }, matching);
-                        self.blocks_staged += 1;
-                    } else if matching.any_true() {
-                        paths.push(path, matching);
-                        hits.push(Arrival { hit, material }, matching);
-                        is_full |= paths.len() >= BATCH;
-                    }
-                }
+                self.sorter.add(self.setup.scene, &path, (&self.paths, start), hit, active);
             }
-            if is_full {
-                for index in 0..self.arrivals.len() {
-                    if self.arrivals[index].paths.len() >= BATCH {
-                        self.stage(index);
-                    }
-                }
-            }
-            if self.blocks_staged >= self.blocks_shaded + BATCH / LANES {
+            if self.sorter.has_a_batch() {
                 self.shade();
             }
         }
         self.paths.clear();
     }
 
-    /// Readies a batch of the paths that wait for one kind of material, or all if there are fewer.
-    #[inline(never)]
-    fn stage(&mut self, index: usize) {
-        outlined!(self.simd, {
-            let Waiting { kind, paths, hits } = &mut self.arrivals[index];
-            for start in paths.starts().take(BATCH / LANES) {
-                let block = &mut self.shaded[self.blocks_staged];
-                paths.load_into(start, &mut block.path);
-                block.start(*kind, hits.load(start), paths.existing(start));
-                self.blocks_staged += 1;
-            }
-            paths.keep_from(BATCH);
-            hits.keep_from(BATCH);
-        })
-    }
-
     #[inline(never)]
     fn shade(&mut self) {
         outlined!(self.simd, {
-            for block in self.blocks_shaded..self.blocks_staged {
-                shade::shade(
-                    self.world,
-                    &mut self.shaded[block],
-                    (&mut self.shadows, block * LANES),
-                    &mut self.tally.passes,
-                );
+            for (first_slot, block) in self.sorter.take_unshaded() {
+                let shadow_rays = self.shadow_rays.slots_from(first_slot);
+                let passes = &mut self.accumulator.passes;
+                match block.scatterer {
+                    Scatterer::Surface(kind) => surface::shade(self.setup, kind, block, shadow_rays, passes),
+                    Scatterer::Medium => media::shade(self.setup, block, shadow_rays, passes),
+                }
             }
-            self.blocks_shaded = self.blocks_staged;
         })
     }
 
     /// Adds the light that the shadow rays found, and packs the paths that go on.
     #[inline(always)]
     fn compact(&mut self) {
-        for shadows in self.shadows.iter_mut().flatten() {
-            shadows.finish();
-        }
-        for (block, shaded) in self.shaded[..self.blocks_shaded].iter_mut().enumerate() {
-            let (start, path) = (block * LANES, &mut shaded.path);
-            for (shadows, (light, asked)) in self.shadows.iter().zip(&shaded.lights) {
-                if let Some(shadows) = shadows {
-                    path.radiance += shadows.arriving(start, *light).only(*asked & !shadows.hits(start).found());
-                    self.tally.count_rays(asked.to_bitmask().count_ones());
-                }
+        self.shadow_rays.finish();
+        for (first_slot, block) in self.sorter.take_all() {
+            let rays = self.shadow_rays.add_unoccluded(first_slot, &block.direct_light, &mut block.path);
+            self.accumulator.count_rays(rays);
+            let ends = block.active & !block.continues;
+            if ends.any_true() {
+                self.accumulator.end_paths(&block.path, ends);
             }
-            if shaded.ends.any_true() {
-                self.tally.push(path, shaded.ends);
-            }
-            self.paths.push(*path, shaded.goes_on);
+            self.paths.push(block.path, block.continues);
         }
-        (self.blocks_staged, self.blocks_shaded) = (0, 0);
     }
 }

@@ -1,21 +1,23 @@
 //! Gathers a tile's passes beyond the radiance.
 
-use super::Path;
-use super::sight::Sight;
-use super::tally::{MOST_STEPS, signed_weight};
-use crate::World;
+use super::Setup;
+use super::accumulate::{MOST_STEPS, signed_weight};
+use super::path::Path;
+use super::trace::WaveTracer;
 use crate::film::{Layer, Pass, Tile};
+use crate::sampling::Sampler;
+use crate::shot::Shot;
 use crate::simd::*;
 
 pub struct Passes<'a> {
-    world: &'a World,
+    setup: Setup<'a>,
     layers: Vec<Layer>,
     sums: Vec<Vec<i128>>,
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(world: &'a World, layers: &[Layer]) -> Self {
-        Self { world, layers: layers.into(), sums: Vec::new() }
+    pub fn new(setup: Setup<'a>, layers: &[Layer]) -> Self {
+        Self { setup, layers: layers.into(), sums: Vec::new() }
     }
 
     pub fn start(&mut self, tile: Tile) {
@@ -37,19 +39,37 @@ impl<'a> Passes<'a> {
         Some((libm::scalbn(1.0, -self.layers[number].step_exponent), &mut self.sums[number]))
     }
 
+    /// Whether the passes want to know about any of these paths.
+    #[inline(always)]
+    pub fn wants_first_hits<S: Simd>(&self, path: &Path<S>, active: Mask<S>) -> bool {
+        self.are_wanted() && (active & path.is_from_camera()).any_true()
+    }
+
     /// Adds the first [`Pass::sums`] of `values` for those of the paths that have come straight from the camera.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, pass: Pass, path: &Path<S>, values: [Float<S>; 3], lanes: Mask<S>) {
+        self.add_to_pixels(pass, path.owner, path.sampler, values, lanes & path.is_from_camera());
+    }
+
     #[inline(never)]
-    pub fn add<S: Simd>(&mut self, pass: Pass, path: &Path<S>, values: &Vec3<S>, lanes: Mask<S>) {
-        let filter = &self.world.lens.filter;
+    fn add_to_pixels<S: Simd>(
+        &mut self,
+        pass: Pass,
+        pixel: Uint<S>,
+        sampler: Sampler<S>,
+        mut values: [Float<S>; 3],
+        lanes: Mask<S>,
+    ) {
+        let filter = &self.setup.shot.camera.filter;
         let Some((steps_per_unit, sums)) = self.layer(pass) else { return };
-        outlined!(values.simd, {
-            let (lanes, mut steps) = ((lanes & path.depth.simd_eq(0)).to_bitmask(), *values);
-            if filter.has_signs() {
-                steps = steps * signed_weight(filter, path.sampler);
+        outlined!(pixel.simd, {
+            let weight = if filter.has_signs() { signed_weight(filter, sampler) } else { float(pixel.simd, 1.0) };
+            for value in &mut values {
+                *value = *value * weight * steps_per_unit as f32;
             }
-            let (steps, pixels) = (steps * float(values.simd, steps_per_unit as f32), path.pixel.to_array());
-            let steps = [steps.x.to_array(), steps.y.to_array(), steps.z.to_array()];
-            for lane in set_bits(lanes) {
+            let pixels = pixel.to_array();
+            let steps = [values[0].to_array(), values[1].to_array(), values[2].to_array()];
+            for lane in set_bits(lanes.to_bitmask()) {
                 let sums = &mut sums[pixels[lane] as usize * pass.sums()..][..pass.sums()];
                 sums.iter_mut().zip(&steps).for_each(|(sum, steps)| *sum += i128::from(steps[lane] as i64));
             }
@@ -71,8 +91,9 @@ impl<'a> Passes<'a> {
 
     /// Finds the depth and the id by one ray through each pixel's centre, which no seed or sample count changes.
     #[inline(never)]
-    pub fn survey<S: Simd>(&mut self, simd: S, sight: &mut Sight<S>, tile: Tile) {
-        let (World { lens, geometry, settings, .. }, count) = (self.world, tile.pixels());
+    pub fn find_depths_and_ids<S: Simd>(&mut self, simd: S, tracer: &mut WaveTracer<S>, tile: Tile) {
+        let Shot { camera, settings, .. } = self.setup.shot;
+        let count = tile.pixels();
         if self.layers.iter().all(|layer| layer.pass.adds_up()) {
             return;
         }
@@ -82,12 +103,12 @@ impl<'a> Passes<'a> {
             let columns = pixels.map(|pixel| (left + pixel % tile.width) as f32);
             let rows = pixels.map(|pixel| (top + pixel / tile.width) as f32);
             let (depths, hit) = outlined!(simd, {
-                let ray = lens.central_ray(Float::simd_from(simd, columns), Float::simd_from(simd, rows));
-                let hit = sight.survey(ray);
-                (lens.depth(ray.direction, hit.distance).at_least(0.0).only_or(hit.found(), f32::INFINITY), hit)
+                let ray = camera.central_ray(Float::simd_from(simd, columns), Float::simd_from(simd, rows));
+                let hit = tracer.first_surfaces(ray, camera.t_max(ray.direction, all_lanes(simd)));
+                (camera.depth(ray.direction, hit.distance).at_least(0.0).only_or(hit.found(), f32::INFINITY), hit)
             });
-            let owners = std::array::from_fn(|lane| geometry.owner(hit.primitive[lane], hit.instance[lane]));
-            for (pass, values) in [(Pass::Depth, depths.to_array().map(f32::to_bits)), (Pass::Id, owners)] {
+            let ids = std::array::from_fn(|lane| self.setup.scene.geometry.object_number(&hit, lane));
+            for (pass, values) in [(Pass::Depth, depths.to_array().map(f32::to_bits)), (Pass::Id, ids)] {
                 let sums = self.layer(pass).into_iter().flat_map(|(_, sums)| &mut sums[start..]);
                 sums.zip(values).for_each(|(sum, value)| *sum = value.into());
             }

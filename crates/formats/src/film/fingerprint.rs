@@ -188,7 +188,8 @@ parts! {
         Finish::Conductor { reflectance, roughness } => digest.name("conductor").add(reflectance).add(roughness),
         Finish::Principled(principled) => digest.name("principled").add(&**principled),
         Finish::Coated(coated) => digest.name("coated").add(&**coated),
-        Finish::Model(model, inputs) => inputs.iter().fold(digest.name(model.name), |digest, input| digest.add(input)),
+        Finish::ThinGlass { ior } => digest.name("thin_glass").add(ior),
+        Finish::Translucent { color, transmittance } => digest.name("translucent").add(color).add(transmittance),
         Finish::Mix { first, second, amount } => digest.name("mix").add(first).add(second).add(amount),
         Finish::Light => digest.name("light"),
     };

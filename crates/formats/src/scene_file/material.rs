@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use burnish_core::scene::{
-    Boundary, Coated, CoatedBase, Finish, Input, Lobe, Material, Model, Parameter, Principled, Reflectance,
-};
+use burnish_core::scene::{Boundary, Coated, CoatedBase, Finish, Input, Lobe, Material, Principled, Reflectance};
 
 use super::texture::{self, Role};
 use super::value::{ANY, NOT_NEGATIVE, POSITIVE, Result, SHARE, Table, Value};
@@ -125,15 +123,13 @@ impl<'a> Keys<'a> {
                 roughness: self.share("roughness", 0.0)?,
                 thickness: self.input("thickness", 0.0, Role::Scalar, NOT_NEGATIVE)?,
             })),
-            _ => Model::named(kind).map_or(Ok(Finish::Light), |model| self.model(model))?,
+            "thin_glass" => Finish::ThinGlass { ior: self.input("ior", 1.5, Role::Scalar, POSITIVE)? },
+            "translucent" => Finish::Translucent {
+                color: self.color("color", 0.25)?,
+                transmittance: self.color("transmittance", 0.25)?,
+            },
+            _ => Finish::Light,
         })
-    }
-
-    fn model(&self, model: &'static Model) -> Result<Finish> {
-        let input = |own: &Parameter| {
-            self.input(own.name, own.default, if own.is_color { Role::Color } else { Role::Scalar }, own.range.clone())
-        };
-        Ok(Finish::Model(model, model.parameters.iter().map(input).collect::<Result<_>>()?))
     }
 
     fn reflectance(&self) -> Result<Reflectance> {

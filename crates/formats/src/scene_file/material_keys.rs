@@ -1,6 +1,6 @@
 //! The keys of each type of material.
 
-use burnish_core::scene::{Lobe, Model, Parameter};
+use burnish_core::scene::Lobe;
 
 use super::layout::{Form, Key, Kind, Layout, LazyLayout, key, kind};
 use super::{medium, texture};
@@ -16,11 +16,7 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
         key("medium", Form::Table(&medium::LAYOUT), "What is behind the surface"),
         key("outer_medium", Form::Table(&medium::LAYOUT), "What is in front of it"),
     ];
-    let parameter = |own: &Parameter| if own.is_color { color(own.name, own.help) } else { number(own.name, own.help) };
-    let models = Model::ALL
-        .iter()
-        .map(|model| kind(model.name, model.help, Vec::from_iter(model.parameters.iter().map(parameter))));
-    Layout { name: "material", keys, kinds: kinds().into_iter().chain(models).collect(), default_kind: None }
+    Layout { name: "material", keys, kinds: kinds(), default_kind: None }
 });
 
 fn color(name: &'static str, help: &'static str) -> Key {
@@ -77,5 +73,15 @@ fn kinds() -> Vec<Kind> {
         ),
         kind("light", "Only emits", []),
         kind("interface", "No surface: only the edge of a medium", []),
+        kind(
+            "thin_glass",
+            "A smooth pane: both faces reflect, and the rest of the light passes unbent",
+            [number("ior", "The index of refraction")],
+        ),
+        kind(
+            "translucent",
+            "Diffuse on both sides, like paper or a leaf",
+            [reflected(), color("transmittance", "What it lets through")],
+        ),
     ]
 }

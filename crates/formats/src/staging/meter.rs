@@ -121,12 +121,11 @@ fn grey(own: &Material, glow: Option<f32>) -> Arc<Material> {
     let color = Input::from(Rgb::new(GREY, GREY, 0.0));
     let transmits = match &own.finish {
         Finish::Principled(surface) => !surface.transmission.is(0.0),
-        Finish::Model(model, _) => model.transmits || model.name == "thin_glass",
-        other => matches!(other, Finish::Glass { .. }),
+        other => matches!(other, Finish::Glass { .. } | Finish::ThinGlass { .. } | Finish::Translucent { .. }),
     };
     // Windows and lampshades must let light through, and yet show that it is there.
     let grey = match transmits {
-        true => Finish::of("translucent", [color.clone(), color]).into(),
+        true => Finish::Translucent { color: color.clone(), transmittance: color }.into(),
         false => Material::diffuse(color),
     };
     let emission = glow.map_or(Rgb::ZERO, |glow| Rgb::new(glow, 0.0, glow.max(1.0))).into();

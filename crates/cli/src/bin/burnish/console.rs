@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Result, ensure};
-use burnish_core::Summary;
+use burnish_core::World;
 use burnish_core::film::{Film, SampleId};
 use burnish_formats::Error;
 
@@ -45,9 +45,9 @@ impl Console {
         self.warnings.lock().expect("a panic ends the command")
     }
 
-    pub fn tell_of_scene(&self, notes: &[String], warnings: &[String], summary: &Summary) {
+    pub fn tell_of_scene(&self, notes: &[String], warnings: &[String], world: &World) {
         notes.iter().for_each(|text| self.note(text));
-        scene_warnings(warnings, summary).for_each(|text| self.warn(text));
+        scene_warnings(warnings, world).for_each(|text| self.warn(text));
     }
 
     pub fn warn_of_dropped(&self, film: &Film) {
@@ -62,9 +62,9 @@ impl Console {
 }
 
 /// Those of reading a scene, and then those of the world that was compiled from it.
-pub fn scene_warnings(of_reading: &[String], summary: &Summary) -> impl Iterator<Item = String> {
-    let diagnosis = summary.diagnosis.map(|diagnosis| diagnosis.to_string());
-    of_reading.iter().cloned().chain(words::hidden_lights(summary).map(String::from)).chain(diagnosis)
+pub fn scene_warnings(of_reading: &[String], world: &World) -> impl Iterator<Item = String> {
+    let diagnosis = world.diagnosis().map(|diagnosis| diagnosis.to_string());
+    of_reading.iter().cloned().chain(words::hidden_lights(world.summary()).map(String::from)).chain(diagnosis)
 }
 
 /// Writes a line to standard error. A terminal that has gone away must not end a render, as `eprintln!` would.

@@ -119,7 +119,7 @@ fn prepare(arguments: &Render, console: &Console) -> Result<Prepared> {
     let world = world.with_context(|| arguments.source.scene.display().to_string())?;
     drop(scene);
     release_freed_memory();
-    console.tell_of_scene(&notes, &warnings, world.summary());
+    console.tell_of_scene(&notes, &warnings, &world);
     let guides = Denoiser::GUIDES.into_iter().filter(|_| arguments.images.denoise);
     let mut passes: Vec<Pass> = label.passes.iter().copied().chain(guides).collect();
     if let Some((index, shards)) = arguments.shard {

@@ -47,11 +47,11 @@ impl<'a> Palette<'a> {
                 let roughness = self.roughness(entity, "", 0.0, Remap::of(entity, Remap::Root)?)?.even(entity);
                 Finish::Glass { color: 1.0.into(), ior: self.index(entity, "eta")?, roughness }.into()
             }
-            "thindielectric" => Finish::of("thin_glass", [self.index(entity, "eta")?]).into(),
+            "thindielectric" => Finish::ThinGlass { ior: self.index(entity, "eta")? }.into(),
             "diffusetransmission" => {
                 let scale = entity.number("scale", 1.0)? as f32;
                 let mut side = |name| Ok(scaled(self.color_or(entity, name, 0.25)?, scale));
-                Finish::of("translucent", [side("reflectance")?, side("transmittance")?]).into()
+                Finish::Translucent { color: side("reflectance")?, transmittance: side("transmittance")? }.into()
             }
             kind @ ("subsurface" | "kdsubsurface" | "hair" | "measured" | "fourier") => self.stand_in(entity, kind)?,
             kind if version_3::KINDS.contains(&kind) => self.old_material(entity, kind)?,

@@ -57,7 +57,7 @@ impl<'a> Palette<'a> {
             "translucent" => {
                 let color = self.color_or(entity, "Kd", 0.25)?;
                 let mut side = |name| Ok(self.color_or(entity, name, 0.5)?.times(color.clone()));
-                Finish::of("translucent", [side("reflect")?, side("transmit")?]).into()
+                Finish::Translucent { color: side("reflect")?, transmittance: side("transmit")? }.into()
             }
             _ => self.disney(entity)?,
         })

@@ -35,7 +35,7 @@ pub fn rows(source: &Source) -> Result<Rows> {
         .memory
         .iter()
         .map(|&(part, bytes)| ("", format!("{:>10}  {part}", DecimalBytes(bytes as u64).to_string())));
-    let warnings = scene_warnings(&warnings, summary).map(|text| ("warning", text));
+    let warnings = scene_warnings(&warnings, &world).map(|text| ("warning", text));
     let notes = notes.into_iter().map(|text| ("note", text));
     Ok(rows.into_iter().chain(parts).chain(notes).chain(warnings).collect())
 }

@@ -37,7 +37,7 @@ pub fn run(arguments: &Scaling) -> Result<()> {
     )?;
     let (world, build_time) = timed(|| World::new(&scene));
     let world = world.with_context(|| arguments.source.scene.display().to_string())?;
-    Console::new(arguments.quiet).tell_of_scene(&notes, &warnings, world.summary());
+    Console::new(arguments.quiet).tell_of_scene(&notes, &warnings, &world);
     let fingerprint = Subject::of(&scene).fingerprint();
     drop(scene);
 

@@ -44,7 +44,7 @@ impl<'a> Job<'a> {
         let outputs = render.images.prepare(&render.outputs(), render.stats.as_deref())?;
         let Loaded { scene, notes, warnings, sources } = render.load()?;
         let world = World::new(&scene).with_context(|| render.source.scene.display().to_string())?;
-        console.tell_of_scene(&notes, &warnings, world.summary());
+        console.tell_of_scene(&notes, &warnings, &world);
 
         let label = render.label(&scene);
         let fingerprint = label.subject.fingerprint();

@@ -1,0 +1,124 @@
+//! A material at a point of a surface.
+
+use super::slot::Slot;
+use super::table::Parameter;
+use super::{MaterialFlags, Materials, RareFlags};
+use crate::bsdf::Incidence;
+use crate::geometry::{Geometry, MaterialIds, SurfaceAttributes, SurfacePoint};
+use crate::ray::{Hit, Ray};
+use crate::simd::*;
+use crate::texture::{TextureIds, TexturePoint};
+
+pub struct ShadingPoint<'a, S: Simd> {
+    pub(super) materials: &'a Materials,
+    pub material: MaterialIds<S>,
+    /// Its shading normal follows the material's normal map and bump map.
+    pub surface: SurfacePoint<S>,
+    /// The shading normal without those.
+    pub(super) unperturbed_normal: Vec3<S>,
+    /// They are there if any active lane needs them.
+    pub(super) attributes: Option<SurfaceAttributes<S>>,
+    /// Back along the ray.
+    pub wo: Vec3<S>,
+    pub active: Mask<S>,
+}
+
+impl<'a, S: Simd> ShadingPoint<'a, S> {
+    #[inline(always)]
+    pub fn new(
+        geometry: &Geometry,
+        materials: &'a Materials,
+        ray: &Ray<S>,
+        hit: &Hit<S>,
+        material: MaterialIds<S>,
+        active: Mask<S>,
+    ) -> Self {
+        let simd = hit.distance.simd;
+        let wo = -ray.direction;
+        let surface = SurfacePoint::blank(simd);
+        let mut point = Self { materials, material, surface, unperturbed_normal: wo, attributes: None, wo, active };
+        if point.has(MaterialFlags::NEEDS_ATTRIBUTES).any_true() {
+            point.attributes = Some(SurfaceAttributes::blank(simd));
+        }
+        geometry.surface_at(ray, hit, active, &mut point.surface, &mut point.attributes);
+        point.unperturbed_normal = point.surface.shading_normal;
+        if point.has(MaterialFlags::PERTURBS_NORMAL).any_true() {
+            point.perturb_normal();
+        }
+        point
+    }
+
+    #[inline(always)]
+    pub fn simd(&self) -> S {
+        self.wo.simd
+    }
+
+    /// The active lanes whose material has a flag.
+    #[inline(always)]
+    pub fn has(&self, flag: MaterialFlags) -> Mask<S> {
+        self.material.have(flag) & self.active
+    }
+
+    #[inline(always)]
+    pub(super) fn has_rare(&self, flag: RareFlags) -> Mask<S> {
+        self.materials.have_rare(self.material, flag) & self.active
+    }
+
+    #[inline(always)]
+    pub fn incidence(&self) -> Incidence<S> {
+        let SurfacePoint { shading_normal, geometric_normal, front_face, .. } = self.surface;
+        Incidence {
+            wo: self.wo,
+            normal: shading_normal,
+            shading_normal,
+            geometric_normal,
+            front_face,
+            active: self.active,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn parameter(&self, slot: Slot) -> Parameter<S> {
+        self.materials.parameter(self.material, slot)
+    }
+
+    /// A parameter's factor, times its texture.
+    #[inline(always)]
+    pub(super) fn color(&self, slot: Slot) -> Color<S> {
+        let Parameter { factor, texture } = self.parameter(slot);
+        match &self.attributes {
+            Some(attributes) => factor * self.look_up(texture, self.texture_point(attributes)),
+            None => factor,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn scalar(&self, slot: Slot) -> Float<S> {
+        self.color(slot).to_scalar()
+    }
+
+    /// A scalar from 0 to 1.
+    #[inline(always)]
+    pub(super) fn fraction(&self, slot: Slot) -> Float<S> {
+        self.scalar(slot).saturate()
+    }
+
+    /// The directions of a normal map's red and green. They are zero unless the material needs attributes.
+    #[inline(always)]
+    pub(super) fn tangents(&self) -> [Vec3<S>; 2] {
+        if let Some(attributes) = &self.attributes { attributes.tangents } else { [Vec3::zero(self.simd()); 2] }
+    }
+
+    #[inline(always)]
+    pub(super) fn texture_point(&self, attributes: &SurfaceAttributes<S>) -> TexturePoint<S> {
+        let SurfacePoint { position, clearance, .. } = self.surface;
+        let SurfaceAttributes { uv, vertex_color, vertex_alpha, more_uvs, .. } = *attributes;
+        TexturePoint { position, clearance, u: uv.u, v: uv.v, vertex_color, vertex_alpha, more_uvs }
+    }
+
+    /// It is white where there is no texture.
+    #[inline(always)]
+    pub(super) fn look_up(&self, texture: TextureIds<S>, at: TexturePoint<S>) -> Color<S> {
+        self.materials.textures.evaluate(texture, &at, texture.exist() & self.active)
+    }
+}

@@ -1,0 +1,176 @@
+//! Rounds finished samples to the film's step, and adds them to their pixels.
+
+use std::ops::Range;
+
+use fearless_simd::i64x8;
+
+use super::Setup;
+use super::passes::Passes;
+use super::path::Path;
+use crate::film::{Pass, SampleId, Tile, TileSums};
+use crate::sampling::{Decision, PixelFilter, Sampler};
+use crate::simd::*;
+
+/// 2³² samples of this many steps fit a sum.
+pub const MOST_STEPS: f32 = (1u128 << 95) as f32;
+/// Up to here, a whole block is converted at once.
+const FITS_I64: f32 = (1u64 << 62) as f32;
+
+lanes! {
+    struct Finished<S> {
+        radiance: Color<S>,
+        pixel: Uint<S>,
+        index: Uint<S>,
+    }
+}
+
+pub struct Accumulator<'a, S: Simd> {
+    filter: &'a PixelFilter,
+    finished: Queue<S, Finished<S>>,
+    steps_per_unit: f32,
+    clamp: Option<f32>,
+    pub passes: Passes<'a>,
+    sums: TileSums,
+}
+
+impl<'a, S: Simd> Accumulator<'a, S> {
+    pub fn new(simd: S, setup: Setup<'a>, passes: &[Pass]) -> Self {
+        let layers = setup.shot.layers(passes);
+        let sums = empty(Tile { x: 0, y: 0, width: 0, height: 0 }, 0..0);
+        Self {
+            filter: &setup.shot.camera.filter,
+            finished: Queue::new(simd),
+            steps_per_unit: libm::scalbnf(1.0, -layers[0].step_exponent),
+            clamp: setup.shot.settings.clamp,
+            passes: Passes::new(setup, &layers[1..]),
+            sums,
+        }
+    }
+
+    pub fn start(&mut self, tile: Tile, samples: Range<u64>) {
+        self.sums = empty(tile, samples);
+        self.passes.start(tile);
+    }
+
+    pub fn finish(&mut self) -> TileSums {
+        self.sums.dropped.sort_unstable();
+        TileSums {
+            radiance: std::mem::take(&mut self.sums.radiance),
+            passes: self.passes.finish(),
+            ..self.sums.clone()
+        }
+    }
+
+    #[inline(always)]
+    pub fn count_rays(&mut self, rays: u32) {
+        self.sums.rays += u64::from(rays);
+    }
+
+    #[inline(always)]
+    pub fn end_paths(&mut self, &Path { mut radiance, owner: pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
+        if let Some(clamp) = self.clamp {
+            let dimmed = radiance * (clamp / radiance.max_component().at_least(clamp));
+            radiance = dimmed.map(
+                #[inline(always)]
+                |channel| channel.at_most(clamp),
+            );
+        }
+        if self.filter.has_signs() {
+            radiance = radiance * signed_weight(self.filter, sampler);
+        }
+        self.finished.push(Finished { radiance, pixel, index: sampler.index }, ends);
+    }
+
+    #[inline(always)]
+    pub fn add_finished(&mut self) {
+        for start in self.finished.starts() {
+            let (Finished { radiance, pixel, index }, active) = self.finished.block(start);
+            let (mut steps, mut small) = (radiance.to_columns(), active);
+            let mut whole = [[0; LANES]; 3];
+            for channel in 0..3 {
+                let (channel, whole) = (&mut steps[channel], &mut whole[channel]);
+                *channel = (*channel * self.steps_per_unit).round_ties_even();
+                small &= channel.abs().simd_lt(FITS_I64);
+                let (low, high) = channel.only(small).widen();
+                low.to_int::<i64x8<S>>().store_slice(&mut whole[..LANES / 2]);
+                high.to_int::<i64x8<S>>().store_slice(&mut whole[LANES / 2..]);
+            }
+            let pixels = pixel.to_array();
+            for lane in set_bits(small.to_bitmask()) {
+                let sums = &mut self.sums.radiance[pixels[lane] as usize];
+                for channel in 0..3 {
+                    sums[channel] += i128::from(whole[channel][lane]);
+                }
+            }
+            let mut kept = small.to_bitmask();
+            for lane in set_bits((active & !small).to_bitmask()) {
+                let fits = self.add_large(pixels[lane], index[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
+                kept |= u64::from(fits) << lane;
+            }
+            if self.passes.are_wanted() {
+                self.passes.add_squares(
+                    &pixels,
+                    &[radiance.r.to_array(), radiance.g.to_array(), radiance.b.to_array()],
+                    kept,
+                );
+            }
+        }
+        self.finished.clear();
+    }
+
+    /// Returns whether it fits.
+    #[cold]
+    fn add_large(&mut self, pixel: u32, index: u32, steps: [f32; 3]) -> bool {
+        let fits = steps.iter().all(|channel| channel.abs() < MOST_STEPS);
+        if fits {
+            for (sum, channel) in self.sums.radiance[pixel as usize].iter_mut().zip(steps) {
+                *sum += channel as i128;
+            }
+        } else {
+            let Tile { x, y, width, .. } = self.sums.tile;
+            self.sums.dropped.push(SampleId { x: x + pixel % width, y: y + pixel / width, index });
+        }
+        fits
+    }
+}
+
+#[inline(never)]
+pub fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Float<S> {
+    outlined!(sampler.index.simd, {
+        let [u, v] = sampler.draw(Decision::Camera, uint(sampler.index.simd, 0));
+        filter.weight(u) * filter.weight(v)
+    })
+}
+
+fn empty(tile: Tile, samples: Range<u64>) -> TileSums {
+    TileSums { tile, samples, radiance: vec![[0; 3]; tile.pixels()], passes: Vec::new(), rays: 0, dropped: Vec::new() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compiled::CompiledScene;
+    use crate::plan::Plan;
+    use crate::shot::Shot;
+
+    #[test]
+    fn samples_that_do_not_fit_are_dropped_and_named() {
+        let simd = test_simd();
+        let scene = CompiledScene::new(&Default::default()).unwrap();
+        let shot = Shot::new(&scene, &Default::default(), &Default::default()).unwrap();
+        let mut accumulator = Accumulator::new(simd, Setup { scene: &scene, shot: &shot, plan: &Plan::CAUTIOUS }, &[]);
+        accumulator.steps_per_unit = 4.0;
+        accumulator.start(Tile { x: 8, y: 16, width: 2, height: 1 }, 0..16);
+        let mut values = [-0.5; LANES];
+        (values[1], values[3], values[5], values[7]) = (libm::scalbnf(1.0, 80), f32::NAN, f32::INFINITY, 1e30);
+        let radiance = Color::new(float(simd, 1.0), Float::simd_from(simd, values), float(simd, 0.0));
+
+        accumulator
+            .finished
+            .push_first(Finished { radiance, pixel: lane_numbers(simd) & 1, index: lane_numbers(simd) }, LANES);
+        accumulator.add_finished();
+        let sums = accumulator.finish();
+        assert_eq!(sums.radiance, [[32, -16, 0], [20, (1 << 82) - 8, 0]]);
+        assert_eq!(sums.dropped, [3, 5, 7].map(|index| SampleId { x: 9, y: 16, index }));
+    }
+}

@@ -1,0 +1,57 @@
+//! The state of a path between bounces.
+
+use crate::medium::MediumIds;
+use crate::ray::Ray;
+use crate::sampling::Sampler;
+use crate::simd::*;
+
+lanes! {
+    pub struct Path<S> {
+        pub ray: Ray<S>,
+        pub throughput: Color<S>,
+        /// What the path has gathered so far. It goes to the path's sample when the path ends.
+        pub radiance: Color<S>,
+        /// The sample that it belongs to: see [`Accumulator`](super::accumulate::Accumulator).
+        pub owner: Uint<S>,
+        pub sampler: Sampler<S>,
+        /// How often it has scattered.
+        pub depth: Uint<S>,
+        /// The pdf of the ray's direction, or 0 if light sampling could not have chosen it.
+        pub pdf: Float<S>,
+        /// The normal with which lights were sampled at the ray's origin.
+        pub receiver_normal: Vec3<S>,
+        /// The index of refraction here, over that at the camera.
+        pub eta: Float<S>,
+        /// What the ray starts in.
+        pub medium: MediumIds<S>,
+    }
+}
+
+lanes! {
+    /// What a ray needs to pass clear surfaces and media.
+    pub struct RayPayload<S> {
+        /// A path's throughput, or what a shadow ray would add.
+        pub light: Color<S>,
+        pub sampler: Sampler<S>,
+        pub depth: Uint<S>,
+        pub medium: MediumIds<S>,
+    }
+}
+
+impl<S: Simd> Path<S> {
+    #[inline(always)]
+    pub fn is_from_camera(&self) -> Mask<S> {
+        self.depth.simd_eq(0)
+    }
+
+    /// All light reaches a sample through this. `light` has the throughput and the MIS weight in it.
+    #[inline(always)]
+    pub fn add_light(&mut self, light: Color<S>, lanes: Mask<S>) {
+        self.radiance += light.only(lanes);
+    }
+
+    #[inline(always)]
+    pub fn payload(&self, light: Color<S>) -> RayPayload<S> {
+        RayPayload { light, sampler: self.sampler, depth: self.depth, medium: self.medium }
+    }
+}

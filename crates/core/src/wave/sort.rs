@@ -1,0 +1,186 @@
+//! Packs paths into blocks whose lanes all need the same kernel.
+
+use super::direct::DirectLight;
+use super::path::Path;
+use crate::compiled::CompiledScene;
+use crate::geometry::MaterialIds;
+use crate::material::{MaterialKind, resolve_material};
+use crate::ray::Hit;
+use crate::simd::*;
+
+/// A kind of material is shaded as soon as this many paths wait for it, while they are still in the nearest cache.
+const BATCH: usize = 8 * LANES;
+
+/// What has stopped a ray.
+#[derive(Clone, Copy)]
+pub enum Scatterer {
+    Surface(MaterialKind),
+    Medium,
+}
+
+lanes! {
+    struct Arrival<S> {
+        hit: Hit<S>,
+        material: MaterialIds<S>,
+    }
+}
+
+/// Paths that the same kind of scatterer has stopped. It is shaded in place, since it is slow to copy.
+#[derive(Clone, Copy)]
+pub struct Block<S: Simd> {
+    pub scatterer: Scatterer,
+    pub path: Path<S>,
+    pub hit: Hit<S>,
+    pub material: MaterialIds<S>,
+    pub active: Mask<S>,
+    /// Shading sets these two.
+    pub continues: Mask<S>,
+    pub direct_light: [DirectLight<S>; 2],
+}
+
+impl<S: Simd> Block<S> {
+    /// The paths end unless shading sends them on.
+    #[inline(always)]
+    fn start(&mut self, scatterer: Scatterer, Arrival { hit, material }: Arrival<S>, active: Mask<S>) {
+        let none = no_lanes(active.token());
+        self.scatterer = scatterer;
+        self.hit = hit;
+        self.material = material;
+        self.active = active;
+        self.continues = none;
+        self.direct_light[0].has_ray = none;
+        self.direct_light[1].has_ray = none;
+    }
+}
+
+/// The paths that wait for one kind of scatterer.
+struct Bin<S: Simd> {
+    scatterer: Scatterer,
+    paths: Queue<S, Path<S>, { BATCH + LANES }>,
+    arrivals: Queue<S, Arrival<S>, { BATCH + LANES }>,
+}
+
+/// A block's place here, times sixteen, is the first slot of its shadow rays.
+pub struct Sorter<S: Simd> {
+    simd: S,
+    bins: Vec<Bin<S>>,
+    blocks: Vec<Block<S>>,
+    /// How many of the blocks are filled, and how many of those are shaded.
+    filled: usize,
+    shaded: usize,
+}
+
+impl<S: Simd> Sorter<S> {
+    pub fn new(simd: S, scene: &CompiledScene) -> Self {
+        let surfaces = scene.materials.kinds.iter().map(|&kind| Scatterer::Surface(kind));
+        let scatterers = surfaces.chain((!scene.media.is_empty()).then_some(Scatterer::Medium));
+        let bins = scatterers
+            .map(|scatterer| Bin { scatterer, paths: Queue::new(simd), arrivals: Queue::new(simd) })
+            .collect();
+        let Arrival { hit, material } = zeroed(simd);
+        let blank = Block {
+            scatterer: Scatterer::Medium,
+            path: zeroed(simd),
+            hit,
+            material,
+            active: no_lanes(simd),
+            continues: no_lanes(simd),
+            direct_light: [DirectLight { light: Color::black(simd), has_ray: no_lanes(simd) }; 2],
+        };
+        Self { simd, bins, blocks: vec![blank; WAVE / LANES], filled: 0, shaded: 0 }
+    }
+
+    /// How many paths a wave may have. Each bin's last block may be partly empty, and takes up a whole block all the same.
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        WAVE - LANES * self.bins.len()
+    }
+
+    /// Takes those of the `active` paths that have ended somewhere. `stored` is where the same paths are in the wave, with their
+    /// throughput and their medium as they were before tracing.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        scene: &CompiledScene,
+        path: &Path<S>,
+        stored: (&Queue<S, Path<S>>, usize),
+        hit: Hit<S>,
+        active: Mask<S>,
+    ) {
+        let material = resolve_material(&scene.geometry, &scene.materials, path.ray, hit, active & hit.is_on_surface());
+        let mut is_full = false;
+        for Bin { scatterer, paths, arrivals } in &mut self.bins {
+            let matching = active
+                & match *scatterer {
+                    Scatterer::Surface(kind) => material.are(kind),
+                    Scatterer::Medium => hit.is_in_medium(),
+                };
+            if matching.all_true() {
+                // Most blocks from the camera are of one kind, and need no packing. Reading them again is faster than a copy.
+                let block = &mut self.blocks[self.filled];
+                stored.0.load_into(stored.1, &mut block.path);
+                block.path.throughput = path.throughput;
+                block.path.medium = path.medium;
+                block.start(*scatterer, Arrival { hit, material }, matching);
+                self.filled += 1;
+            } else if matching.any_true() {
+                paths.push(*path, matching);
+                arrivals.push(Arrival { hit, material }, matching);
+                is_full |= paths.len() >= BATCH;
+            }
+        }
+        if is_full {
+            for bin in 0..self.bins.len() {
+                if self.bins[bin].paths.len() >= BATCH {
+                    self.fill_blocks(bin);
+                }
+            }
+        }
+    }
+
+    /// Whether enough blocks wait to be shaded.
+    #[inline(always)]
+    pub fn has_a_batch(&self) -> bool {
+        self.filled >= self.shaded + BATCH / LANES
+    }
+
+    /// Makes blocks of all paths that are left in the bins.
+    pub fn flush(&mut self) {
+        (0..self.bins.len()).for_each(|bin| self.fill_blocks(bin));
+    }
+
+    /// Makes blocks of a batch of a bin's paths, or of all if there are fewer.
+    #[inline(never)]
+    fn fill_blocks(&mut self, bin: usize) {
+        outlined!(self.simd, {
+            let Bin { scatterer, paths, arrivals } = &mut self.bins[bin];
+            for start in paths.starts().take(BATCH / LANES) {
+                let block = &mut self.blocks[self.filled];
+                paths.load_into(start, &mut block.path);
+                block.start(*scatterer, arrivals.load(start), paths.existing(start));
+                self.filled += 1;
+            }
+            paths.keep_from(BATCH);
+            arrivals.keep_from(BATCH);
+        })
+    }
+
+    /// The blocks that have not been handed out for shading yet, each with its first slot.
+    #[inline(always)]
+    pub fn take_unshaded(&mut self) -> impl Iterator<Item = (usize, &mut Block<S>)> {
+        let first = std::mem::replace(&mut self.shaded, self.filled);
+        (first * LANES..).step_by(LANES).zip(&mut self.blocks[first..self.filled])
+    }
+
+    /// All the blocks, likewise. The sorter is then empty.
+    #[inline(always)]
+    pub fn take_all(&mut self) -> impl Iterator<Item = (usize, &mut Block<S>)> {
+        self.shaded = 0;
+        let count = std::mem::take(&mut self.filled);
+        (0..).step_by(LANES).zip(&mut self.blocks[..count])
+    }
+}
+
+fn zeroed<S: Simd, T: Lanes<S>>(simd: S) -> T {
+    Queue::<S, T, LANES>::new(simd).load(0)
+}
