@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use burnish_formats::{Files, Wishes};
+use burnish_formats::{Files, LoadOptions};
 
 /// Has an image and a mesh for scenes to name.
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
@@ -22,8 +22,8 @@ pub fn written(name: &str, bytes: &[u8]) -> PathBuf {
 
 /// Any error is fine. A panic, a hang or running out of memory is not.
 pub fn load(name: &str, bytes: &[u8], changes: &[String]) {
-    let wishes = Wishes { approximate: true, changes, ..Wishes::default() };
-    let _ = burnish_formats::load_with(Files::Disk, &written(name, bytes), wishes);
+    let options = LoadOptions { approximate: true, changes, ..LoadOptions::default() };
+    let _ = burnish_formats::load_with(Files::Disk, &written(name, bytes), options);
 }
 
 /// The bytes before the first zero, and those after it.

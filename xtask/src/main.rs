@@ -5,6 +5,7 @@ mod assets;
 mod bench;
 mod fuzz;
 mod gallery;
+mod layers;
 mod orders;
 mod package;
 mod race;
@@ -21,8 +22,10 @@ use shell::cargo;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
-    /// Run CI's checks beside the tests: formatting, clippy with warnings denied, rustdoc and the generated files
+    /// Run CI's checks beside the tests: formatting, clippy with warnings denied, rustdoc, the layers and the generated files
     Ci,
+    /// Check that no module uses one of a higher layer
+    Layers,
     /// Write the generated scenes, their assets, and the sampler's table
     Generate {
         /// Only tell whether they are up to date
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
     match chore {
         Chore::Ci => {
+            layers::check()?;
             cargo("fmt --all --check")?;
             cargo("clippy --workspace --all-targets --all-features --locked -- -D warnings")?;
             cargo("fmt --manifest-path fuzz/Cargo.toml --check")?;
@@ -65,6 +69,7 @@ fn main() -> Result<()> {
             cargo("doc --workspace --lib --no-deps --config build.rustdocflags=['-Dwarnings']")?;
             generate(true)
         }
+        Chore::Layers => layers::check(),
         Chore::Generate { check } => generate(check),
         Chore::Bench(bench) => bench.run(),
         Chore::Race(race) => race.run(),

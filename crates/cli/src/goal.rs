@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use burnish_core::World;
 use burnish_core::film::Samples;
-use burnish_core::{SimdUnavailable, World};
 
-use crate::{Effort, Options, Reel, fill};
+use crate::{Effort, Options, Reel, RenderError, fill};
 
 /// With a deadline, no stage is longer than this, so a machine that slows down cannot overrun it by much.
 const LONGEST_STAGE: Duration = Duration::from_secs(60);
@@ -37,7 +37,7 @@ pub enum Ending {
 
 impl Goal {
     /// Adds samples to a film of this world until a limit is reached.
-    pub fn pursue(&self, world: &World, reel: &Reel, options: &Options) -> Result<(Ending, Effort), SimdUnavailable> {
+    pub fn pursue(&self, world: &World, reel: &Reel, options: &Options) -> Result<(Ending, Effort), RenderError> {
         let (film, start, mut effort) = (&reel.film, Instant::now(), Effort::default());
         let pixels = f64::from(film.width()) * f64::from(film.height());
         // The last stage's samples for each pixel, and its time.

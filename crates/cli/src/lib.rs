@@ -10,6 +10,7 @@
 //! | For | Use |
 //! | --- | --- |
 //! | Passes, or more samples later | [`World::film_with`] and [`fill`] |
+//! | Another view of a scene, without building it again | [`World::of_shot`] |
 //! | Stopping at a time or a noise level | [`Goal`] |
 //! | Film files | [`Reel`] and [`Vault`] |
 //! | Checkpoints, and continuing from them | [`Checkpointer`] |
@@ -35,7 +36,7 @@ mod source;
 mod thumbnail;
 mod vault;
 
-pub use burnish_core::{SimdLevel, World, film, glam, scene};
+pub use burnish_core::{CompiledScene, SimdLevel, World, film, glam, scene};
 pub use burnish_formats::{self as formats, Picture};
 pub use checkpointer::{CheckpointOptions, Checkpointer, OpenError, Opened, ResumeOptions};
 pub use denoise::{DenoiseError, Denoiser};

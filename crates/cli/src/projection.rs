@@ -56,7 +56,7 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
         let tracing = start.elapsed();
         // The kinds overlap, and this film is only there to be timed.
         sums.samples = number as u64..number as u64 + 1;
-        film.add(&sums);
+        film.add(&sums).expect("each job has samples of its own");
         (kind, Cost { tracing, merging: start.elapsed() - tracing })
     };
     let costs: HashMap<_, _> = kinds.into_par_iter().enumerate().map_init(renderer, measure).collect();

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use burnish_core::film::{Film, FilmTooLarge, Samples};
+use burnish_core::scene::Settings;
 use burnish_core::{Renderer, SimdLevel, SimdUnavailable, World};
 
 use crate::schedule::Schedule;
@@ -75,6 +76,10 @@ pub enum RenderError {
     Film(#[from] FilmTooLarge),
     #[error(transparent)]
     Simd(#[from] SimdUnavailable),
+    #[error("a pixel can have no more than {} samples", Settings::MAX_SAMPLES)]
+    TooManySamples,
+    #[error("the film was made for another picture")]
+    OtherFilm,
 }
 
 /// The cores that CPU affinity and cgroup quotas leave to this process.
@@ -92,8 +97,13 @@ pub fn render(world: &World, options: &Options) -> Result<Outcome, RenderError> 
 }
 
 /// Adds to a film of this world whichever of the `wanted` samples it lacks.
-pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> Result<Effort, SimdUnavailable> {
+pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> Result<Effort, RenderError> {
     options.simd.check()?;
+    if wanted.end() > Settings::MAX_SAMPLES {
+        return Err(RenderError::TooManySamples);
+    } else if !world.fits(film) {
+        return Err(RenderError::OtherFilm);
+    }
     // Threads beyond the cores only take turns, and smaller jobs for their sake would be slower.
     let schedule = Schedule::new(
         (film.width(), film.height()),
@@ -114,7 +124,7 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
             let Some(sums) = renderer.render_unless(tile, range, &give_up) else { break };
             let tracing = start.elapsed();
             // The sums are integers, so the order of the merges cannot matter.
-            film.add(&sums);
+            film.add(&sums).expect("the film fits the world, and lacked these samples");
             effort +=
                 Effort { samples, rays: sums.rays, tracing, merging: start.elapsed() - tracing, idle: Duration::ZERO };
             (options.progress)(samples);

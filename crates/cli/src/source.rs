@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use burnish_formats::{Files, Loaded, Wishes, suggestion};
+use burnish_formats::{Files, LoadOptions, Loaded, suggestion};
 use burnish_scenes::{Example, FILES};
 
 /// Why a scene cannot be loaded.
@@ -16,14 +16,14 @@ pub enum LoadError {
 
 /// Reads a scene or model file, or a built-in scene by its name. An `environment` map replaces the scene's own.
 pub fn load(scene: &Path, environment: Option<&Path>) -> Result<Loaded, LoadError> {
-    load_with(scene, Wishes { environment, ..Wishes::default() })
+    load_with(scene, LoadOptions { environment, ..LoadOptions::default() })
 }
 
 /// Like [`load`], with a say in how other programs' scenes are read.
-pub fn load_with(scene: &Path, wishes: Wishes) -> Result<Loaded, LoadError> {
+pub fn load_with(scene: &Path, options: LoadOptions) -> Result<Loaded, LoadError> {
     // A scene file has an extension, so a bare name is never one, even if a folder has that name.
     if scene.extension().is_some() || scene.components().count() > 1 {
-        return Ok(burnish_formats::load_with(Files::Disk, scene, wishes)?);
+        return Ok(burnish_formats::load_with(Files::Disk, scene, options)?);
     }
     let name = scene.to_string_lossy();
     let Some(example) = Example::named(&name) else {
@@ -34,5 +34,5 @@ pub fn load_with(scene: &Path, wishes: Wishes) -> Result<Loaded, LoadError> {
         };
         return Err(LoadError::Unknown { name: name.into(), hint });
     };
-    Ok(burnish_formats::load_with(Files::Memory(FILES), example.path.as_ref(), wishes)?)
+    Ok(burnish_formats::load_with(Files::Memory(FILES), example.path.as_ref(), options)?)
 }

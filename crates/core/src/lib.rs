@@ -16,7 +16,7 @@
 //! let world = World::new(&scene)?;
 //! let film = world.film()?;
 //! let mut renderer = Renderer::new(&world, SimdLevel::best())?;
-//! film.add(&renderer.render(Tile { x: 0, y: 0, width: 64, height: 48 }, 0..16));
+//! film.add(&renderer.render(Tile { x: 0, y: 0, width: 64, height: 48 }, 0..16))?;
 //! assert_eq!(film.picture().len(), 64 * 48);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

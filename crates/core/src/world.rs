@@ -62,7 +62,17 @@ impl World {
     /// An empty film with these passes too.
     pub fn film_with(&self, passes: &[Pass]) -> Result<Film, FilmTooLarge> {
         let region = self.settings().region();
-        Film::new(region.width, region.height, self.shot.layers(passes))
+        let mut film = Film::new(region.width, region.height, self.shot.layers(passes))?;
+        film.view = self.settings().view;
+        film.exposure = self.settings().exposure;
+        Ok(film)
+    }
+
+    /// Whether this world's sums can be added to a film.
+    pub fn fits(&self, film: &Film) -> bool {
+        let region = self.settings().region();
+        (film.width(), film.height()) == (region.width, region.height)
+            && film.layers() == self.shot.layers(&Vec::from_iter(film.passes()))
     }
 }
 

@@ -4,23 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use burnish_core::scene::{Material, Scene};
+use burnish_core::scene::Material;
 
 use crate::assets::Assets;
-use crate::description::Description;
-use crate::{Error, files, gltf, mesh, pbrt, staging};
 
 /// Instances of instances can multiply without bound, so each reader counts them before it makes them.
 pub const MOST_OBJECTS: usize = 1 << 25;
 
-type Reader = fn(&Import, &Path) -> Result<Description, Error>;
-
-const READERS: [(&str, Reader); 3] =
-    [("gltf", gltf::description), ("glb", gltf::description), ("pbrt", pbrt::description)];
-
 /// What a user asks for beyond a scene's own text.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wishes<'a> {
+pub struct LoadOptions<'a> {
     /// An equirectangular image on disk that replaces the scene's environment.
     pub environment: Option<&'a Path>,
     /// The name or the index of a glTF camera.
@@ -40,7 +33,7 @@ pub struct Wishes<'a> {
 pub struct Import<'a> {
     /// [Confined](Assets::confined_to) to the file that is read.
     pub assets: &'a Assets,
-    pub wishes: Wishes<'a>,
+    pub options: LoadOptions<'a>,
     /// Whether the file's environment is about to be replaced, and so need not be read.
     pub replaces_environment: bool,
     /// Whether a scene file adds its own camera or lights.
@@ -52,11 +45,11 @@ pub struct Import<'a> {
 impl<'a> Import<'a> {
     pub fn new(
         assets: &'a Assets,
-        wishes: Wishes<'a>,
+        options: LoadOptions<'a>,
         replaces_environment: bool,
         replacements: &'a BTreeMap<&'a str, Arc<Material>>,
     ) -> Self {
-        Self { assets, wishes, replaces_environment, is_restaged: false, replacements, names: Mutex::default() }
+        Self { assets, options, replaces_environment, is_restaged: false, replacements, names: Mutex::default() }
     }
 
     /// Readers ask this of every material with a name, before they read it or anything that it names.
@@ -68,24 +61,5 @@ impl<'a> Import<'a> {
     /// All that were asked about.
     pub fn into_material_names(self) -> BTreeSet<String> {
         self.names.into_inner().expect("nothing panics while it holds the lock")
-    }
-
-    pub fn read(&self, path: &Path) -> Result<Scene, Error> {
-        let Self {
-            assets, wishes: Wishes { camera, size, light_scale, .. }, replaces_environment, is_restaged, ..
-        } = *self;
-        let request = staging::Request { assets, path, camera, size, light_scale, replaces_environment, is_restaged };
-        staging::stage(self.describe(path)?, request)
-    }
-
-    fn describe(&self, path: &Path) -> Result<Description, Error> {
-        match READERS.iter().find(|(extension, _)| *extension == files::extension(path)) {
-            Some((_, reader)) => reader(self, path),
-            None if !mesh::is_known(path) => Err(Error::new(
-                path,
-                format!("a scene must be a .toml or .pbrt file, or a model: {}", mesh::known_extensions()),
-            )),
-            None => mesh::description(self.assets, path),
-        }
     }
 }

@@ -12,6 +12,7 @@ mod import;
 mod mesh;
 mod output;
 mod pbrt;
+mod readers;
 mod scene_file;
 mod staging;
 
@@ -24,7 +25,7 @@ pub use files::Files;
 use images::Interpretation;
 pub use images::Stored;
 use import::Import;
-pub use import::Wishes;
+pub use import::LoadOptions;
 pub use output::{Format, Output, Picture, Placement, Recipe, read_recipe};
 pub use scene_file::schema;
 
@@ -49,22 +50,24 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
 ///
 /// Files load in parallel, on rayon's current pool.
 pub fn load(files: Files, path: &Path, environment: Option<&Path>) -> Result<Loaded, Error> {
-    load_with(files, path, Wishes { environment, ..Wishes::default() })
+    load_with(files, path, LoadOptions { environment, ..LoadOptions::default() })
 }
 
 /// Like [`load`], with a say in how other programs' scenes are read.
-pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Error> {
-    let assets = Assets::new(files, wishes.allowed_folders)?;
+pub fn load_with(files: Files, path: &Path, options: LoadOptions) -> Result<Loaded, Error> {
+    let assets = Assets::new(files, options.allowed_folders)?;
     let on_disk = Assets::new(Files::Disk, &[])?;
-    let read_scene = || match files::extension(path) == "toml" || !wishes.changes.is_empty() {
-        true => scene_file::read(&assets, path, wishes),
+    let read_scene = || match files::extension(path) == "toml" || !options.changes.is_empty() {
+        true => scene_file::read(&assets, path, options),
         false => {
             let assets = assets.confined_to(path);
-            Ok((Import::new(&assets, wishes, wishes.environment.is_some(), &Default::default()).read(path)?, None))
+            let no_replacements = Default::default();
+            let import = Import::new(&assets, options, options.environment.is_some(), &no_replacements);
+            Ok((readers::read(&import, path)?, None))
         }
     };
     let read_map = |file| on_disk.sky(file).map(|sky| sky.image(Interpretation::Stated));
-    let (scene, map) = rayon::join(read_scene, || wishes.environment.map(read_map).transpose());
+    let (scene, map) = rayon::join(read_scene, || options.environment.map(read_map).transpose());
     let (mut scene, adjustment) = scene?;
     if let Some(image) = map? {
         scene.environment = Environment::Image { image, strength: 1.0, rotate: 0.0 };
@@ -76,7 +79,7 @@ pub fn load_with(files: Files, path: &Path, wishes: Wishes) -> Result<Loaded, Er
         (*strength, *rotate) =
             (*strength * adjustment.strength.unwrap_or(1.0), *rotate + adjustment.rotate.unwrap_or(0.0));
     }
-    let Findings { notes, warnings, mut sources } = assets.finish(path, wishes.approximate)?;
+    let Findings { notes, warnings, mut sources } = assets.finish(path, options.approximate)?;
     sources.extend(on_disk.finish(path, true)?.sources);
     Ok(Loaded { scene, notes, warnings, sources })
 }

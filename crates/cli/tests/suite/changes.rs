@@ -1,7 +1,7 @@
 //! `--set` and `import` give the scene that an edited file would.
 
 use burnish_core::scene::{Camera, Environment, Material, Projection};
-use burnish_formats::{Loaded, Wishes};
+use burnish_formats::{LoadOptions, Loaded};
 use glam::DVec3;
 
 use crate::support::*;
@@ -23,8 +23,8 @@ WorldBegin LightSource "point" MakeNamedMaterial "wall" "string type" "diffuse" 
 fn changed(folder: &Folder, name: &str, changes: &[&str]) -> Result<Loaded, String> {
     let changes: Vec<String> = changes.iter().map(|&change| change.into()).collect();
     let map = Some(folder.path("sky.pfm")).filter(|map| map.exists());
-    let wishes = Wishes { changes: &changes, environment: map.as_deref(), ..Wishes::default() };
-    burnish_cli::load_with(&folder.path(name), wishes).map_err(|error| error.to_string())
+    let options = LoadOptions { changes: &changes, environment: map.as_deref(), ..LoadOptions::default() };
+    burnish_cli::load_with(&folder.path(name), options).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -97,7 +97,8 @@ fn changes_start_from_the_camera_and_the_sky_that_a_model_would_have() {
     }
     let sky =
         ["environment={ type = 'image' }".into(), format!("environment.file={}", folder.path("sky.pfm").display())];
-    let built_in = burnish_cli::load_with("swatch".as_ref(), Wishes { changes: &sky, ..Wishes::default() }).unwrap();
+    let built_in =
+        burnish_cli::load_with("swatch".as_ref(), LoadOptions { changes: &sky, ..LoadOptions::default() }).unwrap();
     assert_eq!(built_in.sources, [folder.path("sky.pfm").canonicalize().unwrap()]);
     assert_says(&changed(&folder, "gone.obj", &["render.seed=1"]).unwrap_err(), &["gone.obj"]);
 }

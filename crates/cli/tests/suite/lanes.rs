@@ -53,7 +53,7 @@ fn dropped_samples_are_booked_alike_whatever_the_tiles() {
             let tile = Tile { x: 0, y, width: 8, height };
             let dropped = dropped.into_iter().filter(|sample| (y..y + height).contains(&sample.y)).collect();
             let radiance = vec![[0; 3]; tile.pixels()];
-            film.add(&TileSums { tile, samples: 0..1, radiance, passes: Vec::new(), rays: 0, dropped });
+            film.add(&TileSums { tile, samples: 0..1, radiance, passes: Vec::new(), rays: 0, dropped }).unwrap();
         }
         film
     };

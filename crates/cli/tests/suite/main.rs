@@ -20,6 +20,7 @@ mod images;
 mod interruptions;
 mod lanes;
 mod layers;
+mod library;
 mod lights;
 mod limits;
 mod long_lists;

@@ -1,7 +1,7 @@
 //! What exporters put into OBJ, MTL, PLY and STL files beyond the formats' plain forms, and what they mean by it.
 
 use burnish_core::scene::{Finish, Material, Shape};
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 use glam::DVec3;
 use image::{Rgba, RgbaImage};
 
@@ -205,8 +205,8 @@ fn an_stl_alone_stands_with_z_up() {
 fn what_is_missing_gets_a_stand_in_and_a_warning() {
     let folder = card("Kd 0.25\nmap_Kd gone.png");
     assert_says(&folder.load("card.obj").unwrap_err(), &["gone.png", "card.mtl, line 3", "--approximate"]);
-    let wishes = Wishes { approximate: true, ..Wishes::default() };
-    let loaded = burnish_cli::load_with(&folder.path("card.obj"), wishes).unwrap();
+    let options = LoadOptions { approximate: true, ..LoadOptions::default() };
+    let loaded = burnish_cli::load_with(&folder.path("card.obj"), options).unwrap();
     assert_says(&loaded.warnings.concat(), &["gone.png", "stand-in"]);
     assert_eq!(loaded.scene, card("Kd 0.25").load("card.obj").unwrap().scene);
 

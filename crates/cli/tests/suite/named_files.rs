@@ -192,8 +192,8 @@ fn a_missing_or_damaged_image_has_a_stand_in_and_a_warning() {
         let models = models_with_images(&folder, place);
         for model in models.iter().filter(|model| model.ends_with("gltf") || model.ends_with("pbrt")) {
             assert_says(&folder.load(model).unwrap_err(), &["a.ppm", "--approximate"]);
-            let wishes = burnish_formats::Wishes { approximate: true, ..Default::default() };
-            let warnings = burnish_cli::load_with(&folder.path(model), wishes).unwrap().warnings;
+            let options = burnish_formats::LoadOptions { approximate: true, ..Default::default() };
+            let warnings = burnish_cli::load_with(&folder.path(model), options).unwrap().warnings;
             assert_says(&warnings.concat(), &["an unreadable image", "a.ppm", "stand-in"]);
         }
     }

@@ -38,19 +38,19 @@ fn ranges_of_samples_add_up_in_any_order_and_past_32_bits() {
         (Renderer::new(&world, SimdLevel::best()).unwrap(), Tile { x: 0, y: 0, width: 16, height: 8 });
     for start in [0, (1 << 16) - 20, (1 << 32) - 40] {
         let [whole, pieces] = [(); 2].map(|()| world.film().unwrap());
-        whole.add(&renderer.render(tile, start..start + 40));
+        whole.add(&renderer.render(tile, start..start + 40)).unwrap();
         for range in [23..40, 0..1, 1..23] {
-            pieces.add(&renderer.render(tile, start + range.start..start + range.end));
+            pieces.add(&renderer.render(tile, start + range.start..start + range.end)).unwrap();
         }
         assert!(whole == pieces && whole.samples() == 40);
     }
     // The largest sum that a film can be asked to hold.
     let (film, mut sums) = (world.film().unwrap(), renderer.render(tile, 0..1));
-    film.add(&sums);
+    film.add(&sums).unwrap();
     let (once, full) = (film.picture(), world.film().unwrap());
     sums.samples = 0..1 << 32;
     sums.radiance.as_flattened_mut().iter_mut().for_each(|sum| *sum <<= 32);
-    full.add(&sums);
+    full.add(&sums).unwrap();
     assert!(full.picture() == once && full.samples() == 1 << 32);
 }
 

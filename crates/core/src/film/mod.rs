@@ -1,5 +1,6 @@
 //! The film: sums of integers, so that the order in which samples arrive cannot matter.
 
+mod band;
 mod develop;
 mod layer;
 mod noise;
@@ -9,14 +10,15 @@ mod tile_sums;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard};
 
+pub use band::{Band, Coverage};
 pub use layer::{Layer, Pass};
 pub use noise::{Gauge, Reading};
 use rayon::prelude::*;
 pub use samples::Samples;
 pub use tile_sums::{Dropped, SampleId, TileSums};
 
-use crate::scene::Named;
 pub use crate::scene::Tile;
+use crate::scene::{Named, View};
 
 /// The film records which samples it holds for each square of this side. Tiles are made of whole blocks.
 pub const BLOCK: u32 = 8;
@@ -28,6 +30,19 @@ pub enum FilmTooLarge {
     ForBurnish(u32, u32),
     #[error("there is not enough memory for a picture of {0}x{1} pixels")]
     ForMemory(u32, u32),
+    #[error("a film needs at least one pixel, and the radiance as its first layer")]
+    Empty,
+}
+
+/// Why sums do not fit a film. The film is left as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum AddError {
+    #[error("{0:?} is not made of whole blocks of the film")]
+    Tile(Tile),
+    #[error("the sums have other passes or another size than the film expects")]
+    Layers,
+    #[error("the film holds some of the samples {0:?} already")]
+    Repeated(Range<u64>),
 }
 
 /// Why two films cannot be added up.
@@ -41,44 +56,6 @@ pub enum MergeError {
     Lacks(Pass),
 }
 
-/// One row of blocks. Its sums always match the samples that it says it holds.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Band {
-    /// For each block, from the left.
-    pub held: Vec<Samples>,
-    /// For each layer, row by row, [`Pass::sums`] for each pixel.
-    pub sums: Vec<Vec<i128>>,
-    pub dropped: Dropped,
-}
-
-impl Band {
-    /// The samples that its pixels hold.
-    pub fn coverage(&self) -> Coverage {
-        let of_run = |run: &[Samples]| Coverage { everywhere: run[0].clone(), somewhere: run[0].clone() };
-        self.held.chunk_by(Samples::eq).map(of_run).reduce(Coverage::join).unwrap_or_default()
-    }
-}
-
-/// Which samples a film holds. The two sets differ only while a render is under way, or after it was interrupted.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Coverage {
-    pub everywhere: Samples,
-    pub somewhere: Samples,
-}
-
-impl Coverage {
-    /// Whether every pixel has the same samples.
-    pub fn is_even(&self) -> bool {
-        self.everywhere == self.somewhere
-    }
-
-    /// That of two parts of a film together.
-    pub fn join(self, other: Self) -> Self {
-        let everywhere = self.everywhere.intersection(&other.everywhere);
-        Self { everywhere, somewhere: self.somewhere.union(&other.somewhere) }
-    }
-}
-
 /// Each band has a lock of its own, so threads add to a film side by side, and it can be saved while they do.
 #[derive(Debug)]
 pub struct Film {
@@ -86,6 +63,9 @@ pub struct Film {
     height: u32,
     layers: Vec<Layer>,
     bands: Vec<Mutex<Band>>,
+    /// How its picture is to be shown. [`World::film`](crate::World::film) takes both from the scene.
+    pub view: View,
+    pub exposure: f32,
 }
 
 impl Film {
@@ -101,15 +81,16 @@ impl Film {
         }
     }
 
-    /// An empty film.
-    ///
-    /// # Panics
-    /// Unless the layers start with the radiance.
+    /// An empty film. The layers must start with the radiance.
     pub fn new(width: u32, height: u32, layers: Vec<Layer>) -> Result<Self, FilmTooLarge> {
-        assert_eq!(layers[0].pass, Pass::Radiance);
+        if width == 0 || height == 0 || layers.first().is_none_or(|layer| layer.pass != Pass::Radiance) {
+            return Err(FilmTooLarge::Empty);
+        }
         Self::check_size(width, height)?;
         let (film, no_memory) =
-            (Self { width, height, layers, bands: Vec::new() }, || FilmTooLarge::ForMemory(width, height));
+            (Self { width, height, layers, bands: Vec::new(), view: View::Srgb, exposure: 0.0 }, || {
+                FilmTooLarge::ForMemory(width, height)
+            });
         // A system that overcommits would grant the bands one by one, and end the process later.
         let per_pixel: usize = film.passes().map(Pass::sums).sum();
         Vec::<i128>::new().try_reserve_exact(width as usize * height as usize * per_pixel).map_err(|_| no_memory())?;
@@ -193,9 +174,10 @@ impl Film {
         (0..self.bands.len()).map(of_band).sum()
     }
 
-    /// The parts of this work that the film does not hold yet: nearly always all of it, or none.
+    /// The parts of this work that the film does not hold yet: nearly always all of it, or none. There are none unless the
+    /// tile is made of whole blocks of the film.
     pub fn missing(&self, tile: Tile, samples: Range<u64>) -> Vec<(Tile, Range<u64>)> {
-        let (columns, rows) = self.blocks_of(tile);
+        let Some((columns, rows)) = self.blocks_of(tile) else { return Vec::new() };
         let mut pieces: Vec<(Tile, Range<u64>)> = Vec::new();
         for row in rows {
             let (mut x, y) = (tile.x, row as u32 * BLOCK);
@@ -217,18 +199,22 @@ impl Film {
         pieces
     }
 
-    /// # Panics
-    /// If the tile is not made of whole blocks of this film, has other passes, or the film holds some of its samples.
-    pub fn add(&self, sums: &TileSums) {
-        let (Tile { x, width, .. }, (columns, rows)) = (sums.tile, self.blocks_of(sums.tile));
-        assert_eq!(1 + sums.passes.len(), self.layers.len(), "the sums have other passes than the film");
+    /// Adds what a renderer has made of a tile. Any number of threads may do so at once.
+    pub fn add(&self, sums: &TileSums) -> Result<(), AddError> {
+        let Tile { x, width, .. } = sums.tile;
+        let (columns, rows) = self.blocks_of(sums.tile).ok_or(AddError::Tile(sums.tile))?;
+        let lengths = [sums.radiance.as_flattened().len()].into_iter().chain(sums.passes.iter().map(Vec::len));
+        if !lengths.eq(self.passes().map(|pass| pass.sums() * sums.tile.pixels())) {
+            return Err(AddError::Layers);
+        }
+        let is_new = |held: &Samples| held.gaps(sums.samples.clone()).next().as_ref() == Some(&sums.samples);
+        if !sums.samples.is_empty() && !rows.clone().all(|row| self.lock(row).held[columns.clone()].iter().all(is_new))
+        {
+            return Err(AddError::Repeated(sums.samples.clone()));
+        }
         for (number, row) in rows.enumerate() {
             let mut band = self.lock(row);
-            for held in &mut band.held[columns.clone()] {
-                let is_new = held.gaps(sums.samples.clone()).next().unwrap_or(0..0) == sums.samples;
-                assert!(is_new || sums.samples.is_empty(), "samples {:?} were added twice", sums.samples);
-                held.insert(sums.samples.clone());
-            }
+            band.held[columns.clone()].iter_mut().for_each(|held| held.insert(sums.samples.clone()));
             let layers = [sums.radiance.as_flattened()].into_iter().chain(sums.passes.iter().map(Vec::as_slice));
             for ((own, added), pass) in band.sums.iter_mut().zip(layers).zip(self.passes()) {
                 let [whole, start, part] = [self.width, x, width].map(|pixels| pixels as usize * pass.sums());
@@ -243,6 +229,7 @@ impl Film {
                 band.dropped.merge(Dropped { count: 1, first: Some(sample) });
             }
         }
+        Ok(())
     }
 
     /// Adds a band of another film of the same size, which may have more layers, and other steps.
@@ -272,14 +259,14 @@ impl Film {
         Ok(())
     }
 
-    /// The columns and the rows of blocks that make up a tile.
-    fn blocks_of(&self, tile: Tile) -> (Range<usize>, Range<usize>) {
-        let blocks = |start: u32, end: u32, limit: u32| {
-            let whole = start.is_multiple_of(BLOCK) && (end == limit || end < limit && end.is_multiple_of(BLOCK));
-            assert!(whole, "{tile:?} is not made of whole blocks");
-            (start / BLOCK) as usize..end.div_ceil(BLOCK) as usize
+    /// The columns and the rows of blocks that make up a tile, if whole ones do.
+    fn blocks_of(&self, tile: Tile) -> Option<(Range<usize>, Range<usize>)> {
+        let blocks = |start: u32, length: u32, limit: u32| {
+            let end = start.checked_add(length).filter(|&end| length > 0 && end <= limit)?;
+            let is_whole = start.is_multiple_of(BLOCK) && (end == limit || end.is_multiple_of(BLOCK));
+            is_whole.then_some((start / BLOCK) as usize..end.div_ceil(BLOCK) as usize)
         };
-        (blocks(tile.x, tile.x + tile.width, self.width), blocks(tile.y, tile.y + tile.height, self.height))
+        blocks(tile.x, tile.width, self.width).zip(blocks(tile.y, tile.height, self.height))
     }
 }
 

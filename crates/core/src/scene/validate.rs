@@ -78,8 +78,8 @@ fn check_settings(settings: &Settings) -> Check {
         Settings::MAX_SAMPLES
     );
     require!(
-        filter_radius.is_none_or(|radius| radius > 0.0 && radius <= Settings::MAX_FILTER_RADIUS),
-        "the filter's radius must be above 0, and at most {}",
+        filter_radius.is_none_or(|radius| (0.0..=Settings::MAX_FILTER_RADIUS).contains(&radius)),
+        "the filter's radius must be from 0 to {}",
         Settings::MAX_FILTER_RADIUS
     );
     require!(clamp.is_none_or(|clamp| clamp > 0.0), "the clamp must be above 0");

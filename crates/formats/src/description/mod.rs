@@ -33,20 +33,20 @@ pub struct Cameras {
     /// One for each camera, placed or not.
     pub names: Vec<Option<String>>,
     /// Those in the scene come first.
-    pub placements: Vec<Placement>,
+    pub nodes_with_cameras: Vec<CameraNode>,
 }
 
 /// A node that holds a camera.
-pub struct Placement {
+pub struct CameraNode {
     /// The camera's index.
     pub camera: usize,
     pub name: Option<String>,
     pub is_in_scene: bool,
     /// A fault matters only if this is the one to look through.
-    pub shot: Result<Shot, String>,
+    pub view: Result<FileCamera, String>,
 }
 
-pub struct Shot {
+pub struct FileCamera {
     pub camera: Camera,
     /// The usual size, in the camera's own proportions if it has any.
     pub size: Option<(u32, u32)>,

@@ -7,33 +7,36 @@ use glam::{DAffine3, DVec3};
 
 use super::schema::{self, Whole};
 use super::{At, File, Result, nodes};
-use crate::description::{Cameras, Placement, Shot};
+use crate::description::{CameraNode, Cameras, FileCamera};
 
 pub fn read(file: &File) -> Cameras {
     let schema::Document { cameras, nodes, .. } = file.document;
     let in_scene = file.tree.in_scene.iter().map(|&node| (node, true));
-    let placement = |(node, is_in_scene): (usize, bool)| {
+    let camera_node = |(node, is_in_scene): (usize, bool)| {
         let index = nodes[node].camera?;
-        Some(Placement {
+        Some(CameraNode {
             camera: index.0,
             name: nodes[node].name.clone(),
             is_in_scene,
-            shot: placed(file, index, node),
+            view: placed(file, index, node),
         })
     };
     Cameras {
         names: cameras.iter().map(|camera| camera.name.clone()).collect(),
-        placements: in_scene.chain((0..nodes.len()).map(|node| (node, false))).filter_map(placement).collect(),
+        nodes_with_cameras: in_scene
+            .chain((0..nodes.len()).map(|node| (node, false)))
+            .filter_map(camera_node)
+            .collect(),
     }
 }
 
-fn placed(file: &File, index: Whole, node: usize) -> Result<Shot> {
+fn placed(file: &File, index: Whole, node: usize) -> Result<FileCamera> {
     let camera = index.of("cameras", &file.document.cameras).at("nodes", node)?;
     let transform = nodes::checked(file.tree.transforms[node]).at("nodes", node)?;
-    shot(camera, transform).at("cameras", index)
+    view(camera, transform).at("cameras", index)
 }
 
-fn shot(camera: &schema::Camera, transform: DAffine3) -> Result<Shot> {
+fn view(camera: &schema::Camera, transform: DAffine3) -> Result<FileCamera> {
     let (projection, aspect, near, far) = match (camera.kind.as_str(), &camera.perspective, &camera.orthographic) {
         ("orthographic", _, Some(lens)) | (_, None, Some(lens)) => {
             if !(1.0 / nodes::LARGEST..nodes::LARGEST).contains(&lens.ymag.abs()) {
@@ -64,7 +67,7 @@ fn shot(camera: &schema::Camera, transform: DAffine3) -> Result<Shot> {
         let side = |share: f64| (f64::from(Settings::default().width) * share.min(1.0)).round().max(1.0) as u32;
         (side(aspect), side(1.0 / aspect))
     });
-    Ok(Shot {
+    Ok(FileCamera {
         camera: Camera { projection, from, at, up, near: near - moved, far: far - moved, ..Camera::default() },
         size,
     })

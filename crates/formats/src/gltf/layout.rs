@@ -34,7 +34,7 @@ pub struct Layout<'a> {
     /// A model is a mesh of the file in one pose. These are indices into `models`.
     known: BTreeMap<(Whole, Pose), usize>,
     models: Vec<Vec<Part>>,
-    placements: Vec<(usize, DAffine3)>,
+    nodes_with_cameras: Vec<(usize, DAffine3)>,
     work_left: usize,
     points: usize,
     lines: usize,
@@ -48,7 +48,7 @@ impl<'a> Layout<'a> {
             shapes: BTreeMap::new(),
             known: BTreeMap::new(),
             models: Vec::new(),
-            placements: Vec::new(),
+            nodes_with_cameras: Vec::new(),
             work_left: most_work(file),
             points: 0,
             lines: 0,
@@ -90,11 +90,11 @@ impl<'a> Layout<'a> {
         for copy in 0..instances.count {
             let transform = nodes::checked(place * instances.transform(copy)).at("nodes", index)?;
             match dimensions(transform.matrix3) {
-                3 => self.placements.push((model, transform)),
+                3 => self.nodes_with_cameras.push((model, transform)),
                 2 => {
                     self.spend(pose.weights.as_ref().map_or(0, Vec::len)).at("nodes", index)?;
                     let flat = self.model(mesh, pose.flattened_by(transform.matrix3), palette)?;
-                    self.placements.push((flat, DAffine3::from_translation(transform.translation)));
+                    self.nodes_with_cameras.push((flat, DAffine3::from_translation(transform.translation)));
                 }
                 _ => {}
             }
@@ -156,7 +156,7 @@ impl<'a> Layout<'a> {
         mut material: impl FnMut(Option<Whole>, &Mesh) -> Arc<Material>,
     ) -> Result<Vec<Object>> {
         let mut objects = Vec::new();
-        for &(model, transform) in &self.placements {
+        for &(model, transform) in &self.nodes_with_cameras {
             objects.extend(self.models[model].iter().filter_map(|&(shape, index)| {
                 let mesh = meshes[shape].clone()?;
                 Some(Object {

@@ -126,6 +126,13 @@ impl Output {
 
     /// The file is replaced whole, or not at all.
     pub fn write_picture(&self, format: Format, picture: &Picture) -> Result<(), Error> {
+        if !picture.is_whole() {
+            let (width, height) = (picture.width, picture.height);
+            return Err(Error::new(
+                &self.target,
+                format!("the picture does not have the values of {width}x{height} pixels"),
+            ));
+        }
         self.write(|file| format.encode(picture, file))
     }
 

@@ -57,15 +57,31 @@ impl Picture {
         }
     }
 
-    /// With the film's alpha, and those of these passes that it has.
+    /// In the film's view and at its exposure, with its alpha, and with those of these passes that it has.
     pub fn of(film: &Film, passes: &[Pass]) -> Self {
         let passes = passes.iter().filter_map(|&pass| Some((pass, film.pass(pass)?))).collect();
-        Self { alpha: film.pass(Pass::Alpha), passes, ..Self::new(film.width(), film.height(), film.picture()) }
+        Self {
+            alpha: film.pass(Pass::Alpha),
+            passes,
+            view: film.view,
+            exposure: film.exposure,
+            ..Self::new(film.width(), film.height(), film.picture())
+        }
     }
 
     /// Writes it in the format that the extension names.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         Output::prepare(path.as_ref())?.write_picture(Format::of(path.as_ref())?, self)
+    }
+
+    /// Whether it has pixels, and each of its lists has a value for each.
+    pub(super) fn is_whole(&self) -> bool {
+        let count = self.width as usize * self.height as usize;
+        let mut passes = self.passes.iter();
+        count > 0
+            && self.pixels.len() == count
+            && self.alpha.as_ref().is_none_or(|alpha| alpha.len() == count)
+            && passes.all(|(pass, values)| values.len() == count * pass.channels())
     }
 
     /// The recipe as one line of JSON, if there is one. Only a file that `is_viewed` depends on the view.

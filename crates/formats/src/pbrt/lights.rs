@@ -19,7 +19,7 @@ const KINDS: [&str; 6] = ["point", "spot", "distant", "infinite", "goniometric",
 
 /// What an `AreaLightSource` gives each of its shapes.
 #[derive(Clone)]
-pub struct Glow {
+pub struct AreaLight {
     pub emission: Input,
     pub two_sided: bool,
     /// Whether `emission` is for an area of 1, and a larger shape is dimmer.
@@ -69,7 +69,7 @@ fn lamp(entity: &Entity, kind: &str, gain: Rgb) -> Result<Lamp> {
     Ok(Lamp { position, intensity: emitted(entity, "I", gain * strength as f32)?, radius: 0.0, range: None, spot })
 }
 
-pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
+pub fn glow(entity: &Entity, gain: Rgb) -> Result<AreaLight> {
     let kind = entity.kind()?;
     if !matches!(kind, "diffuse" | "area") {
         return Err(entity.unknown("area light", kind, &["diffuse"]));
@@ -88,7 +88,7 @@ pub fn glow(entity: &Entity, gain: Rgb) -> Result<Glow> {
     let sides = if two_sided { 2.0 } else { 1.0 };
     let strength = power.filter(|_| level > 0.0).map_or(1.0, |power| power / (sides * PI * level));
     emission.factor = emitted(entity, "L", gain * strength as f32)?;
-    Ok(Glow { emission, two_sided, has_power: power.is_some() })
+    Ok(AreaLight { emission, two_sided, has_power: power.is_some() })
 }
 
 /// A light's spectrum times its `scale`, which is a colour in version 3, and times `factor`.

@@ -9,6 +9,7 @@ use super::material::Palette;
 use super::value::{POSITIVE, Value};
 use super::{Context, Failure};
 use crate::import::Import;
+use crate::readers;
 
 pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
     let keys = [
@@ -28,20 +29,20 @@ pub fn read(
     context: Context,
 ) -> Result<(Scene, BTreeSet<String>), Failure> {
     let index;
-    let (mut file, mut wishes) = (value, context.wishes);
+    let (mut file, mut options) = (value, context.options);
     if value.is_table() {
         let table = value.table()?;
         table.check(&LAYOUT)?;
         file = table.require("file")?;
-        if let Some(camera) = table.get("camera").filter(|_| wishes.camera.is_none()) {
+        if let Some(camera) = table.get("camera").filter(|_| options.camera.is_none()) {
             index = camera
                 .text()
                 .map(String::from)
                 .or_else(|_| camera.whole(0..=u32::MAX.into()).map(|index| index.to_string()))?;
-            wishes.camera = Some(&index);
+            options.camera = Some(&index);
         }
-        wishes.light_scale =
-            wishes.light_scale.or(table.get("light_scale").map(|scale| scale.number(POSITIVE)).transpose()?);
+        options.light_scale =
+            options.light_scale.or(table.get("light_scale").map(|scale| scale.number(POSITIVE)).transpose()?);
     }
     let path = context.file(file)?;
     if !path.exists() {
@@ -51,7 +52,7 @@ pub fn read(
         return Err(file.fault("cannot be another scene file, only a glTF or pbrt scene or a mesh").into());
     }
     let assets = context.assets.confined_to(&path);
-    let mut import = Import::new(&assets, wishes, replaces_environment, &palette.0);
+    let mut import = Import::new(&assets, options, replaces_environment, &palette.0);
     import.is_restaged = is_restaged;
-    Ok((import.read(&path).map_err(Failure::Imported)?, import.into_material_names()))
+    Ok((readers::read(&import, &path).map_err(Failure::Imported)?, import.into_material_names()))
 }

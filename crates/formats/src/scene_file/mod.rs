@@ -35,7 +35,7 @@ use value::{Fault, Result, Table, Value};
 use crate::assets::Assets;
 use crate::error::suggestion;
 use crate::images::Interpretation;
-use crate::{Error, Wishes, files};
+use crate::{Error, LoadOptions, files};
 
 static LAYOUT: LazyLayout = LazyLayout::new(|| {
     let keys = [
@@ -56,7 +56,7 @@ static LAYOUT: LazyLayout = LazyLayout::new(|| {
 struct Context<'a> {
     assets: &'a Assets,
     path: &'a Path,
-    wishes: Wishes<'a>,
+    options: LoadOptions<'a>,
     /// The scene's own medium, which is outside every material's.
     air: Option<&'a Arc<Medium>>,
 }
@@ -101,14 +101,14 @@ impl From<Fault> for Failure {
 type Outcome<E> = std::result::Result<(Scene, Option<Adjustment>), E>;
 
 /// Any other file than a scene file is read as one that only imports it, so that changes can be made to that.
-pub fn read(assets: &Assets, path: &Path, wishes: Wishes) -> Outcome<Error> {
+pub fn read(assets: &Assets, path: &Path, options: LoadOptions) -> Outcome<Error> {
     let bytes = (files::extension(path) == "toml").then(|| assets.read(path)).transpose()?;
     let text = bytes.as_deref().map(files::text).unwrap_or_default();
     let import = bytes.is_none().then(|| path.file_name().unwrap_or_default().to_string_lossy());
-    parse(&text, import.as_deref(), Context { assets, path, wishes, air: None }).map_err(|failure| match failure {
+    parse(&text, import.as_deref(), Context { assets, path, options, air: None }).map_err(|failure| match failure {
         Failure::Here(Fault { span, problem }) => match changes::source(&span) {
             Some(number) => {
-                Error::new(path, format!("--set {}: {}", wishes.changes[number], problem.replace('\n', "; ")))
+                Error::new(path, format!("--set {}: {}", options.changes[number], problem.replace('\n', "; ")))
             }
             None if span.is_empty() && span.start == 0 && import.is_some() => Error::new(path, problem),
             None => Error::in_text(path, &text, span, &problem),
@@ -118,7 +118,7 @@ pub fn read(assets: &Assets, path: &Path, wishes: Wishes) -> Outcome<Error> {
 }
 
 fn parse(text: &str, import: Option<&str>, context: Context) -> Outcome<Failure> {
-    let Wishes { changes, environment, camera, .. } = context.wishes;
+    let LoadOptions { changes, environment, camera, .. } = context.options;
     let changes: Vec<String> = changes.iter().map(|change| changes::with_toml_number(change)).collect();
     // A change may count its way along a list.
     let (mut pieces, subjects) =
@@ -150,11 +150,12 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     let render = root.get("render").map(Value::table).transpose()?;
     let own_settings =
         |usual: Settings| render.as_ref().map_or(Ok(usual.clone()), |table| settings::read(table, usual));
-    let Settings { width, height, .. } = own_settings(Settings::default())?;
-    let has_size = render.as_ref().is_some_and(|table| table.get("width").or(table.get("height")).is_some());
+    let own_size = render.as_ref().map_or(Ok(None), settings::size)?;
+    // A mistake in the table is reported before any large file is read.
+    own_settings(Settings::default())?;
     let air = root.or("medium", None, medium::read)?;
-    let wishes = Wishes { size: context.wishes.size.or(has_size.then_some((width, height))), ..context.wishes };
-    let context = Context { air: air.as_ref(), wishes, ..context };
+    let options = LoadOptions { size: context.options.size.or(own_size), ..context.options };
+    let context = Context { air: air.as_ref(), options, ..context };
     let lights = List::new(root, "lights", pieces)?
         .read(|table, lights| lighting::light(table).map(|light| lights.push(light)))?;
     let objects = List::new(root, "objects", pieces)?;
@@ -165,7 +166,7 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
         Some(value) => {
             let table = value.table()?;
             let adjustment = lighting::adjustment(&table);
-            if wishes.environment.is_some() || value.is_implied() && adjustment.is_ok() {
+            if options.environment.is_some() || value.is_implied() && adjustment.is_ok() {
                 (None, Some(adjustment?))
             } else {
                 (Some(lighting::environment(&table, context)?), None)
@@ -173,11 +174,12 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
         }
     };
     let (palette, replaces_environment) =
-        (Palette::read(root.get("materials"), context)?, wishes.environment.is_some() || environment.is_some());
+        (Palette::read(root.get("materials"), context)?, options.environment.is_some() || environment.is_some());
     let is_restaged = root.get("camera").is_some_and(|camera| !camera.is_implied()) || !lights.is_empty();
     let imported =
         root.get("import").map(|value| import::read(value, replaces_environment, is_restaged, &palette, context));
-    let (mut scene, imported_names) = imported.transpose()?.unwrap_or_default();
+    let (mut scene, imported_names) =
+        imported.transpose()?.unwrap_or_else(|| (crate::staging::empty_scene(options.size), Default::default()));
     let mut objects = objects.read(|table, made| objects::read(table, &palette, &models, context, made))?;
     objects.splice(..0, std::mem::take(&mut scene.objects));
     warn_of_unused(root, &palette, &imported_names, context);
@@ -189,13 +191,11 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
         objects,
         ..scene
     };
-    (scene.settings.width, scene.settings.height) =
-        wishes.size.unwrap_or((scene.settings.width, scene.settings.height));
 
     if let Some(value) = root.get("camera") {
         let own = camera::read(&value.table()?, if value.is_implied() { scene.camera() } else { Camera::default() })?;
         // A camera that was asked for by name wins over the file's, as flags do.
-        if value.is_a_change() || wishes.camera.is_none() {
+        if value.is_a_change() || options.camera.is_none() {
             scene.viewpoint = Viewpoint::Camera(own);
         }
     }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Context;
 use super::value::{Result, Value};
 use crate::import::{Import, MOST_OBJECTS};
-use crate::{Error, Wishes, files, gltf, mesh};
+use crate::{Error, LoadOptions, files, gltf, mesh};
 
 /// A glTF file may have many, and other files have one mesh.
 type Model = Arc<[Object]>;
@@ -26,8 +26,8 @@ pub struct Models {
 fn read_model(context: Context, path: &Path, with_materials: bool) -> std::result::Result<Model, Error> {
     let assets = &context.assets.confined_to(path);
     if matches!(files::extension(path).as_str(), "gltf" | "glb") {
-        let (wishes, replacements) = (Wishes { camera: None, ..context.wishes }, Default::default());
-        return Ok(gltf::objects(&Import::new(assets, wishes, true, &replacements), path, with_materials)?.into());
+        let (options, replacements) = (LoadOptions { camera: None, ..context.options }, Default::default());
+        return Ok(gltf::objects(&Import::new(assets, options, true, &replacements), path, with_materials)?.into());
     }
     Ok([mesh::object(assets, path, with_materials)?].into())
 }

@@ -23,16 +23,24 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
     Layout::plain("render", keys)
 });
 
-/// What the table does not give is as in `usual`.
+/// The size that the table asks for, if any. Staging applies it, since an imported camera depends on it.
+pub fn size(table: &Table) -> Result<Option<(u32, u32)>> {
+    table.check(&LAYOUT)?;
+    let usual = Settings::default();
+    let side =
+        |key, default: u32| table.or(key, default, |value| Ok(value.whole(1..=Settings::MAX_SIDE.into())? as u32));
+    let size = (side("width", usual.width)?, side("height", usual.height)?);
+    Ok(table.get("width").or(table.get("height")).map(|_| size))
+}
+
+/// All but the size. What the table does not give is as in `usual`.
 pub fn read(table: &Table, usual: Settings) -> Result<Settings> {
     table.check(&LAYOUT)?;
     let whole = |key, default: u64, range| table.or(key, default, |value| value.whole(range));
-    let side = |key, default: u32| whole(key, default.into(), 1..=Settings::MAX_SIDE.into()).map(|side| side as u32);
-    let (width, height) = (side("width", usual.width)?, side("height", usual.height)?);
     let most_stops = f64::from(Settings::MAX_EXPOSURE);
     Ok(Settings {
-        width,
-        height,
+        width: usual.width,
+        height: usual.height,
         crop: usual.crop,
         samples: whole("samples", usual.samples, 1..=Settings::MAX_SAMPLES)?,
         max_bounces: whole("max_bounces", usual.max_bounces.into(), 0..=Settings::MAX_BOUNCES.into())? as u32,

@@ -151,6 +151,6 @@ fn thumbnail(scene: &Scene, objects: Vec<Object>, lights: Vec<Light>, sky: Rgb) 
 fn render(scene: &Scene) -> Option<Vec<[f32; 3]>> {
     let world = World::new(scene).ok()?;
     let film = world.film().ok()?;
-    film.add(&Renderer::new(&world, SimdLevel::best()).ok()?.render(scene.settings.region(), 0..SAMPLES));
+    film.add(&Renderer::new(&world, SimdLevel::best()).ok()?.render(scene.settings.region(), 0..SAMPLES)).ok()?;
     Some(film.picture())
 }

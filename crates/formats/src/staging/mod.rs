@@ -21,7 +21,7 @@ use survey::Survey;
 
 use crate::Error;
 use crate::assets::Assets;
-use crate::description::{CompleteScene, Description, Model, Shot};
+use crate::description::{CompleteScene, Description, FileCamera, Model};
 
 /// The lighting is judged through no more of a file's cameras, since each costs a build of the scene.
 const MOST_REFERENCES: usize = 4;
@@ -88,13 +88,20 @@ pub fn stage(description: Description, request: Request) -> Result<Scene, Error>
         Description::Model(model) => CompleteScene { scene: stage_model(model, request)?, camera: None, crop: None },
         Description::Complete(complete) => *complete,
     };
-    if let Some(size) = request.size {
-        resize(&mut complete, size);
-    }
+    resize(&mut complete, request.size);
     Ok(complete.scene)
 }
 
-fn resize(CompleteScene { scene, camera, crop }: &mut CompleteScene, (width, height): (u32, u32)) {
+/// What a scene file builds on if it imports nothing.
+pub fn empty_scene(size: Option<(u32, u32)>) -> Scene {
+    let mut empty = CompleteScene { scene: Scene::default(), camera: None, crop: None };
+    resize(&mut empty, size);
+    empty.scene
+}
+
+/// This is the one place where a picture gets the size that the user asks for.
+fn resize(CompleteScene { scene, camera, crop }: &mut CompleteScene, size: Option<(u32, u32)>) {
+    let Some((width, height)) = size else { return };
     (scene.settings.width, scene.settings.height) = (width, height);
     scene.settings.crop = crop.map(|crop| crop.at_size((width, height)));
     if let Some(camera) = camera {
@@ -108,11 +115,11 @@ fn stage_model(model: Model, request: Request) -> Result<Scene, Error> {
         objects.iter_mut().for_each(|object| object.transform = DAffine3::from_mat3(Z_UP_TO_Y_UP) * object.transform);
     }
     let survey = Survey::of(&objects);
-    let through = |shot: &Shot| Vantage::new(Viewpoint::Camera(cameras::aimed(shot, survey.bounds)), shot.size);
+    let through = |view: &FileCamera| Vantage::new(Viewpoint::Camera(cameras::aimed(view, survey.bounds)), view.size);
     let chosen = cameras.as_ref().map_or(Ok(None), |cameras| cameras::chosen(cameras, request.camera));
     let chosen = chosen.map_err(|cause| Error::new(request.path, cause))?.map(through);
-    let own_shots = cameras.iter().flat_map(cameras::in_scene).flat_map(|placement| &placement.shot);
-    let own_vantages: Vec<Vantage> = own_shots.take(MOST_REFERENCES).map(through).collect();
+    let own_views = cameras.iter().flat_map(cameras::in_scene).flat_map(|camera_node| &camera_node.view);
+    let own_vantages: Vec<Vantage> = own_views.take(MOST_REFERENCES).map(through).collect();
     let framing = Vantage::new(framing::from_the_front(&survey, has_reliable_winding), None);
 
     let mut stage = Stage { request, scene: Scene { objects, lights, ..Scene::default() }, survey, light_conversion };

@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use burnish_core::color::Rgb;
 use burnish_core::scene::{Environment, Viewpoint};
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 use serde_json::json;
 
 use super::maker::*;
@@ -38,14 +38,15 @@ fn a_camera_is_chosen_by_its_name_its_nodes_name_or_its_index() {
     let (wide, _unplaced) = (file.add("cameras", lens.clone()), file.add("cameras", lens));
     let node = file.add("nodes", json!({ "camera": wide, "name": "Tripod", "translation": [0, 0, 7] }));
     let distance = |file: &Gltf, camera| {
-        let viewpoint = file.load(Wishes { camera, ..Wishes::default() })?.scene.viewpoint;
+        let viewpoint = file.load(LoadOptions { camera, ..LoadOptions::default() })?.scene.viewpoint;
         Ok::<_, String>(if let Viewpoint::Camera(camera) = viewpoint { camera.from.z } else { f64::NAN })
     };
-    for (wish, want) in [(None, 5.0), (Some("0"), 5.0), (Some("1"), 7.0), (Some("Wide"), 7.0), (Some("Tripod"), 7.0)] {
-        assert_eq!(distance(&file, wish), Ok(want));
+    for (wanted, want) in [(None, 5.0), (Some("0"), 5.0), (Some("1"), 7.0), (Some("Wide"), 7.0), (Some("Tripod"), 7.0)]
+    {
+        assert_eq!(distance(&file, wanted), Ok(want));
     }
-    for (wish, hint) in [("tripod", "did you mean `Tripod`?"), ("2", "no node places it"), ("3", "from 0 to 2")] {
-        assert_says(&distance(&file, Some(wish)).unwrap_err(), &["model.glb", "there is no camera", hint]);
+    for (wanted, hint) in [("tripod", "did you mean `Tripod`?"), ("2", "no node places it"), ("3", "from 0 to 2")] {
+        assert_says(&distance(&file, Some(wanted)).unwrap_err(), &["model.glb", "there is no camera", hint]);
     }
     file.json["scenes"] = json!([{ "nodes": [0, node] }]);
     assert_eq!([distance(&file, None), distance(&file, Some("0"))], [Ok(7.0), Ok(5.0)]);

@@ -1,7 +1,7 @@
 //! Bad files get an error that names the file and the place, and what is left out is said.
 
 use burnish_core::World;
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 use serde_json::{Value, json};
 
 use super::compression::{with_draco, with_meshopt};
@@ -93,7 +93,7 @@ fn unknown_extensions_are_refused_in_one_list_if_required_and_otherwise_noted() 
     file.json["extensionsUsed"] = json!(["KHR_materials_dispersion", "KHR_xmp", "ACME_fur", "ACME_fog"]);
     file.json["extensionsRequired"] = json!(["KHR_materials_specular", "ACME_fur", "ACME_fog"]);
     assert_says(&file.error(), &["`ACME_fur`", "extensionsRequired[1]", "`ACME_fog`", "--approximate"]);
-    let notes = file.load(Wishes { approximate: true, ..Wishes::default() }).unwrap().warnings;
+    let notes = file.load(LoadOptions { approximate: true, ..LoadOptions::default() }).unwrap().warnings;
     assert_eq!(notes.len(), 3);
     assert_says(&notes.concat(), &["`ACME_fur`", "ignored the optional extension `KHR_materials_dispersion`"]);
     file.json["accessors"][0]["bufferView"] = Value::Null;
@@ -117,7 +117,7 @@ fn any_one_wrong_number_gives_an_error_or_a_sound_scene() {
             for wrong in [0.0, 3.0, 9e14] {
                 let mut file = sound.clone();
                 *file.json.pointer_mut(&place).unwrap() = wrong.into();
-                match file.load(Wishes::default()) {
+                match file.load(LoadOptions::default()) {
                     Ok(loaded) => {
                         assert!(World::new(&loaded.scene).map_or(true, |world| world.summary().triangles > 0))
                     }

@@ -2,7 +2,7 @@
 
 use burnish_core::color::Rgb;
 use burnish_core::scene::{Environment, Scene, View, Viewpoint};
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 use serde_json::{Value, json};
 
 use super::maker::*;
@@ -32,8 +32,8 @@ fn is_dark(scene: &Scene) -> bool {
 }
 
 /// The radiance of the wall, and that after the exposure.
-fn levels(file: &Gltf, wishes: Wishes) -> (f64, f64) {
-    let scene = file.load(wishes).unwrap().scene;
+fn levels(file: &Gltf, options: LoadOptions) -> (f64, f64) {
+    let scene = file.load(options).unwrap().scene;
     let gain = libm::exp2(scene.settings.exposure.into());
     let radiance = Picture::of(scene, 1, 16).mean();
     (radiance, radiance * gain)
@@ -61,7 +61,7 @@ fn lights_are_in_candela_and_lux_and_shine_down_z_whatever_their_scale() {
 #[test]
 fn lights_that_are_far_off_get_an_exposure_and_keep_their_units() {
     for intensity in [1e-3, 300.0, 1e7] {
-        let (radiance, shown) = levels(&lamp(intensity), Wishes::default());
+        let (radiance, shown) = levels(&lamp(intensity), LoadOptions::default());
         assert_near(radiance, GREY * intensity / 4.0, 1e-3);
         assert!((0.35..0.71).contains(&shown), "{intensity} cd shows as {shown}");
         assert_says(&lamp(intensity).notes(), &["--exposure", "--light-scale 1"]);
@@ -72,12 +72,12 @@ fn lights_that_are_far_off_get_an_exposure_and_keep_their_units() {
 fn a_file_from_blender_is_shown_as_blender_shows_it() {
     let mut file = lamp(683.0 * 3.0);
     file.json["asset"]["generator"] = "Khronos glTF Blender I/O v4.2".into();
-    assert_near(levels(&file, Wishes::default()).1, GREY * 3.0 / 4.0, 1e-3);
+    assert_near(levels(&file, LoadOptions::default()).1, GREY * 3.0 / 4.0, 1e-3);
 
     // Blender leaves glowing surfaces as they are, so only a scale keeps the balance.
     let square = file.square();
     file.show(square, glowing(2.0), json!({ "translation": [0, 0, -1], "rotation": HALF_TURN_ABOUT_Y }));
-    let (radiance, shown) = levels(&file, Wishes::default());
+    let (radiance, shown) = levels(&file, LoadOptions::default());
     assert_near(radiance, GREY * 3.0 / 4.0, 1e-3);
     assert_eq!(shown, radiance);
     assert_says(&file.notes(), &["--light-scale 0.001464"]);
@@ -85,7 +85,7 @@ fn a_file_from_blender_is_shown_as_blender_shows_it() {
 
 #[test]
 fn a_light_scale_is_obeyed_exactly() {
-    let (radiance, shown) = levels(&lamp(1e6), Wishes { light_scale: Some(0.5), ..Wishes::default() });
+    let (radiance, shown) = levels(&lamp(1e6), LoadOptions { light_scale: Some(0.5), ..LoadOptions::default() });
     assert_near(radiance, GREY * 0.5e6 / 4.0, 1e-3);
     assert_eq!(shown, radiance);
 }

@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use burnish_core::color::Rgb;
 use burnish_core::scene::{Environment, Material, Mesh, Scene, Shape};
-use burnish_formats::{Loaded, Wishes};
+use burnish_formats::{LoadOptions, Loaded};
 use glam::{DVec3, Vec3};
 use serde_json::{Value, json};
 
@@ -141,28 +141,28 @@ impl Gltf {
         folder
     }
 
-    pub fn load(&self, wishes: Wishes) -> Result<Loaded, String> {
-        burnish_cli::load_with(&self.saved().path("model.glb"), wishes).map_err(|error| error.to_string())
+    pub fn load(&self, options: LoadOptions) -> Result<Loaded, String> {
+        burnish_cli::load_with(&self.saved().path("model.glb"), options).map_err(|error| error.to_string())
     }
 
     #[track_caller]
     pub fn scene(&self) -> Scene {
-        self.load(Wishes::default()).unwrap().scene
+        self.load(LoadOptions::default()).unwrap().scene
     }
 
     #[track_caller]
     pub fn notes(&self) -> String {
-        self.load(Wishes::default()).unwrap().notes.join("\n")
+        self.load(LoadOptions::default()).unwrap().notes.join("\n")
     }
 
     #[track_caller]
     pub fn warnings(&self) -> String {
-        self.load(Wishes::default()).unwrap().warnings.join("\n")
+        self.load(LoadOptions::default()).unwrap().warnings.join("\n")
     }
 
     #[track_caller]
     pub fn error(&self) -> String {
-        self.load(Wishes::default()).map(drop).unwrap_err()
+        self.load(LoadOptions::default()).map(drop).unwrap_err()
     }
 
     pub fn render(&self, side: u32, samples: u64) -> Picture {

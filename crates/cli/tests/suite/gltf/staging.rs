@@ -1,7 +1,7 @@
 //! Whatever a file leaves open is chosen so that the model shows, and the same for all its cameras.
 
 use burnish_core::scene::{Scene, Viewpoint};
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 use serde_json::{Value, json};
 
 use super::maker::*;
@@ -80,7 +80,7 @@ fn a_lamp_that_is_inside_or_behind_the_model_or_faces_away_gets_the_studio() {
         camera(&mut file, json!({ "translation": [0, 0, 6] }));
         assert_shows(file.scene());
         assert_says(&file.notes(), &["added the studio"]);
-        let alone = file.load(Wishes { light_scale: Some(1.0), ..Wishes::default() }).unwrap().scene;
+        let alone = file.load(LoadOptions { light_scale: Some(1.0), ..LoadOptions::default() }).unwrap().scene;
         assert_eq!(Picture::of(alone, 4, 16).mean(), 0.0);
     }
 }
@@ -135,7 +135,7 @@ fn every_camera_sees_the_same_radiance_at_any_size_and_is_exposed_for_itself() {
     let first = file.scene();
     for (index, x) in ["0", "1"].into_iter().zip(offsets) {
         for size in [None, Some((10, 900))] {
-            let scene = file.load(Wishes { camera: Some(index), size, ..Wishes::default() }).unwrap().scene;
+            let scene = file.load(LoadOptions { camera: Some(index), size, ..LoadOptions::default() }).unwrap().scene;
             assert_eq!((&scene.lights, &scene.environment), (&first.lights, &first.environment));
             assert_shows(scene.clone());
             // The lamp gives the first camera a level of 1000 / π, and the power of two nearest to that is 256.
@@ -152,7 +152,7 @@ fn a_camera_in_the_dark_leaves_the_lighting_of_the_others_alone() {
     camera(&mut file, json!({ "translation": [0, 0, 0.5] }));
     camera(&mut file, json!({ "translation": [0, 0, 3] }));
     assert_shows(file.scene());
-    let outside = file.load(Wishes { camera: Some("1"), ..Wishes::default() }).unwrap().scene;
+    let outside = file.load(LoadOptions { camera: Some("1"), ..LoadOptions::default() }).unwrap().scene;
     assert_near(Picture::of(outside, 1, 16).mean(), GREY * 2.0, 1e-3);
 }
 

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use burnish_core::World;
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 use glam::DVec3;
 use serde_json::{Value, json};
 
@@ -126,7 +126,7 @@ fn webp_is_preferred_ktx2_is_the_last_choice_and_avif_needs_a_fallback_or_a_stan
 
     file.json["textures"][0]["extensions"] = json!({ "EXT_texture_avif": source });
     assert_says(&file.error(), &["AVIF", "textures[0]", "--approximate"]);
-    let approximate = file.load(Wishes { approximate: true, ..Wishes::default() }).unwrap();
+    let approximate = file.load(LoadOptions { approximate: true, ..LoadOptions::default() }).unwrap();
     assert_eq!(initials(&Picture::of(approximate.scene, 2, 4)), "WW WW");
 }
 

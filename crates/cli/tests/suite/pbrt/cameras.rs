@@ -2,7 +2,7 @@
 
 use burnish_core::film::Tile;
 use burnish_core::scene::{Filter, Projection, Viewpoint};
-use burnish_formats::Wishes;
+use burnish_formats::LoadOptions;
 
 use super::*;
 use crate::support::{assert_color, assert_near};
@@ -33,8 +33,8 @@ fn the_field_of_view_spans_the_shorter_side_at_any_size() {
     assert_lands("Camera \"perspective\" \"float fov\" 90", (100, 200), "0.5 1 1", [75.0, 50.0]);
     let folder = Folder::new();
     folder.pbrt("Camera \"perspective\" \"float fov\" 90 Film \"rgb\" \"float cropwindow\" [0.5 1 0 0.25]", "");
-    let wishes = Wishes { size: Some((100, 200)), ..Wishes::default() };
-    let scene = burnish_cli::load_with(&folder.path("scene.pbrt"), wishes).unwrap().scene;
+    let options = LoadOptions { size: Some((100, 200)), ..LoadOptions::default() };
+    let scene = burnish_cli::load_with(&folder.path("scene.pbrt"), options).unwrap().scene;
     let Viewpoint::Camera(camera) = scene.viewpoint else { panic!() };
     let Projection::Perspective { fov } = camera.projection else { panic!() };
     assert_near(fov, 126.869_897_6, 1e-9);

@@ -15,7 +15,7 @@ pub use images::used_images;
 pub use version_3::overrides;
 
 use super::entity::Entity;
-use super::lights::{self, Glow};
+use super::lights::{self, AreaLight};
 use super::names::Mention;
 use super::outline::{Choice, Outline, TextureId};
 use super::report::Result;
@@ -34,7 +34,7 @@ pub struct Palette<'a> {
     /// Also by whether a colour is made of it.
     textures: HashMap<(TextureId, bool), Input>,
     media: HashMap<usize, Option<Arc<Medium>>>,
-    glows: HashMap<usize, Glow>,
+    glows: HashMap<usize, AreaLight>,
     depth: usize,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Palette<'a> {
         Ok(self.media[&index].clone())
     }
 
-    pub fn glow(&mut self, index: usize) -> Result<Glow> {
+    pub fn glow(&mut self, index: usize) -> Result<AreaLight> {
         if !self.glows.contains_key(&index) {
             let glow = lights::glow(&self.outline.area_lights[index], self.gain)?;
             self.glows.insert(index, glow);

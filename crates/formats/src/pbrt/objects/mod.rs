@@ -1,15 +1,15 @@
 //! Puts shapes and materials together into objects, and places their instances.
 
-mod dress;
 mod merge;
 mod quads;
+mod shape_materials;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use burnish_core::scene::{Mesh, Object, Shape};
-use dress::{Dressed, Wardrobe};
 use glam::{DAffine3, DMat3, DVec3};
+use shape_materials::{ShapeMaterial, ShapeMaterials};
 
 use super::materials::{Palette, used_images};
 use super::outline::{Outline, Placed};
@@ -36,7 +36,7 @@ pub fn build<'a>(outline: &'a Outline<'a>, palette: &mut Palette<'a>) -> Result<
     let (geometries, ()) = rayon::join(|| shapes::load(&shapes), || assets.preload(used_images(outline, &shapes)));
 
     let (mut objects, mut groups) = (Vec::new(), vec![Vec::new(); uses.len()]);
-    let mut maker = Maker { wardrobe: Wardrobe::new(palette), variants: HashMap::new(), flattened: 0 };
+    let mut maker = Maker { shape_materials: ShapeMaterials::new(palette), variants: HashMap::new(), flattened: 0 };
     for (shape, geometry) in shapes.into_iter().zip(geometries?) {
         if let Some(geometry) = geometry {
             maker.add(shape, &geometry, shape.group.map_or(&mut objects, |group| &mut groups[group]))?;
@@ -70,7 +70,7 @@ pub fn build<'a>(outline: &'a Outline<'a>, palette: &mut Palette<'a>) -> Result<
 }
 
 struct Maker<'a, 'p> {
-    wardrobe: Wardrobe<'a, 'p>,
+    shape_materials: ShapeMaterials<'a, 'p>,
     /// By the address of a mesh, whether it is reversed and whether it is given pbrt's default (u, v). The mesh
     /// itself is kept, so that no other gets its address.
     variants: HashMap<(usize, bool, bool), [Arc<Mesh>; 2]>,
@@ -81,7 +81,9 @@ struct Maker<'a, 'p> {
 impl<'a> Maker<'a, '_> {
     fn add(&mut self, shape: &'a Placed<'a>, geometry: &Geometry, objects: &mut Vec<Object>) -> Result<()> {
         let Placed { entity, surface, group } = shape;
-        let Some(Dressed { material, uses_uv }) = self.wardrobe.dress(shape, geometry)? else { return Ok(()) };
+        let Some(ShapeMaterial { material, uses_uv }) = self.shape_materials.of_shape(shape, geometry)? else {
+            return Ok(());
+        };
         entity.refuse_motion();
         let mut transform = entity.transform * geometry.fit.unwrap_or_default();
         if !is_invertible(transform) && geometry.fit.is_some() {
@@ -89,7 +91,7 @@ impl<'a> Maker<'a, '_> {
         }
         if geometry.is_sphere
             && let Some(seen) =
-                if surface.reversed { self.wardrobe.inside_out(&material) } else { Some(material.clone()) }
+                if surface.reversed { self.shape_materials.inside_out(&material) } else { Some(material.clone()) }
         {
             let (shape, transform) =
                 (Shape::Sphere { center: DVec3::ZERO, radius: 1.0 }, transform * DAffine3::from_mat3(SPHERE_AXES));

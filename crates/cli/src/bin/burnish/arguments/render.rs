@@ -71,7 +71,7 @@ impl Render {
         }
         self.overrides
             .size
-            .and_then(|_| self.overrides.apply(&Settings::default()).err())
+            .and_then(|(width, height)| self.overrides.apply(&Settings { width, height, ..Settings::default() }).err())
             .map(|cause| format!("{cause:#}"))
             .or_else(|| self.images.conflict(self.film.is_some() || self.shard.is_some()))
     }

@@ -7,7 +7,7 @@ use burnish_cli::Options;
 use burnish_core::SimdLevel;
 use burnish_core::film::{Film, Tile};
 use burnish_core::scene::{Filter, Settings, Shade};
-use burnish_formats::{Loaded, Wishes};
+use burnish_formats::{LoadOptions, Loaded};
 use clap::{Args, value_parser};
 
 use super::{OVERRIDES, WORK, values};
@@ -39,7 +39,7 @@ pub struct Source {
 impl Source {
     pub fn load(&self, size: Option<(u32, u32)>) -> Result<Loaded> {
         let Self { light_scale, approximate, .. } = *self;
-        let wishes = Wishes {
+        let options = LoadOptions {
             environment: self.env.as_deref(),
             camera: self.camera.as_deref(),
             size,
@@ -48,7 +48,7 @@ impl Source {
             changes: &self.set,
             allowed_folders: &self.allow_folder,
         };
-        Ok(burnish_cli::load_with(&self.scene, wishes)?)
+        Ok(burnish_cli::load_with(&self.scene, options)?)
     }
 }
 
@@ -92,11 +92,10 @@ impl Overrides {
         Ok(loaded)
     }
 
+    /// All but the size, which is applied while the scene is loaded.
     pub fn apply(&self, scene: &Settings) -> Result<Settings> {
-        let (width, height) = self.size.unwrap_or((scene.width, scene.height));
+        let Settings { width, height, .. } = *scene;
         let settings = Settings {
-            width,
-            height,
             crop: self.crop.or(scene.crop),
             samples: self.samples.unwrap_or(scene.samples),
             max_bounces: self.max_bounces.unwrap_or(scene.max_bounces),

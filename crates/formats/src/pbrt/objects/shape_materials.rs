@@ -6,14 +6,14 @@ use std::sync::Arc;
 use burnish_core::scene::{Boundary, Finish, Input, Material, Texture};
 use glam::DMat3;
 
-use crate::pbrt::lights::{Glow, checked};
+use crate::pbrt::lights::{AreaLight, checked};
 use crate::pbrt::materials::{Palette, plain, with_parts};
 use crate::pbrt::outline::Placed;
 use crate::pbrt::report::Result;
 use crate::pbrt::shapes::{Geometry, area_vector};
 
 #[derive(Clone)]
-pub struct Dressed {
+pub struct ShapeMaterial {
     pub material: Arc<Material>,
     /// Whether its look depends on a surface's (u, v).
     pub uses_uv: bool,
@@ -31,19 +31,19 @@ struct Key {
     displacement: Option<InputKey>,
 }
 
-pub struct Wardrobe<'a, 'p> {
+pub struct ShapeMaterials<'a, 'p> {
     palette: &'p mut Palette<'a>,
-    known: HashMap<Key, Dressed>,
+    known: HashMap<Key, ShapeMaterial>,
     inside_out: HashMap<usize, Option<Arc<Material>>>,
 }
 
-impl<'a, 'p> Wardrobe<'a, 'p> {
+impl<'a, 'p> ShapeMaterials<'a, 'p> {
     pub fn new(palette: &'p mut Palette<'a>) -> Self {
         Self { palette, known: HashMap::new(), inside_out: HashMap::new() }
     }
 
     /// There is none for a shape that nothing would notice.
-    pub fn dress(&mut self, shape: &Placed<'a>, geometry: &Geometry) -> Result<Option<Dressed>> {
+    pub fn of_shape(&mut self, shape: &Placed<'a>, geometry: &Geometry) -> Result<Option<ShapeMaterial>> {
         let Placed { entity, surface, .. } = shape;
         let base = self.palette.material(surface.material)?;
         let [inside, outside] = [self.palette.medium(surface.media[0])?, self.palette.medium(surface.media[1])?];
@@ -74,18 +74,18 @@ impl<'a, 'p> Wardrobe<'a, 'p> {
         };
         let make = || {
             let mut material = Material::clone(&base);
-            if let Some(Glow { emission, two_sided, .. }) = glow {
+            if let Some(AreaLight { emission, two_sided, .. }) = glow {
                 (material.emission, material.two_sided) = (emission, two_sided);
             }
             (material.opacity, material.phantom) = (material.opacity.times(alpha), phantom);
             material.bump = displacement.unwrap_or(material.bump);
             material.media = (media != [0; 2]).then_some(Boundary { inside, outside }).or(material.media);
-            Dressed { uses_uv: uses_uv(&material), material: Arc::new(material) }
+            ShapeMaterial { uses_uv: uses_uv(&material), material: Arc::new(material) }
         };
         Ok(Some(self.known.entry(key).or_insert_with(make).clone()))
     }
 
-    fn glow(&mut self, index: usize, Placed { entity, .. }: &Placed, geometry: &Geometry) -> Result<Glow> {
+    fn glow(&mut self, index: usize, Placed { entity, .. }: &Placed, geometry: &Geometry) -> Result<AreaLight> {
         let mut glow = self.palette.glow(index)?;
         if glow.has_power {
             // As in pbrt, each piece has the whole power, and a quadric's area is that before its transform.
