@@ -43,7 +43,8 @@ fn obj(mesh: &Mesh) -> Vec<u8> {
 }
 
 fn ply_header(mesh: &Mesh, encoding: &str) -> Vec<u8> {
-    let (vertices, faces) = (mesh.positions.len(), mesh.triangles.len());
+    let vertices = mesh.positions.len();
+    let faces = mesh.triangles.len();
     let elements = format!(
         "element vertex {vertices}\nproperty float x\nproperty float y\nproperty float z\nelement face {faces}"
     );
@@ -168,7 +169,8 @@ pub fn writers(criterion: &mut Criterion) {
     let picture = LazyCell::new(picture);
     for name in FORMATS {
         bench(criterion, &format!("write/{name}"), PIXELS, || {
-            let (format, picture) = (Format::from_name(name).expect("it is a format"), &*picture);
+            let format = Format::from_name(name).expect("it is a format");
+            let picture = &*picture;
             assert_near(mean_of_file(name, &encoded(format, picture)), mean(&picture.pixels), 0.01);
             move || encoded(format, picture)
         });

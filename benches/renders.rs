@@ -29,7 +29,8 @@ const SCENES: [(&str, f64); 10] = [
 
 /// The render, whose mean has been checked.
 fn checked(scene: &Scene, want: f64, threads: usize, simd: SimdLevel) -> impl Fn() -> Outcome + use<> {
-    let (world, pool) = (World::new(scene).expect("the scene is valid"), pool(threads));
+    let world = World::new(scene).expect("the scene is valid");
+    let pool = pool(threads);
     let render = move || {
         pool.install(|| burnish_cli::render(&world, &Options { simd, ..Options::default() }).expect("the film fits"))
     };
@@ -75,7 +76,8 @@ pub fn levels(criterion: &mut Criterion) {
 
 /// A white ball that fills the view, in a box whose walls glow. Light is sampled, and every pixel is 1.
 pub fn materials(criterion: &mut Criterion) {
-    let (white, rough) = (|| Input::from(1.0), || Input::from(0.4));
+    let white = || Input::from(1.0);
+    let rough = || Input::from(0.4);
     let diffuse = |lobe| Finish::Diffuse { color: white(), lobe };
     let glass = |roughness| Finish::Glass { color: white(), ior: 1.5.into(), roughness };
     let plastic = || Principled { roughness: rough(), ..Principled::default() };

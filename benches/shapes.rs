@@ -13,8 +13,8 @@ pub fn torus(side: u32) -> Mesh {
     let cells = || (0..side).flat_map(|row| (0..side).map(move |column| (row, column)));
     let position = |(row, column): (u32, u32)| {
         let [around, along] = [row, column].map(|step| TAU * step as f32 / side as f32);
-        let ([(up, out), (x, z)], radius) =
-            ([around, along].map(libm::sincosf), 1.0 + 0.25 * libm::sinf(7.0 * around) * libm::sinf(23.0 * along));
+        let [(up, out), (x, z)] = [around, along].map(libm::sincosf);
+        let radius = 1.0 + 0.25 * libm::sinf(7.0 * around) * libm::sinf(23.0 * along);
         [x * (2.0 + out * radius), up * radius, z * (2.0 + out * radius)]
     };
     let halves = |(row, column): (u32, u32)| {

@@ -19,7 +19,8 @@ const RAYS: usize = GRID * GRID;
 const CHECKED_RAYS: usize = 24;
 
 fn camera_rays() -> Vec<[DVec3; 2]> {
-    let (origin, place) = (DVec3::new(0.1, 4.0, 6.0), |step: usize| (step as f64 + 0.5) / GRID as f64 * 6.0 - 3.0);
+    let origin = DVec3::new(0.1, 4.0, 6.0);
+    let place = |step: usize| (step as f64 + 0.5) / GRID as f64 * 6.0 - 3.0;
     (0..RAYS)
         .map(|pixel| [origin, (DVec3::new(place(pixel % GRID), 0.0, place(pixel / GRID)) - origin).normalize()])
         .collect()
@@ -54,8 +55,8 @@ pub fn rays(criterion: &mut Criterion) {
         for (group, any_hit) in [("closest-hit", false), ("shadow", true)] {
             for kind in ["camera", "bounce"] {
                 bench(criterion, &format!("{group}/{kind}-{size}"), RAYS as u64, || {
-                    let (world, rays) =
-                        (&*world, if kind == "camera" { camera_rays() } else { bounce_rays(&world, &mesh) });
+                    let rays = if kind == "camera" { camera_rays() } else { bounce_rays(&world, &mesh) };
+                    let world = &*world;
                     check(world, &mesh, &rays, any_hit);
                     let rays = Rays::new(world, &rays);
                     move || trace(world, SimdLevel::best(), &rays, any_hit)

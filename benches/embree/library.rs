@@ -70,7 +70,8 @@ impl Embree {
             let buffer = library.get::<unsafe extern "C" fn(Handle, u32, u32, u32, usize, usize) -> Handle>(
                 "rtcSetNewGeometryBuffer",
             )?;
-            let (positions, triangles) = (&mesh.positions, &mesh.triangles);
+            let positions = &mesh.positions;
+            let triangles = &mesh.triangles;
             buffer(geometry, VERTEX_BUFFER, 0, FLOAT3, 12, positions.len())
                 .cast::<[f32; 3]>()
                 .copy_from(positions.as_ptr(), positions.len());
@@ -102,12 +103,14 @@ impl Embree {
             )
         };
         let arguments = Arguments { flags: if coherent { COHERENT } else { 0 }, features: u32::MAX, unused: [0; 4] };
-        let (valid, mut query, mut found) =
-            (Aligned([-1; 16]), Aligned([[0; N]; FIELDS]), Vec::with_capacity(N * packets.len()));
+        let valid = Aligned([-1; 16]);
+        let mut query = Aligned([[0; N]; FIELDS]);
+        let mut found = Vec::with_capacity(N * packets.len());
         for packet in packets {
             query.0[..FAR].copy_from_slice(packet);
-            (query.0[FAR], query.0[MASK], query.0[GEOMETRY]) =
-                ([f32::INFINITY.to_bits(); N], [u32::MAX; N], [INVALID; N]);
+            query.0[FAR] = [f32::INFINITY.to_bits(); N];
+            query.0[MASK] = [u32::MAX; N];
+            query.0[GEOMETRY] = [INVALID; N];
             let fields = query.0.as_mut_ptr().cast();
             // SAFETY: the scene is committed, and the query is aligned and at least as large as Embree's own.
             unsafe {

@@ -27,20 +27,25 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("give the absolute paths of libembree4.so and of a scene".into());
     };
     let scene = burnish_cli::load(scene.as_ref(), None)?.scene;
-    let (camera, mesh) = (World::new(&scene)?.summary().camera.clone(), Arc::new(flattened(&scene)));
-    let (world, embree) = (World::new(&shapes::scene_of(&mesh))?, Embree::new(library.as_ref(), &mesh)?);
+    let camera = World::new(&scene)?.summary().camera.clone();
+    let mesh = Arc::new(flattened(&scene));
+    let world = World::new(&shapes::scene_of(&mesh))?;
+    let embree = Embree::new(library.as_ref(), &mesh)?;
     println!("{} triangles; millions of rays a second, the best of {ROUNDS} rounds", mesh.triangles.len());
     println!("{:<28}{:>8}{:>10}{:>11}{:>13}{:>7}", "rays", "Burnish", "Embree, 1", "16", "16, coherent", "ratio");
 
     let compare = |name: &str, rays: &[[DVec3; 2]]| {
-        let (own, singles, sixteens) = (Rays::new(&world, rays), packets::<1>(rays), packets::<16>(rays));
+        let own = Rays::new(&world, rays);
+        let singles = packets::<1>(rays);
+        let sixteens = packets::<16>(rays);
         let ways: [&dyn Fn() -> Vec<Option<u32>>; 4] = [
             &|| trace(&world, SimdLevel::best(), &own, false),
             &|| embree.trace(&singles, false),
             &|| embree.trace(&sixteens, false),
             &|| embree.trace(&sixteens, true),
         ];
-        let (hits, mut rates) = (ways[0](), [0f64; 4]);
+        let hits = ways[0]();
+        let mut rates = [0f64; 4];
         for index in (0..ROUNDS).flat_map(|_| 0..4) {
             let start = Instant::now();
             let found = ways[index]();
@@ -88,9 +93,10 @@ fn flattened(scene: &Scene) -> Mesh {
 /// Sixteen for each square of four pixels a side, at random places within `spread` pixels of its corner.
 fn camera_rays(camera: &Camera, spread: u32) -> Vec<[DVec3; 2]> {
     let Projection::Perspective { fov } = camera.projection else { panic!("the camera must be a perspective one") };
-    let (forward, mut random) = ((camera.at - camera.from).normalize(), Xoshiro256PlusPlus::seed_from_u64(2));
-    let (right, pixel) =
-        (forward.cross(camera.up).normalize(), 2.0 * libm::tan(fov.to_radians() / 2.0) / f64::from(SIZE.1));
+    let forward = (camera.at - camera.from).normalize();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+    let right = forward.cross(camera.up).normalize();
+    let pixel = 2.0 * libm::tan(fov.to_radians() / 2.0) / f64::from(SIZE.1);
     let squares = (0..SIZE.1).step_by(4).flat_map(|y| (0..SIZE.0).step_by(4).map(move |x| (x, y)));
     let ray = |(x, y): (u32, u32)| {
         let [x, y] = [(x, SIZE.0), (y, SIZE.1)]

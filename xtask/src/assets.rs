@@ -19,9 +19,11 @@ pub fn vase() -> String {
     const AROUND: u32 = 32;
     let mut text = String::from("# Written by `cargo xtask generate`.\nmtllib vase.mtl\n");
     for (ring, step) in pairs(RINGS + 1, AROUND + 1) {
-        let (height, turn) = (f64::from(ring) / f64::from(RINGS), f64::from(step) / f64::from(AROUND));
+        let height = f64::from(ring) / f64::from(RINGS);
+        let turn = f64::from(step) / f64::from(AROUND);
         let radius = 0.5 + 0.3 * sin(TAU * height * 0.95 - 0.2) - 0.06 * height;
-        let (x, z) = (radius * sin(TAU * f64::from(step % AROUND) / f64::from(AROUND)), radius * cos(TAU * turn));
+        let x = radius * sin(TAU * f64::from(step % AROUND) / f64::from(AROUND));
+        let z = radius * cos(TAU * turn);
         text += &format!("v {x:.4} {:.4} {z:.4}\nvt {turn:.4} {height:.4}\n", 2.0 * height);
     }
     for (ring, step) in pairs(RINGS, AROUND) {
@@ -50,7 +52,8 @@ pub fn knot() -> Vec<u8> {
     .into_bytes();
     let curve = |t: f64| DVec3::new(sin(t) + 2.0 * sin(2.0 * t), cos(t) - 2.0 * cos(2.0 * t), -sin(3.0 * t));
     for (ring, step) in pairs(RINGS, AROUND) {
-        let (t, angle) = (TAU * f64::from(ring) / f64::from(RINGS), TAU * f64::from(step) / f64::from(AROUND));
+        let t = TAU * f64::from(ring) / f64::from(RINGS);
+        let angle = TAU * f64::from(step) / f64::from(AROUND);
         let forward = (curve(t + 1e-4) - curve(t)).normalize();
         let side = forward.cross(DVec3::Z).normalize();
         let position = curve(t) + 0.45 * (side * cos(angle) + forward.cross(side) * sin(angle));
@@ -84,7 +87,9 @@ fn edge(distance: f64) -> f64 {
 }
 
 pub fn tiles(place: DVec2) -> DVec3 {
-    let (white, blue, ochre) = (DVec3::new(0.93, 0.91, 0.85), DVec3::new(0.1, 0.27, 0.6), DVec3::new(0.9, 0.6, 0.15));
+    let white = DVec3::new(0.93, 0.91, 0.85);
+    let blue = DVec3::new(0.1, 0.27, 0.6);
+    let ochre = DVec3::new(0.9, 0.6, 0.15);
     let from_corner = (place.abs() - 1.0).length();
     white
         .lerp(blue, edge(0.13 - (from_corner - 0.82).abs()))
@@ -108,10 +113,8 @@ pub fn sky() -> Result<Vec<u8>> {
     const HEIGHT: u32 = 256;
     let sun = DVec3::new(0.55, 0.6, 0.58).normalize();
     let radiance = |(row, column): (u32, u32)| {
-        let (down, round) = (
-            PI * (f64::from(row) + 0.5) / f64::from(HEIGHT),
-            TAU * ((f64::from(column) + 0.5) / f64::from(WIDTH) - 0.5),
-        );
+        let down = PI * (f64::from(row) + 0.5) / f64::from(HEIGHT);
+        let round = TAU * ((f64::from(column) + 0.5) / f64::from(WIDTH) - 0.5);
         let direction = DVec3::new(sin(down) * sin(round), cos(down), -sin(down) * cos(round));
         let apart = direction.distance(sun);
         let blue = DVec3::new(0.13, 0.26, 0.62).lerp(DVec3::new(0.7, 0.78, 0.88), exp(-5.0 * direction.y));

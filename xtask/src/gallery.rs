@@ -88,7 +88,8 @@ impl Gallery {
             Ok(image::open(SCRATCH)?.into_rgb8())
         };
         let panels: Vec<RgbImage> = renders.into_iter().map(render).collect::<Result<_>>()?;
-        let (mut strip, mut left) = (RgbImage::new(panels.iter().map(RgbImage::width).sum(), panels[0].height()), 0);
+        let mut strip = RgbImage::new(panels.iter().map(RgbImage::width).sum(), panels[0].height());
+        let mut left = 0;
         for panel in &panels {
             strip.copy_from(panel, left, 0)?;
             left += panel.width();

@@ -11,7 +11,8 @@ const LIBRARIES: [&str; 3] = ["burnish-core", "burnish-formats", "burnish-scenes
 
 pub fn test() -> Result<()> {
     cargo("package --workspace")?;
-    let (scratch, checkout) = (tempfile::tempdir()?, std::env::current_dir()?);
+    let scratch = tempfile::tempdir()?;
+    let checkout = std::env::current_dir()?;
     let within = |program: &Path| {
         let mut command = Command::new(program);
         command.current_dir(&scratch).env("CARGO_TARGET_DIR", scratch.path().join("target"));

@@ -58,11 +58,14 @@ struct Row {
 impl Race {
     pub fn run(self) -> Result<()> {
         run(Command::new(Path::new(SOURCE).join("setup.sh")).arg(&self.peers_folder))?;
-        let (burnish, work) = (release_binary()?, Path::new(WORK));
-        let (mut results, mut speedups) = (BTreeMap::new(), Vec::new());
+        let burnish = release_binary()?;
+        let work = Path::new(WORK);
+        let mut results = BTreeMap::new();
+        let mut speedups = Vec::new();
         // A scene at a time, so that a peer which crashes costs only that one.
         for scene in self.staged_scenes(work)? {
-            let (json, mut referee) = (scene.with_extension("json"), Command::new(Path::new(SOURCE).join("race.py")));
+            let json = scene.with_extension("json");
+            let mut referee = Command::new(Path::new(SOURCE).join("race.py"));
             referee.env("BURNISH_PEERS", &self.peers_folder).arg("--burnish").arg(&burnish).arg("--json").arg(&json);
             match run(referee.args(&self.referee).arg(&scene)) {
                 Ok(()) => {
@@ -92,7 +95,8 @@ impl Race {
         let mut scenes = BTreeMap::new();
         for entry in Path::new(SOURCE).join("scenes").read_dir()? {
             let source = entry?.path();
-            let (copy, text) = (work.join(source.file_name().unwrap_or_default()), std::fs::read_to_string(&source)?);
+            let copy = work.join(source.file_name().unwrap_or_default());
+            let text = std::fs::read_to_string(&source)?;
             let is_scene = source.extension() == Some("toml".as_ref());
             if is_scene || !copy.exists() {
                 std::fs::write(&copy, &text)?;

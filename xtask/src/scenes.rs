@@ -25,7 +25,8 @@ fn floor(material: &str) -> String {
 }
 
 fn mesh(file: &str, scale: f64, rotate: [f64; 3], translate: [f64; 3], material: &str) -> String {
-    let (rotate, translate) = (triple(rotate), triple(translate));
+    let rotate = triple(rotate);
+    let translate = triple(translate);
     format!(
         "type = \"mesh\", file = \"assets/{file}\", smooth = true, scale = {scale:.2}, rotate = {rotate}, translate = {translate}{material}"
     )
@@ -92,7 +93,8 @@ brass = { type = "conductor", color = [0.9, 0.7, 0.35], roughness = 0.5 }
 pub fn many_lights() -> String {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
     let things = grid(7).map(|(x, z)| {
-        let (x, z) = (2.2 * x + random.random_range(0.0..0.8), 2.2 * z + random.random_range(0.0..0.8));
+        let x = 2.2 * x + random.random_range(0.0..0.8);
+        let z = 2.2 * z + random.random_range(0.0..0.8);
         if random.random_range(0..2_u32) == 0 {
             return mesh("vase.obj", 0.7, [0.0; 3], [x, 0.0, z], ", material = \"plaster\"");
         }

@@ -17,7 +17,8 @@ const IMAGE: &str = "$(it's) %j.exr";
 const SETTINGS: &str = "--size 320x320";
 
 pub fn test() -> Result<()> {
-    let (burnish, cluster) = (release_binary()?, Cluster::start().context(NEEDS)?);
+    let burnish = release_binary()?;
+    let cluster = Cluster::start().context(NEEDS)?;
     let folder = cluster.folder.path().join("work here");
     std::fs::create_dir(&folder)?;
     std::fs::write(folder.join(SCENE), output(&mut command(&burnish, "scenes cornell"))?)?;
@@ -36,8 +37,8 @@ pub fn test() -> Result<()> {
         wait_for("the jobs to end", || Ok(output(&mut cluster.command("squeue", "--noheader"))?.is_empty()))?;
 
         let stats: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("task.1.json"))?)?;
-        let (traced, share) =
-            (stats["traced_samples"].as_u64(), stats["samples"].as_u64().map(|samples| samples * 320 * 320));
+        let traced = stats["traced_samples"].as_u64();
+        let share = stats["samples"].as_u64().map(|samples| samples * 320 * 320);
         let log = std::fs::read_to_string(folder.join(format!("slurm-{array}_1.out")))?;
         println!("Task 1 logged:\n{log}");
         ensure!(
@@ -121,8 +122,10 @@ impl Drop for Cluster {
 
 fn configuration(home: &Path) -> Result<String> {
     let listeners = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
-    let (controller, node) = (listeners[0].local_addr()?.port(), listeners[1].local_addr()?.port());
-    let (home, user) = (home.display(), output(&mut command("id", "-un"))?);
+    let controller = listeners[0].local_addr()?.port();
+    let node = listeners[1].local_addr()?.port();
+    let home = home.display();
+    let user = output(&mut command("id", "-un"))?;
     // A requeued job waits until its old credential has expired.
     Ok(format!(
         "ClusterName=burnish

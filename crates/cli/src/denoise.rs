@@ -82,7 +82,8 @@ impl Denoiser {
     /// # Panics
     /// If the picture has another size than the film.
     pub fn denoise(&self, picture: &mut Picture, film: &Film) -> Result<(), DenoiseError> {
-        let (size, mut guides) = ((picture.width as usize, picture.height as usize), Vec::new());
+        let size = (picture.width as usize, picture.height as usize);
+        let mut guides = Vec::new();
         // It takes no normals without an albedo. Denoising the guides first leaves 10 to 35% less error.
         for (pass, name, least) in [(Pass::Albedo, c"albedo", 0.0), (Pass::Normal, c"normal", -1.0)] {
             let Some(mut values) = film.pass(pass) else { break };
@@ -120,7 +121,8 @@ impl Denoiser {
         switches: &[&CStr],
     ) -> Result<Vec<[f32; 3]>, DenoiseError> {
         assert!(inputs.iter().all(|(_, values)| values.len() == 3 * width * height));
-        let (library, mut clean) = (&self.library, vec![[0.0; 3]; width * height]);
+        let library = &self.library;
+        let mut clean = vec![[0.0; 3]; width * height];
         let images = inputs
             .iter()
             .map(|&(name, values)| (name, values.as_ptr().cast_mut()))

@@ -38,14 +38,16 @@ pub enum Ending {
 impl Goal {
     /// Adds samples to a film of this world until a limit is reached.
     pub fn pursue(&self, world: &World, reel: &Reel, options: &Options) -> Result<(Ending, Effort), RenderError> {
-        let (film, start, mut effort) = (&reel.film, Instant::now(), Effort::default());
+        let film = &reel.film;
+        let start = Instant::now();
+        let mut effort = Effort::default();
         let pixels = f64::from(film.width()) * f64::from(film.height());
         // The last stage's samples for each pixel, and its time.
         let mut pace = None;
         let ending = loop {
             let coverage = film.coverage();
-            let (held, lacking) =
-                (coverage.everywhere.count(), Samples::from(self.samples.clone()).without(&coverage.everywhere));
+            let held = coverage.everywhere.count();
+            let lacking = Samples::from(self.samples.clone()).without(&coverage.everywhere);
             let mut stage = lacking.count();
             if let Some(target) = self.noise {
                 let mut gauge = reel.gauge_mut();

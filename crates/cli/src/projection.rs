@@ -39,7 +39,8 @@ fn kind((tile, samples): &(Tile, Range<u64>)) -> (u32, u32, u64) {
 /// Times the jobs on rayon's current pool, which should have no more threads than there are cores.
 pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Result<Vec<Projection>, RenderError> {
     options.simd.check()?;
-    let (region, samples) = (world.settings().region(), (0..world.settings().samples).into());
+    let region = world.settings().region();
+    let samples = (0..world.settings().samples).into();
     let schedule = |cores| Schedule::new((region.width, region.height), &samples, options.tile, cores);
     let schedules: Vec<Schedule> = core_counts.iter().map(|&cores| schedule(cores)).collect();
     let kinds: HashMap<_, _> = schedules.iter().flat_map(Schedule::jobs).map(|job| (kind(&job), job)).collect();
@@ -87,7 +88,9 @@ fn replay(mut jobs: impl Iterator<Item = (Tile, Cost)>, cores: usize) -> Project
         Some(Reverse((now + tracing, merging, y / BLOCK, (y + height).div_ceil(BLOCK))))
     };
     let mut tracing: BinaryHeap<_> = (0..cores).map_while(|_| start(Duration::ZERO)).collect();
-    let (mut band_free, mut waiting, mut ends) = (HashMap::new(), Duration::ZERO, Vec::new());
+    let mut band_free = HashMap::new();
+    let mut waiting = Duration::ZERO;
+    let mut ends = Vec::new();
     while let Some(Reverse((mut now, merging, first, end))) = tracing.pop() {
         for band in first..end {
             let free: &mut Duration = band_free.entry(band).or_default();

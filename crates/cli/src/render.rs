@@ -111,7 +111,8 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
         options.tile,
         rayon::current_num_threads().min(granted_cores()),
     );
-    let (next, passes) = (AtomicU64::new(0), Vec::from_iter(film.passes()));
+    let next = AtomicU64::new(0);
+    let passes = Vec::from_iter(film.passes());
     let take_job = || if (options.should_stop)() { None } else { schedule.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {
         let mut renderer =
@@ -120,7 +121,8 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
         let asked_to_stop = OnceCell::new();
         let give_up = || (options.should_stop)() && asked_to_stop.get_or_init(Instant::now).elapsed() > GRACE;
         for (tile, range) in std::iter::from_fn(take_job).flat_map(|(tile, range)| film.missing(tile, range)) {
-            let (samples, start) = (tile.pixels() as u64 * (range.end - range.start), Instant::now());
+            let samples = tile.pixels() as u64 * (range.end - range.start);
+            let start = Instant::now();
             let Some(sums) = renderer.render_unless(tile, range, &give_up) else { break };
             let tracing = start.elapsed();
             // The sums are integers, so the order of the merges cannot matter.
@@ -133,7 +135,8 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
         (effort, Instant::now())
     };
     let threads = rayon::broadcast(work);
-    let (last, mut total) = (threads.iter().map(|&(_, end)| end).max(), Effort::default());
+    let last = threads.iter().map(|&(_, end)| end).max();
+    let mut total = Effort::default();
     for (effort, end) in threads {
         total += Effort { idle: last.unwrap_or(end) - end, ..effort };
     }

@@ -33,19 +33,22 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new((width, height): (u32, u32), samples: &Samples, side: u32, threads: usize) -> Self {
-        let (side, threads) = (side.clamp(1, MOST_SIDE).next_multiple_of(BLOCK), threads as u64);
+        let side = side.clamp(1, MOST_SIDE).next_multiple_of(BLOCK);
+        let threads = threads as u64;
         let total = u64::from(width) * u64::from(height) * samples.count();
         let job = (total / (threads * JOBS_PER_THREAD)).clamp(LEAST_JOB_SAMPLES, JOB_SAMPLES);
         let pass = (job / u64::from(side.min(width) * side.min(height))).max(1).next_power_of_two();
 
         let previews = PREVIEWS.into_iter().filter(|&(count, least)| count < pass && least <= samples.count());
         let previews = previews.map(|(count, _)| samples.first(count).end());
-        let (mut runs, mut passes) = (Vec::new(), 0);
+        let mut runs = Vec::new();
+        let mut passes = 0;
         for range in samples.ranges() {
             let mut start = range.start;
             for end in previews.clone().filter(|&end| range.start < end && end < range.end).chain([range.end]) {
                 runs.push((passes, start..end));
-                (passes, start) = (passes + (end - start).div_ceil(pass), end);
+                passes = passes + (end - start).div_ceil(pass);
+                start = end;
             }
         }
         let jobs = passes * u64::from(width.div_ceil(side)) * u64::from(height.div_ceil(side));
@@ -62,8 +65,10 @@ impl Schedule {
     }
 
     fn whole_job(&self, number: u64) -> Option<(Tile, Range<u64>)> {
-        let (columns, rows) = (u64::from(self.width.div_ceil(self.side)), u64::from(self.height.div_ceil(self.side)));
-        let (pass, tile) = (number / (columns * rows), number % (columns * rows));
+        let columns = u64::from(self.width.div_ceil(self.side));
+        let rows = u64::from(self.height.div_ceil(self.side));
+        let pass = number / (columns * rows);
+        let tile = number % (columns * rows);
         let (first, run) = &self.runs[self.runs.partition_point(|&(first, _)| first <= pass).checked_sub(1)?];
         let start = run.start + (pass - first) * self.pass;
         let (x, y) = ((tile % columns) as u32 * self.side, (tile / columns) as u32 * self.side);

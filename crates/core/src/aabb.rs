@@ -33,8 +33,8 @@ impl Aabb {
     }
 
     pub fn transformed(&self, transform: Affine3A) -> Self {
-        let (center, half_size) =
-            (transform.transform_point3a(self.center()), transform.matrix3.abs() * self.diagonal() * 0.5);
+        let center = transform.transform_point3a(self.center());
+        let half_size = transform.matrix3.abs() * self.diagonal() * 0.5;
         Self { min: center - half_size, max: center + half_size }
     }
 

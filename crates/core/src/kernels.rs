@@ -33,10 +33,8 @@ pub fn trace(world: &World, level: SimdLevel, rays: &Rays, any_hit: bool) -> Vec
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> Self::Output {
             let Self(world, Rays(blocks), any_hit) = self;
-            let (mut tracer, mut found) = (
-                Tracer::new(simd, &world.scene().bvh, &world.scene().geometry, any_hit),
-                Vec::with_capacity(blocks.len() * LANES),
-            );
+            let mut tracer = Tracer::new(simd, &world.scene().bvh, &world.scene().geometry, any_hit);
+            let mut found = Vec::with_capacity(blocks.len() * LANES);
             for wave in blocks.chunks(WAVE / LANES) {
                 for (index, block) in wave.iter().enumerate() {
                     let mut columns = [float(simd, 0.0); 6];
@@ -72,7 +70,8 @@ pub fn mean_of_sample_points(level: SimdLevel, count: u32, bounce: u32) -> f64 {
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> f64 {
-            let (Self(count, bounce), mut sum) = (self, float(simd, 0.0));
+            let Self(count, bounce) = self;
+            let mut sum = float(simd, 0.0);
             for first in (0..count).step_by(LANES) {
                 let sampler = Sampler::new(uint(simd, 1), lane_numbers(simd) + first);
                 let [u, v, w] = sampler.draw(Decision::Scatter, uint(simd, bounce));

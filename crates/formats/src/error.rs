@@ -21,14 +21,16 @@ impl Error {
 
     /// Quotes the lines of `text` that `span` is in.
     pub(crate) fn in_text(path: &Path, text: &str, span: Range<usize>, problem: &str) -> Self {
-        let (path, (title, hint)) = (path.to_string_lossy(), problem.split_once('\n').unzip());
+        let path = path.to_string_lossy();
+        let (title, hint) = problem.split_once('\n').unzip();
         let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
         // Of a table or a list that goes on for many lines, the first is enough.
         let span = span.start..text[span.clone()].find(['\r', '\n']).map_or(span.end, |length| span.start + length);
         let (before, after) = text.split_at(span.start);
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         if span.start - line_start + after.find('\n').unwrap_or(after.len()) > LONGEST_LINE {
-            let (line, column) = (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1);
+            let line = before.matches('\n').count() + 1;
+            let column = before[line_start..].chars().count() + 1;
             let problem = problem.replace('\n', "; ");
             return Self(format!("{path}:{line}:{column}: {problem}\n  at {}", quoted(after)));
         }

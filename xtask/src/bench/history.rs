@@ -36,8 +36,9 @@ fn this_machine() -> Result<String> {
 pub fn record(filter: &str) -> Result<()> {
     let git = |arguments| output(&mut command("git", arguments));
     let commit = git("rev-parse --short=10 HEAD")? + if git("status --porcelain")?.is_empty() { "" } else { "+" };
-    let (subject, machine, compiler) =
-        (git("log -1 --format=%s")?, this_machine()?, output(&mut command("rustc", "--version"))?);
+    let subject = git("log -1 --format=%s")?;
+    let machine = this_machine()?;
+    let compiler = output(&mut command("rustc", "--version"))?;
     let rates: BTreeMap<_, _> = Suite::of_working_tree()?
         .measure(filter)?
         .into_iter()
@@ -106,7 +107,8 @@ fn draw(records: &[Record], names: &BTreeSet<&String>, path: &Path) -> Result<()
         let commit = |&run: &i32| {
             records.get(run as usize).map_or(String::new(), |record| record.commit.chars().take(7).collect())
         };
-        let (grid, line) = (RGBColor(230, 230, 230), RGBColor(0, 114, 178));
+        let grid = RGBColor(230, 230, 230);
+        let line = RGBColor(0, 114, 178);
         chart
             .configure_mesh()
             .x_labels(5)
@@ -127,7 +129,8 @@ mod tests {
 
     #[test]
     fn the_plot_has_a_point_for_each_run() {
-        let (folder, name) = (tempfile::tempdir().unwrap(), String::from("samples/cover"));
+        let folder = tempfile::tempdir().unwrap();
+        let name = String::from("samples/cover");
         let record = |run: u32| {
             let [subject, machine, compiler, time] = Default::default();
             let rates = [(name.clone(), 1e6 + f64::from(run))].into();

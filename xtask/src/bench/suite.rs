@@ -27,8 +27,8 @@ impl Suite {
     pub fn of_commit(name: &str) -> Result<Self> {
         let commit =
             output(command("git", "rev-parse --verify --quiet --end-of-options").arg(format!("{name}^{{commit}}")));
-        let (commit, home) =
-            (commit.with_context(|| format!("there is no commit `{name}`"))?, std::path::absolute(COMMITS)?);
+        let commit = commit.with_context(|| format!("there is no commit `{name}`"))?;
+        let home = std::path::absolute(COMMITS)?;
         let compiler = output(&mut command("rustc", "--version"))?.split(' ').nth(1).unwrap_or_default().to_owned();
         let program = home.join(format!("{commit}-{compiler}"));
         if !program.exists() {

@@ -87,7 +87,8 @@ fn normals_and_targets_are_shown_as_colours() {
             objects(&[ball([0.0, 0.0, -3.0], 0.9, "type = \"glass\"")])
         )
     };
-    let (normals, targets) = (render(&scene("normal"), 32, 64), render(&scene("target"), 32, 1024));
+    let normals = render(&scene("normal"), 32, 64);
+    let targets = render(&scene("target"), 32, 1024);
     for ((x, y, normal), &target) in normals.places().zip(&targets.pixels).filter(|((x, y, _), _)| x * x + y * y < 0.5)
     {
         let truth = DVec3::new(x, y, (0.81 - x * x - y * y).sqrt()) / 0.9;

@@ -49,7 +49,8 @@ fn a_lens_blurs_by_the_circle_of_confusion() {
         ("type = \"panorama\"", 8.0 / std::f64::consts::PI),
     ] {
         let spread = |lens: &str| dot_at(&format!("{camera}{lens}"), [0.0, 0.0, -4.0]).1;
-        let (pinhole, radius) = (spread(""), 0.5 * pixels_a_unit);
+        let pinhole = spread("");
+        let radius = 0.5 * pixels_a_unit;
         assert_near(spread(", aperture = 1, focus = 2") - pinhole, radius * radius / 4.0, 0.12);
         assert_near(spread(", aperture = 1, at = [0, 0, -4]"), pinhole, 0.1);
     }

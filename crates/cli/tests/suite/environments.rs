@@ -7,7 +7,8 @@ use glam::DVec3;
 use crate::support::*;
 
 fn direction(x: f64, y: f64) -> DVec3 {
-    let ((ring, up), (side, ahead)) = (libm::sincos(PI * y), libm::sincos(TAU * (x - 0.5)));
+    let (ring, up) = libm::sincos(PI * y);
+    let (side, ahead) = libm::sincos(TAU * (x - 0.5));
     DVec3::new(ring * side, up, -ring * ahead)
 }
 
@@ -36,7 +37,8 @@ fn a_map_of_directions_reads_true_on_every_axis_the_seam_and_the_poles() {
 #[test]
 fn a_hard_sun_converges_in_a_few_samples_at_any_resolution() {
     for height in [64, 1500] {
-        let (folder, size) = (Folder::new(), f64::from(height));
+        let folder = Folder::new();
+        let size = f64::from(height);
         let (x, y) = ((0.3 * 2.0 * size).floor() + 0.5, (0.2 * size).floor() + 0.5);
         let (x, y) = (x / (2.0 * size), y / size);
         let radiance = 5.0 / (PI / size * PI / size * libm::sin(PI * y));

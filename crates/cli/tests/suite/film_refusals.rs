@@ -121,7 +121,8 @@ fn another_estimator_develops_but_mixes_only_when_asked() {
         folder.run(&format!("{arguments} -o out.exr"), 0);
         folder.channels("out.exr")
     };
-    let (whole, first) = (pixels(RENDER), pixels(&format!("{RENDER} --shard 0/2 --film 0.film")));
+    let whole = pixels(RENDER);
+    let first = pixels(&format!("{RENDER} --shard 0/2 --film 0.film"));
     folder.run(&format!("{RENDER} --shard 1/2 --film 1.film"), 0);
     // Another version may also count in another step.
     let file = FilmFile::open(&folder.path("0.film")).unwrap();

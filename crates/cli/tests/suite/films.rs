@@ -15,7 +15,8 @@ fn a_film_is_extended_by_only_the_missing_samples() {
         rays += resumed.rays;
         assert_eq!(folder.outcome(&format!("{RENDER} --samples {samples}")), Outcome { rays, ..resumed });
     }
-    let (film, whole) = (folder.read("a.film"), folder.outcome(&format!("{RENDER} --samples 101 --film whole.film")));
+    let whole = folder.outcome(&format!("{RENDER} --samples 101 --film whole.film"));
+    let film = folder.read("a.film");
     assert!(film == folder.read("whole.film") && film.len() < 37 * 21 * 48 * 2 / 3);
     for samples in [101, 7] {
         assert_eq!(
@@ -91,8 +92,8 @@ fn a_crop_has_the_very_pixels_of_the_frame() {
         folder.read("a.pfm").rchunks_exact(12 * width).map(Vec::from).collect()
     };
     for scene in ["cover", "model"] {
-        let (frame, crop) =
-            (rows(&format!("{scene} --size 50x30"), 50), rows(&format!("{scene} --size 50x30 --crop 13,5,37,11"), 37));
+        let frame = rows(&format!("{scene} --size 50x30"), 50);
+        let crop = rows(&format!("{scene} --size 50x30 --crop 13,5,37,11"), 37);
         assert!(crop.len() == 11 && crop.iter().zip(&frame[5..]).all(|(crop, frame)| *crop == frame[12 * 13..]));
     }
     folder.write("vast.toml", "render = { width = 100000, height = 100000 }");

@@ -58,7 +58,8 @@ fn finish(folder: &Folder, film: &str, flags: &str) -> (u64, u64) {
 
 #[test]
 fn each_signal_saves_the_film_and_the_picture() {
-    let (folder, mut rays) = (Folder::new(), 0);
+    let folder = Folder::new();
+    let mut rays = 0;
     for (signal, status, tile) in [
         ("INT", 130, 8),
         ("TERM", 143, 64),
@@ -86,7 +87,9 @@ fn each_signal_saves_the_film_and_the_picture() {
 
 #[test]
 fn twenty_kills_lose_only_the_work_since_a_checkpoint() {
-    let (folder, mut random, mut so_far) = (Folder::new(), rand::rngs::Xoshiro256PlusPlus::seed_from_u64(4), 0);
+    let folder = Folder::new();
+    let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(4);
+    let mut so_far = 0;
     for _ in 0..20 {
         let flags = format!(
             "--film a.film --checkpoint-every 50ms --threads {} --tile {}",
@@ -191,7 +194,8 @@ fn a_hangup_that_was_ignored_stays_ignored() {
 fn a_full_disk_leaves_the_last_film_and_ends_no_render() {
     let folder = Folder::new();
     folder.run(&format!("{ENDLESS} --samples 2 --film a.film"), 0);
-    let (before, render) = (folder.read("a.film"), format!("{ENDLESS} --samples 200"));
+    let before = folder.read("a.film");
+    let render = format!("{ENDLESS} --samples 200");
     // The limit lets the PNG through, but not the film.
     let mut command = in_shell("ulimit -f 40", &format!("{render} --film a.film --checkpoint-every 1ms"));
     let output = command.current_dir(folder.path("")).output().unwrap();

@@ -81,7 +81,8 @@ fn quads_and_meshes_give_the_form_factor_of_a_rectangle() {
                 "{{ {shape}, scale = [{x}, 1, 2], translate = [0, {height}, 0], material = {{ type = \"light\", {emission} }} }}"
             )
         };
-        let (narrow, wide) = (below_corner(1.0 / height, 2.0 / height), below_corner(3.0 / height, 2.0 / height));
+        let narrow = below_corner(1.0 / height, 2.0 / height);
+        let wide = below_corner(3.0 / height, 2.0 / height);
         assert_near(floor_under(&folder, "", &[panel(1.0, "emission = 2")]), 2.0 * narrow, 0.005);
         // Two of the mesh are instances, and the second is mirrored.
         assert_near(

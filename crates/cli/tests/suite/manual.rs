@@ -64,7 +64,9 @@ fn folder() -> Folder {
 
 #[test]
 fn its_scenes_render_and_fit_the_schema() {
-    let (validate, folder, pages) = (crate::reference::validator(), folder(), pages());
+    let validate = crate::reference::validator();
+    let folder = folder();
+    let pages = pages();
     let scenes: Vec<&str> = pages.iter().flat_map(|(_, page)| blocks(page, "toml")).collect();
     for scene in &scenes {
         validate(scene).unwrap();

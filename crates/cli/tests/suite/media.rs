@@ -31,7 +31,8 @@ fn absorption_follows_beers_law_without_noise_at_any_scale() {
 #[test]
 fn tinted_glass_dims_every_pass_through_it() {
     let glass = slab(-1.0, 1.0, "type = \"glass\", medium = { absorption = 0.3 }");
-    let (face, pass) = (0.04, libm::exp(-0.6));
+    let face = 0.04;
+    let pass = libm::exp(-0.6);
     let want = face + (1.0 - face) * (1.0 - face) * pass / (1.0 - face * pass);
     render(&[FURNACE, FLAT_VIEW, &objects(&[glass])].concat(), 2, 4096).assert_all(want, 0.003);
 }
@@ -65,7 +66,8 @@ fn a_medium_that_only_scatters_vanishes_in_a_furnace() {
 
 #[test]
 fn fog_around_the_camera_keeps_all_light_and_costs_few_rays_even_without_an_end() {
-    let (folder, fog) = (Folder::new(), "medium = { scattering = 1 }");
+    let folder = Folder::new();
+    let fog = "medium = { scattering = 1 }";
     let edge = ball([0.0, 0.0, 5.0], 3.0, &format!("type = \"interface\", {fog}, outer_medium = {{}}"));
     assert_near(render(&[FURNACE, FLAT_VIEW, fog, "\n", &objects(&[edge])].concat(), 2, 1 << 14).mean(), 1.0, 0.015);
     let endless = folder.write("a.toml", fog).outcome("render a.toml --size 1x1 --samples 4096");
@@ -75,7 +77,9 @@ fn fog_around_the_camera_keeps_all_light_and_costs_few_rays_even_without_an_end(
 
 #[test]
 fn light_that_is_scattered_once_matches_its_integral() {
-    let (lamp, scattering, absorption) = (DVec3::new(1.0, 0.5, -2.0), DVec3::new(0.1, 0.4, 0.8), 0.2);
+    let lamp = DVec3::new(1.0, 0.5, -2.0);
+    let scattering = DVec3::new(0.1, 0.4, 0.8);
+    let absorption = 0.2;
     for (g, radius) in [(0.0, 0.0), (0.7, 0.0), (-0.4, 0.02)] {
         let along_the_ray = |step: u32| {
             let depth = (f64::from(step) + 0.5) / 500.0;

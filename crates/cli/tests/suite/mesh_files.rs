@@ -115,7 +115,8 @@ fn faces(mesh: &Mesh) -> Vec<[[f32; 3]; 3]> {
 
 #[test]
 fn one_cube_in_every_form_is_the_same_cube() {
-    let (folder, mut pictures) = (Folder::new(), Vec::new());
+    let folder = Folder::new();
+    let mut pictures = Vec::new();
     for (name, bytes) in cubes() {
         assert_eq!(faces(&mesh(folder.write(name, bytes), name).0), triangles().collect::<Vec<_>>(), "{name}");
         pictures.push(folder.render(&format!("objects = [{{ type = \"mesh\", file = \"{name}\" }}]"), 8, 4));
@@ -164,11 +165,13 @@ fn broken_files_are_refused_with_their_name_and_the_cause() {
 
 #[test]
 fn no_damage_to_a_file_causes_a_panic() {
-    let (folder, mut random) = (Folder::new(), rand::rngs::Xoshiro256PlusPlus::seed_from_u64(0));
+    let folder = Folder::new();
+    let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(0);
     let mut outcomes = [0; 2];
     for (name, bytes) in cubes() {
         for _ in 0..40 {
-            let (mut bytes, at) = (bytes.clone(), random.random_range(0..bytes.len()));
+            let mut bytes = bytes.clone();
+            let at = random.random_range(0..bytes.len());
             match random.random_range(0..3) {
                 0 => bytes.truncate(at),
                 1 => bytes[at] = random.random(),

@@ -194,7 +194,8 @@ fn shadows_stay_in_place_on_slivers_and_along_the_seam_of_a_vast_floor() {
         )
     };
     for file in ["strips.obj", "vast.obj"] {
-        let (got, want) = (picture(&format!("{{ type = \"mesh\", file = \"{file}\" }}")), picture(FLOOR));
+        let got = picture(&format!("{{ type = \"mesh\", file = \"{file}\" }}"));
+        let want = picture(FLOOR);
         assert!(got.pixels.iter().zip(&want.pixels).all(|(got, want)| got.abs_diff_eq(*want, 0.02)), "{file}");
     }
 }

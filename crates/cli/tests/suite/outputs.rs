@@ -137,7 +137,8 @@ fn an_image_records_what_it_takes_to_make_it_again() {
         "clamp": 0.1,
     });
     assert_eq!(exr, recipe.to_string());
-    (recipe["view"], recipe["exposure"]) = ("srgb".into(), 2.0.into());
+    recipe["view"] = "srgb".into();
+    recipe["exposure"] = 2.0.into();
     assert_eq!(png, recipe.to_string());
     for (name, text) in [("a.jpg", png), ("a.hdr", exr)] {
         assert_says(&String::from_utf8_lossy(&folder.read(name)), &[&format!("burnish={text}")]);

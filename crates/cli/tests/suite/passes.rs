@@ -27,8 +27,8 @@ fn assert_all(values: &[f32], want: f64, tolerance: f64) {
 #[test]
 fn the_layers_have_their_names_and_change_no_pixel() {
     let scene = [burnish_scenes::Example::named("fog").unwrap().text];
-    let (plain, all) =
-        (channels(&scene, "--size 20x12 --samples 9"), channels(&scene, &format!("--size 20x12 --samples 9 {PASSES}")));
+    let plain = channels(&scene, "--size 20x12 --samples 9");
+    let all = channels(&scene, &format!("--size 20x12 --samples 9 {PASSES}"));
     let names =
         "B G R albedo.B albedo.G albedo.R depth.Z id.X normal.X normal.Y normal.Z variance.B variance.G variance.R";
     assert!(all.keys().eq(names.split(' ')) && plain.iter().all(|(name, values)| all[name] == *values));
@@ -48,7 +48,8 @@ fn depth_and_id_are_never_blended_and_depth_is_along_the_axis() {
         }
     }
     // An orthographic camera's rays start nearer than it stands.
-    let (far, ball) = (FLAT_VIEW.replace("5]", "1e4]"), objects(&[ball([0.0; 3], 0.5, "type = \"diffuse\"")]));
+    let far = FLAT_VIEW.replace("5]", "1e4]");
+    let ball = objects(&[ball([0.0; 3], 0.5, "type = \"diffuse\"")]);
     let got = channels(&[&far, &ball], "--size 3x3 --samples 1 --aov depth,id");
     assert_eq!(
         [got["depth.Z"][4], got["id.X"][4], got["depth.Z"][0], got["id.X"][0]],
@@ -157,7 +158,8 @@ fn the_hidden_environment_still_lights_and_shows_through_veils_as_alpha() {
 
 #[test]
 fn passes_resume_shard_and_crop_to_the_same_bytes() {
-    let (folder, render) = (Folder::new(), format!("render textures --size 37x21 --transparent --clamp 3 {PASSES}"));
+    let folder = Folder::new();
+    let render = format!("render textures --size 37x21 --transparent --clamp 3 {PASSES}");
     let whole = folder.outcome(&format!("{render} --samples 21 --film whole.film"));
     let frame = folder.channels("out.exr");
     folder.outcome(&format!("{render} --samples 5 --film a.film"));
@@ -197,7 +199,8 @@ fn halves_are_smaller_and_a_sun_stays_finite() {
     folder.run("render cornell --size 64x64 --samples 4 -o full.exr", 0);
     folder.run("render cornell --size 64x64 --samples 4 -o half.exr --half", 0);
     assert!(folder.read("half.exr").len() < folder.read("full.exr").len() * 6 / 10);
-    let (full, half) = (folder.channels("full.exr"), folder.channels("half.exr"));
+    let full = folder.channels("full.exr");
+    let half = folder.channels("half.exr");
     assert!(full["R"].iter().zip(&half["R"]).all(|(full, half)| (full - half).abs() <= full / 2048.0 + 1e-7));
     let sun = channels(&["environment = { type = \"constant\", color = 1e7 }"], "--size 1x1 --samples 1 --half");
     assert_eq!(sun["R"], [65504.0]);

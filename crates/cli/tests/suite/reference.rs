@@ -7,7 +7,8 @@ use crate::support::*;
 
 /// Whether the schema that the binary prints accepts a scene, by another library's validator.
 pub fn validator() -> impl Fn(&str) -> Result<(), String> {
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
     compiler.add_resource("urn:scene", serde_json::from_str(&Folder::new().run("schema", 0)).unwrap()).unwrap();
     let schema = compiler.compile("urn:scene", &mut schemas).unwrap();
     move |text| schemas.validate(&toml::from_str::<Value>(text).unwrap(), schema).map_err(|error| error.to_string())
@@ -15,7 +16,8 @@ pub fn validator() -> impl Fn(&str) -> Result<(), String> {
 
 #[test]
 fn the_schema_takes_every_example_and_refuses_what_the_reader_does() {
-    let (validate, folder) = (validator(), Folder::new());
+    let validate = validator();
+    let folder = Folder::new();
     Example::all().for_each(|example| validate(example.text).unwrap());
     for text in [
         "render.sampels = 4",

@@ -27,15 +27,17 @@ fn threads_tiles_and_simd_levels_change_no_byte() {
 
 fn small(name: &str) -> burnish_core::scene::Scene {
     let mut scene = burnish_cli::load(name.as_ref(), None).unwrap().scene;
-    (scene.settings.width, scene.settings.height, scene.settings.samples) = (16, 8, 24);
+    scene.settings.width = 16;
+    scene.settings.height = 8;
+    scene.settings.samples = 24;
     scene
 }
 
 #[test]
 fn ranges_of_samples_add_up_in_any_order_and_past_32_bits() {
     let world = World::new(&small("textures")).unwrap();
-    let (mut renderer, tile) =
-        (Renderer::new(&world, SimdLevel::best()).unwrap(), Tile { x: 0, y: 0, width: 16, height: 8 });
+    let mut renderer = Renderer::new(&world, SimdLevel::best()).unwrap();
+    let tile = Tile { x: 0, y: 0, width: 16, height: 8 };
     for start in [0, (1 << 16) - 20, (1 << 32) - 40] {
         let [whole, pieces] = [(); 2].map(|()| world.film().unwrap());
         whole.add(&renderer.render(tile, start..start + 40)).unwrap();
@@ -45,9 +47,11 @@ fn ranges_of_samples_add_up_in_any_order_and_past_32_bits() {
         assert!(whole == pieces && whole.samples() == 40);
     }
     // The largest sum that a film can be asked to hold.
-    let (film, mut sums) = (world.film().unwrap(), renderer.render(tile, 0..1));
+    let film = world.film().unwrap();
+    let mut sums = renderer.render(tile, 0..1);
     film.add(&sums).unwrap();
-    let (once, full) = (film.picture(), world.film().unwrap());
+    let once = film.picture();
+    let full = world.film().unwrap();
     sums.samples = 0..1 << 32;
     sums.radiance.as_flattened_mut().iter_mut().for_each(|sum| *sum <<= 32);
     full.add(&sums).unwrap();

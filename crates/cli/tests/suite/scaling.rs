@@ -15,7 +15,8 @@ fn the_figures_follow_from_the_times_in_every_output() {
         .run(&format!("{SCALING} --threads 300,1,2 --repeats 3 --tile 8 --simd portable --json a.json --csv a.csv"), 0);
     assert_says(&printed, &["40x24, 6 samples, portable, tile 8", "Karp-Flatt", "the same image"]);
     let report = json(&folder, "a.json");
-    let (runs, cores) = (report["runs"].as_array().unwrap(), report["cores"].as_f64().unwrap());
+    let runs = report["runs"].as_array().unwrap();
+    let cores = report["cores"].as_f64().unwrap();
     assert!(runs.len() == 3 && report["same_image"] == true && (printed.contains("*300") || cores >= 300.0));
     for (run, threads) in runs.iter().zip([1.0, 2.0, 300.0]) {
         let get = |key: &str| run[key].as_f64().unwrap();

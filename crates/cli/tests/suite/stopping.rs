@@ -54,13 +54,16 @@ fn a_noise_target_ends_at_one_count_however_it_is_approached() {
 fn the_noise_estimate_is_near_the_true_error() {
     for name in ["diffuse-lambert", "cornell", "model"] {
         let mut scene = burnish_cli::load(name.as_ref(), None).unwrap().scene;
-        (scene.settings.width, scene.settings.height, scene.settings.samples) = (96, 64, 4096);
+        scene.settings.width = 96;
+        scene.settings.height = 64;
+        scene.settings.samples = 4096;
         let truth = Picture::as_set(&scene);
         let capped = truth.pixels.iter().map(|pixel| pixel.min(glam::DVec3::splat(16.0 * truth.mean()))).collect();
         let dark = 0.5 * Picture { width: 96, pixels: capped }.mean();
         scene.settings.seed = 1;
         let world = World::new(&scene).unwrap();
-        let (film, mut gauge) = (world.film().unwrap(), Gauge::default());
+        let film = world.film().unwrap();
+        let mut gauge = Gauge::default();
         for samples in [16, 32, 64, 128, 160, 256, 448] {
             burnish_cli::fill(&world, &film, &Samples::from(0..samples), &Options::default()).unwrap();
             gauge.observe(&film);

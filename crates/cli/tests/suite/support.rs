@@ -147,7 +147,10 @@ pub struct Picture {
 impl Picture {
     pub fn of(mut scene: Scene, side: u32, samples: u64) -> Self {
         let settings = &mut scene.settings;
-        (settings.width, settings.height, settings.samples, settings.filter) = (side, side, samples, Filter::Box);
+        settings.width = side;
+        settings.height = side;
+        settings.samples = samples;
+        settings.filter = Filter::Box;
         Self::as_set(&scene)
     }
 

@@ -27,7 +27,8 @@ fn words(numbers: &[u32]) -> Vec<u8> {
 
 #[test]
 fn the_viewer_sees_the_picture_converge_to_the_output() {
-    let (folder, (listener, flag)) = (Folder::new(), listen());
+    let folder = Folder::new();
+    let (listener, flag) = listen();
     let mut render =
         folder.command(&format!("render cornell --size 5x11 --time 1500ms -q -o a.pfm {flag}")).spawn().unwrap();
     let packets: Vec<_> = packets(listener.accept().unwrap().0).collect();

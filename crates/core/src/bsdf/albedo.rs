@@ -30,7 +30,8 @@ impl<S: Simd> GgxAlbedo<S> {
 
     #[inline(always)]
     pub fn anisotropic(ggx: &Ggx<S>, roughness: Float<S>, anisotropy: Float<S>, active: Mask<S>) -> Self {
-        let (plain, stretched) = (Self::new(ggx, roughness), anisotropy.simd_gt(0.0) & active);
+        let plain = Self::new(ggx, roughness);
+        let stretched = anisotropy.simd_gt(0.0) & active;
         if !stretched.any_true() {
             return plain;
         }
@@ -147,7 +148,8 @@ impl<const FRESNEL: bool> Table<3> for Glass<FRESNEL> {
 
     #[inline(always)]
     fn integrand<S: Simd>([cos, roughness, index]: [Float<S>; 3], u: Float<S>, v: Float<S>) -> [Float<S>; 2] {
-        let (zero, signed) = (float(u.simd, 0.0), index.fma(2.0, -1.0));
+        let zero = float(u.simd, 0.0);
+        let signed = index.fma(2.0, -1.0);
         let contrast = signed * signed.abs() * MOST_CONTRAST;
         // The critical angle needs as much of the table as the horizon does.
         let ggx = Ggx::new(view(cos.sqrt(), zero), roughness);
@@ -196,17 +198,21 @@ trait Table<const D: usize> {
     fn look_up<S: Simd>(place: [Float<S>; D]) -> [Float<S>; 2] {
         let simd = place[0].simd;
         let cells = TABLES[Self::NUMBER].get_or_init(|| outlined!(simd, Self::integrate(simd)));
-        let (mut first, mut fractions, mut strides) = (uint(simd, 0), place, [1; D]);
+        let mut first = uint(simd, 0);
+        let mut fractions = place;
+        let mut strides = [1; D];
         for axis in 0..D {
             let last = (Self::SIZES[axis] - 1) as f32;
             let scaled = place[axis].saturate() * last;
             let cell = scaled.trunc().at_most(last - 1.0);
             strides[axis] = Self::SIZES[..axis].iter().product();
-            (first, fractions[axis]) = (first + to_uint(cell) * strides[axis], scaled - cell);
+            first = first + to_uint(cell) * strides[axis];
+            fractions[axis] = scaled - cell;
         }
         let mut sums = [float(simd, 0.0); 2];
         for corner in 0..1 << (D - 1) {
-            let (mut index, mut weight) = (first, float(simd, 1.0));
+            let mut index = first;
+            let mut weight = float(simd, 1.0);
             for axis in 1..D {
                 let upper = corner >> (axis - 1) & 1;
                 index += upper * strides[axis];
@@ -224,7 +230,8 @@ trait Table<const D: usize> {
         let (points, step) = Self::LATTICE;
         let mut values = Vec::new();
         for start in (0..Self::SIZES.iter().product::<u32>() + 1).step_by(LANES) {
-            let (mut place, mut stride) = ([float(simd, 0.0); D], 1);
+            let mut place = [float(simd, 0.0); D];
+            let mut stride = 1;
             for (coordinate, size) in place.iter_mut().zip(Self::SIZES) {
                 *coordinate =
                     Float::from_fn(simd, |lane| ((start + lane as u32) / stride % size) as f32 / (size - 1) as f32);

@@ -45,7 +45,8 @@ pub fn conductor<S: Simd>(cos: Float<S>, eta: Float<S>, k: Float<S>) -> Float<S>
     let real = eta.squared() - k.squared() - sin_squared;
     let modulus = real.fma(real, (2.0 * eta * k).squared()).sqrt();
     let cross = (2.0 * (modulus + real)).safe_sqrt() * cos;
-    let (plain, mixed) = (cos.fma(cos, modulus), (cos * cos).fma(modulus, sin_squared.squared()));
+    let plain = cos.fma(cos, modulus);
+    let mixed = (cos * cos).fma(modulus, sin_squared.squared());
     let across = (plain - cross) / (plain + cross).at_least(TINY);
     let ratio = (-cross).fma(sin_squared, mixed) / cross.fma(sin_squared, mixed).at_least(TINY);
     (across * ratio.fma(0.5, 0.5)).saturate()

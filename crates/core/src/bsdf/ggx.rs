@@ -42,7 +42,8 @@ impl<S: Simd> Ggx<S> {
         let alpha_y = roughness.squared();
         let alpha_x = alpha_y.lerp(float(roughness.simd, 1.0), anisotropy.squared());
         let rough = alpha_x.simd_ge(LEAST_ALPHA);
-        let (alpha_x, alpha_y) = (alpha_x.only(rough), alpha_y.at_least(LEAST_ALPHA).only(rough));
+        let alpha_x = alpha_x.only(rough);
+        let alpha_y = alpha_y.at_least(LEAST_ALPHA).only(rough);
         let wo = Vec3 { z: wo.z.at_least(1e-6), ..wo };
         let ggx = Self { alpha_x, alpha_y, wo, stretched_length: alpha_x, rough };
         Self { stretched_length: ggx.stretch(wo).length(), ..ggx }
@@ -72,7 +73,8 @@ impl<S: Simd> Ggx<S> {
     /// The probability that a visible microfacet is seen from `wi` too, on either side: G₂ / G₁.
     #[inline(always)]
     pub fn shadowing(&self, wi: Vec3<S>) -> Float<S> {
-        let (cos_in, cos_out) = (wi.z.abs(), self.wo.z);
+        let cos_in = wi.z.abs();
+        let cos_out = self.wo.z;
         let both = cos_out.fma(self.stretch(wi).length(), cos_in * self.stretched_length);
         cos_in * (cos_out + self.stretched_length) / both.at_least(TINY)
     }
@@ -91,7 +93,8 @@ impl<S: Simd> Ggx<S> {
     #[inline(always)]
     fn reflection_at(&self, normal: Vec3<S>, wi: Vec3<S>) -> MicrofacetReflection<S> {
         let above = wi.z.simd_gt(0.0);
-        let (shadowing, pdf) = (self.shadowing(wi).only(above), (self.visible_normals(normal) * 0.25).only(above));
+        let shadowing = self.shadowing(wi).only(above);
+        let pdf = (self.visible_normals(normal) * 0.25).only(above);
         MicrofacetReflection { wi, cos_microfacet: self.wo.dot(normal), shadowing, pdf }
     }
 }

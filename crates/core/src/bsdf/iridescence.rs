@@ -25,7 +25,8 @@ const ORDERS: usize = 2;
 /// The colour of two equal waves whose paths differ by this many nanometres, around 0.
 #[inline(always)]
 fn interference<S: Simd>(difference: Float<S>) -> Color<S> {
-    let (simd, mut xyz) = (difference.simd, [float(difference.simd, 0.0); 3]);
+    let simd = difference.simd;
+    let mut xyz = [float(difference.simd, 0.0); 3];
     for (channel, area, center, variance) in SENSITIVITY {
         xyz[channel] += sin_cos_turns(difference * center).1 * exp((difference * TAU).squared() * -variance) * area;
     }
@@ -48,7 +49,8 @@ impl<S: Simd> ThinFilm<S> {
     /// `thickness` is in nanometres.
     #[inline(always)]
     pub fn new(cos: Float<S>, ior: Float<S>, thickness: Float<S>) -> Self {
-        let (one, thickness) = (float(cos.simd, 1.0), thickness.at_least(0.0).at_most(1e5));
+        let one = float(cos.simd, 1.0);
+        let thickness = thickness.at_least(0.0).at_most(1e5);
         let ior = ior.at_least(1.0).at_most(1e3);
         let cos_inside = (1.0 - cos.one_minus_squared() / ior.squared()).safe_sqrt();
         let difference = 2.0 * ior * thickness * cos_inside;
@@ -63,12 +65,14 @@ impl<S: Simd> ThinFilm<S> {
     /// What the film reflects over a base with this reflectance head-on.
     #[inline(always)]
     pub fn over(&self, f0: Color<S>) -> Color<S> {
-        let ([first, second], mut channels) = (self.waves, f0.to_columns());
+        let [first, second] = self.waves;
+        let mut channels = f0.to_columns();
         let waves = [[first.r, second.r], [first.g, second.g], [first.b, second.b]];
         for channel in 0..3 {
             let root = channels[channel].at_most(0.9999).sqrt();
             let base_ior = (1.0 + root) / (1.0 - root);
-            let (bottom, passing) = (reflectance(self.ior, base_ior, self.cos_inside), 1.0 - self.top);
+            let bottom = reflectance(self.ior, base_ior, self.cos_inside);
+            let passing = 1.0 - self.top;
             let both = (self.top * bottom).at_least(1e-5).at_most(0.9999);
             let inner = passing.squared() * bottom / (1.0 - both);
             // A wave is turned over by the film's top, and again by its bottom if the base is the thinner.

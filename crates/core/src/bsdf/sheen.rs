@@ -25,7 +25,8 @@ impl<S: Simd> Sheen<S> {
     /// The BSDF times the cosine.
     #[inline(always)]
     pub fn f_cos(&self, wi: Vec3<S>) -> Float<S> {
-        let (cos_in, cos_out) = (wi.z.at_least(0.0), self.wo.z);
+        let cos_in = wi.z.at_least(0.0);
+        let cos_out = self.wo.z;
         let sin_squared = (self.wo + wi).normalize().z.one_minus_squared();
         let fibres = (2.0 + self.exponent) * pow(sin_squared, self.exponent * 0.5) * (1.0 / TAU);
         fibres * cos_in / (4.0 * (-cos_in).fma(cos_out, cos_in + cos_out))

@@ -24,14 +24,16 @@ pub struct BoundingRay<S: Simd> {
 /// The middle of the values in these lanes, and their largest distance from it.
 #[inline(always)]
 fn spread<S: Simd>(values: Float<S>, lanes: Mask<S>) -> (f32, f32) {
-    let (low, high) = (values.only_or(lanes, f32::MAX).reduce_min(), values.only_or(lanes, f32::MIN).reduce_max());
+    let low = values.only_or(lanes, f32::MAX).reduce_min();
+    let high = values.only_or(lanes, f32::MIN).reduce_max();
     ((low + high) * 0.5, (high - low) * 0.5)
 }
 
 impl<S: Simd> BoundingRay<S> {
     #[inline(always)]
     pub fn around(Ray { origin, direction }: Ray<S>, lanes: Mask<S>, main_axis: usize) -> Self {
-        let (origins, directions) = ([origin.x, origin.y, origin.z], [direction.x, direction.y, direction.z]);
+        let origins = [origin.x, origin.y, origin.z];
+        let directions = [direction.x, direction.y, direction.z];
         let [mut middle, mut width, mut heading, mut growth] = [[0.0; 3]; 4];
         for axis in 0..3 {
             (middle[axis], width[axis]) = spread(origins[axis], lanes);
@@ -39,7 +41,8 @@ impl<S: Simd> BoundingRay<S> {
         }
         let speed = heading[main_axis].abs();
         for axis in 0..3 {
-            (width[axis], growth[axis]) = (width[axis] + middle[axis].abs() * MARGIN, growth[axis] + speed * MARGIN);
+            width[axis] = width[axis] + middle[axis].abs() * MARGIN;
+            growth[axis] = growth[axis] + speed * MARGIN;
         }
         let prepared =
             prepare(Ray { origin: Vec3::splat(origin.simd, middle), direction: Vec3::splat(origin.simd, heading) });
@@ -57,7 +60,8 @@ impl<S: Simd> BoundingRay<S> {
     /// No ray enters a child before this distance, which is infinite if none does.
     #[inline(always)]
     pub fn meet(&self, simd: S, node: &Node, limit: f32) -> Float<S> {
-        let ([centers, mut halves], main) = (node.boxes(simd), self.main_axis % 3);
+        let [centers, mut halves] = node.boxes(simd);
+        let main = self.main_axis % 3;
         let far_side = (Float::simd_from(simd, node.centers[main]) - self.origin[main]).abs()
             + Float::simd_from(simd, node.halves[main]);
         let farthest = ((far_side + self.width[main]) * self.slowness).at_most(limit);
@@ -81,14 +85,15 @@ impl<S: Simd> BoundingRay<S> {
         let along = farthest.fma(self.growth[main], self.width[main]) * self.slowness;
         let mut overlaps = all_lanes(simd);
         for axis in [axes[0], axes[1]] {
-            let (speed, mut aside) = (self.heading[axis], distances);
+            let speed = self.heading[axis];
+            let mut aside = distances;
             for corner in 0..3 {
                 aside[corner] =
                     (-distances[corner]).fma(speed, Float::simd_from(simd, columns[axis][corner]) - self.origin[axis]);
             }
             let radius = (farthest + along).fma(self.growth[axis], along.fma(speed.abs(), self.width[axis]));
-            let (low, high) =
-                (aside[0].at_most(aside[1]).at_most(aside[2]), aside[0].at_least(aside[1]).at_least(aside[2]));
+            let low = aside[0].at_most(aside[1]).at_most(aside[2]);
+            let high = aside[0].at_least(aside[1]).at_least(aside[2]);
             overlaps &= low.at_least(-high).simd_le(radius);
         }
         overlaps
@@ -97,10 +102,10 @@ impl<S: Simd> BoundingRay<S> {
     /// The spheres that are not too far from all the rays' rays.
     #[inline(always)]
     pub fn may_touch(&self, spheres: Sphere<S>) -> Mask<S> {
-        let ((center, radius), [width, growth]) =
-            (spheres.center_and_radius(), [self.width, self.growth].map(|[x, y, z]| x + y + z));
-        let (offset, heading) =
-            (center - Vec3::splat(radius.simd, self.origin), Vec3::splat(radius.simd, self.heading));
+        let (center, radius) = spheres.center_and_radius();
+        let [width, growth] = [self.width, self.growth].map(|[x, y, z]| x + y + z);
+        let offset = center - Vec3::splat(radius.simd, self.origin);
+        let heading = Vec3::splat(radius.simd, self.heading);
         let farthest = (offset.abs().max_component() + radius + width) * self.slowness;
         let max_distance = farthest.fma(growth, radius.fma(1.0 + MARGIN, width));
         offset.cross(heading).length_squared().simd_le(max_distance.squared() * heading.length_squared())

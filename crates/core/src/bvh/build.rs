@@ -83,10 +83,12 @@ impl Bvh {
                 Children::Branches(_) => self.add_node(child, unfilled),
                 Children::Leaf(items) => unfilled.add(items),
             };
-            let (node, [center, half]) = (&mut self.nodes[index], centered(child.binary.bounds));
+            let node = &mut self.nodes[index];
+            let [center, half] = centered(child.binary.bounds);
             node.children[lane] = child_reference;
             for axis in 0..3 {
-                (node.centers[axis][lane], node.halves[axis][lane]) = (center[axis], half[axis]);
+                node.centers[axis][lane] = center[axis];
+                node.halves[axis][lane] = half[axis];
             }
         }
         reference(ChildKind::Node, index)
@@ -139,7 +141,8 @@ fn take_loose(geometry: &Geometry, analytic: &mut Vec<u32>) -> Vec<u32> {
 /// The centre and half the size of a box that is larger by the errors of rounding. It is never flat, so a ray within
 /// a face's plane still enters.
 fn centered(bounds: Aabb) -> [[f32; 3]; 2] {
-    let (center, half) = (bounds.center(), bounds.diagonal() / 2.0);
+    let center = bounds.center();
+    let half = bounds.diagonal() / 2.0;
     [center.into(), (half + (center.abs() + 4.0 * half.max_element()) * (6.0 * ROUNDING)).into()]
 }
 

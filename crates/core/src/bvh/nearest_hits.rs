@@ -91,14 +91,16 @@ impl<S: Simd> Search<'_, S> {
     #[inline(never)]
     fn walk(&mut self, ray: Ray<S>, instance: u32) {
         outlined!(self.simd, {
-            let (simd, bvh) = (self.simd, self.bvh);
+            let simd = self.simd;
+            let bvh = self.bvh;
             let prepared = PreparedRay(transpose_square(prepare(ray))[0].to_array());
             let mut stack = vec![(0.0, bvh.roots[instance as usize])];
             while let Some((entry, child)) = stack.pop() {
                 if entry > self.limit * STRETCH {
                     continue;
                 }
-                let (kind, index) = (child & KIND_MASK, (child >> KIND_BITS) as usize);
+                let kind = child & KIND_MASK;
+                let index = (child >> KIND_BITS) as usize;
                 let entry = float(simd, entry);
                 if kind == ChildKind::Node as u32 {
                     let (entries, entered) = prepared.meet_node(simd, &bvh.nodes[index], self.limit);

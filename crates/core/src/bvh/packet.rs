@@ -44,7 +44,8 @@ impl Packets {
         wanted: Mask<S>,
         hit: Hit<S>,
     ) -> Option<(Mask<S>, Hit<S>)> {
-        let (simd, leader) = (ray.origin.simd, wanted.to_bitmask().trailing_zeros() as usize % LANES);
+        let simd = ray.origin.simd;
+        let leader = wanted.to_bitmask().trailing_zeros() as usize % LANES;
         let apart = (ray.direction - Vec3::splat(simd, ray.direction.lane(leader))).abs().max_component();
         let together = wanted & apart.simd_lt(MOST_SPREAD);
         let count = together.to_bitmask().count_ones();
@@ -55,7 +56,8 @@ impl Packets {
         let mut walk =
             Walk { scene, t_max: hit.distance, hit, searching: together, budget: count.cast_signed() * BUDGET_PER_RAY };
         let is_done = walk.enter(ray, 0, together).is_ok();
-        (self.pause, self.waited) = (if is_done { self.pause / 2 } else { (2 * self.pause + 1).min(MOST_PAUSE) }, 0);
+        self.pause = if is_done { self.pause / 2 } else { (2 * self.pause + 1).min(MOST_PAUSE) };
+        self.waited = 0;
         if is_done { Some((together, walk.hit)) } else { None }
     }
 }
@@ -80,13 +82,16 @@ impl<S: Simd> Walk<'_, S> {
     #[inline(never)]
     fn enter(&mut self, ray: Ray<S>, instance: u32, lanes: Mask<S>) -> Result<(), GaveUp> {
         outlined!(ray.origin.simd, {
-            let (simd, bvh, prepared) = (ray.origin.simd, self.scene.bvh, prepare(ray));
+            let simd = ray.origin.simd;
+            let bvh = self.scene.bvh;
+            let prepared = prepare(ray);
             let sheared = Sheared::common(&prepared, lanes).ok_or(GaveUp)?;
             let bounding_ray = BoundingRay::around(ray, lanes, sheared.axes[2]);
             let root = &bvh.nodes[(bvh.roots[instance as usize] >> KIND_BITS) as usize];
             let mut limit = self.limit(lanes);
             // For each level: the node, the rays that are in it, and the distances of the children that are left.
-            let (mut levels, mut depth) = ([(root, lanes, bounding_ray.meet(simd, root, limit)); MOST_DEPTH], 1);
+            let mut levels = [(root, lanes, bounding_ray.meet(simd, root, limit)); MOST_DEPTH];
+            let mut depth = 1;
             while depth > 0 {
                 let (node, inside, distances) = &mut levels[depth - 1];
                 let nearest = distances.reduce_min();
@@ -107,7 +112,8 @@ impl<S: Simd> Walk<'_, S> {
                 if self.budget < 0 {
                     return Err(GaveUp);
                 }
-                let (kind, index) = (node.children[child] & KIND_MASK, (node.children[child] >> KIND_BITS) as usize);
+                let kind = node.children[child] & KIND_MASK;
+                let index = (node.children[child] >> KIND_BITS) as usize;
                 let visit = Visit { instance, entry, inside };
                 if kind == ChildKind::Node as u32 {
                     *levels.get_mut(depth).ok_or(GaveUp)? =
@@ -151,9 +157,11 @@ impl<S: Simd> Walk<'_, S> {
         (kind, index): (u32, usize),
         visit: Visit<S>,
     ) {
-        let (simd, bvh) = (ray.origin.simd, self.scene.bvh);
+        let simd = ray.origin.simd;
+        let bvh = self.scene.bvh;
         if kind == ChildKind::Spheres as u32 {
-            let (leaf, scale) = (&bvh.spheres[index], 1.0 / ray.direction.length_squared());
+            let leaf = &bvh.spheres[index];
+            let scale = 1.0 / ray.direction.length_squared();
             for lane in self.each(leaf, bounding_ray.may_touch(Sphere::from_columns(&leaf.all(simd)))) {
                 let (crossed, [enter, leave]) =
                     Sphere::from_columns(&leaf.one(simd, lane)).intersect(ray, scale, self.t_max * STRETCH);
@@ -194,8 +202,11 @@ impl<S: Simd> Walk<'_, S> {
         crossed: Mask<S>,
         distance: Float<S>,
     ) {
-        let (simd, hit, distance) = (distance.simd, self.hit, entry.at_least(distance));
-        let (found, mut better) = (crossed & inside & distance.simd_gt(0.0), distance.simd_lt(hit.distance));
+        let simd = distance.simd;
+        let hit = self.hit;
+        let distance = entry.at_least(distance);
+        let found = crossed & inside & distance.simd_gt(0.0);
+        let mut better = distance.simd_lt(hit.distance);
         if self.scene.any_hit {
             self.searching &= !(found & better);
         } else {

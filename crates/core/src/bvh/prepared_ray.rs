@@ -40,15 +40,21 @@ pub fn prepare<S: Simd>(Ray { origin, direction: d }: Ray<S>) -> [Float<S>; 16] 
     fn bytes<S: Simd>(simd: S, [a, b, c]: [u8; 3]) -> Float<S> {
         float(simd, f32::from_ne_bytes([a, b, c, 0]))
     }
-    let (simd, size) = (d.simd, d.abs());
-    let (one, least) = (float(simd, 1.0), size.max_component() * LEAST_SLOPE);
+    let simd = d.simd;
+    let size = d.abs();
+    let one = float(simd, 1.0);
+    let least = size.max_component() * LEAST_SLOPE;
     let steep = Vec3::new(size.x.at_least(least), size.y.at_least(least), size.z.at_least(least));
     let inverse = Vec3::new(one / steep.x.copysign(d.x), one / steep.y.copysign(d.y), one / steep.z.copysign(d.z));
-    let (along_y, along_z) = (size.y.simd_gt(size.x), size.z.simd_gt(size.x.at_least(size.y)));
+    let along_y = size.y.simd_gt(size.x);
+    let along_z = size.z.simd_gt(size.x.at_least(size.y));
     let turned = Vec3::select(along_y, Vec3::new(d.z, d.x, inverse.y), Vec3::new(d.y, d.z, inverse.x));
     let turned = Vec3::select(along_z, Vec3::new(d.x, d.y, inverse.z), turned);
     let turn = along_z.select(bytes(simd, [0, 1, 2]), along_y.select(bytes(simd, [2, 0, 1]), bytes(simd, [1, 2, 0])));
-    let (o, i, s, scale) = (origin, inverse, -origin * inverse, one / d.length_squared());
+    let o = origin;
+    let i = inverse;
+    let s = -origin * inverse;
+    let scale = one / d.length_squared();
     [o.x, o.y, o.z, d.x, d.y, d.z, i.x, i.y, i.z, s.x, s.y, s.z, turned.x * turned.z, turned.y * turned.z, turn, scale]
 }
 
@@ -62,9 +68,10 @@ pub fn meet_boxes<S: Simd>(
 ) -> (Float<S>, Mask<S>) {
     let (mut enter, mut leave) = (center, center);
     for axis in 0..3 {
-        let (middle, pace) =
-            (center[axis].fma(prepared[INVERSE + axis], prepared[START + axis]), prepared[INVERSE + axis].abs());
-        (enter[axis], leave[axis]) = ((-half[axis]).fma(pace, middle), half[axis].fma(pace, middle));
+        let middle = center[axis].fma(prepared[INVERSE + axis], prepared[START + axis]);
+        let pace = prepared[INVERSE + axis].abs();
+        enter[axis] = (-half[axis]).fma(pace, middle);
+        leave[axis] = half[axis].fma(pace, middle);
     }
     let enter = enter[0].at_least(enter[1]).at_least(enter[2].at_least(0.0));
     (enter, enter.simd_le(leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH))

@@ -65,14 +65,18 @@ pub fn build(items: &mut [BuildItem]) -> Option<BinaryNode<'_>> {
 }
 
 fn grow(items: &mut [BuildItem], depth: u32) -> BinaryNode<'_> {
-    let (mut bounds, mut low, mut high) = (Aabb::EMPTY, Vec4::MAX, Vec4::MIN);
+    let mut bounds = Aabb::EMPTY;
+    let mut low = Vec4::MAX;
+    let mut high = Vec4::MIN;
     for item in &*items {
-        (bounds, low, high) = (bounds.union(&item.bounds()), low.min(item.key()), high.max(item.key()));
+        bounds = bounds.union(&item.bounds());
+        low = low.min(item.key());
+        high = high.max(item.key());
     }
     let grid = Grid { low, scale: BINS as f32 * 0.999 / (high - low).max(Vec4::splat(1e-30)) };
     let cut = if depth < MOST_DEPTH { grid.best_cut(items) } else { None };
-    let (kind, is_small) =
-        (items[0].kind, items.len() <= LANES && items.iter().map(BuildItem::weight).sum::<u32>() <= LANES as u32);
+    let kind = items[0].kind;
+    let is_small = items.len() <= LANES && items.iter().map(BuildItem::weight).sum::<u32>() <= LANES as u32;
     let middle = match cut {
         Some(cut) if !is_small || cut.cost < SPLIT_GAIN * bounds.half_area() => {
             partition(items, |item| grid.bins(item)[cut.axis] < cut.bin)
@@ -127,7 +131,8 @@ impl Grid {
 
     /// Leaves neither part empty.
     fn best_cut(&self, items: &[BuildItem]) -> Option<Cut> {
-        let (mut bounds, mut weights) = ([[Aabb::EMPTY; BINS]; 4], [[0u64; BINS]; 4]);
+        let mut bounds = [[Aabb::EMPTY; BINS]; 4];
+        let mut weights = [[0u64; BINS]; 4];
         for item in items {
             for (axis, bin) in self.bins(item).into_iter().enumerate() {
                 bounds[axis][bin] = bounds[axis][bin].union(&item.bounds());
@@ -141,7 +146,8 @@ impl Grid {
                 part.0.half_area() * part.1.div_ceil(LANES as u64) as f64
             };
             let filled = (0..BINS).filter(|&bin| weights[axis][bin] > 0);
-            let (mut costs_from, mut part) = ([0.0; BINS], (Aabb::EMPTY, 0));
+            let mut costs_from = [0.0; BINS];
+            let mut part = (Aabb::EMPTY, 0);
             filled.clone().rev().for_each(|bin| costs_from[bin] = add(&mut part, bin));
             part = (Aabb::EMPTY, 0);
             for (before, bin) in filled.clone().zip(filled.skip(1)) {

@@ -86,16 +86,21 @@ impl Stacks {
     #[cold]
     fn make_room(&mut self, room: u32) {
         let places = (RAYS * room as usize).next_power_of_two();
-        let (mut keys, mut children) = (vec![EMPTY; places + LANES], vec![0; places + LANES]);
+        let mut keys = vec![EMPTY; places + LANES];
+        let mut children = vec![0; places + LANES];
         for ray in 0..RAYS {
-            let (old, base) = (self.base.0[ray] as usize..self.top.0[ray] as usize, ray as u32 * room + WINDOW);
+            let old = self.base.0[ray] as usize..self.top.0[ray] as usize;
+            let base = ray as u32 * room + WINDOW;
             keys[base as usize..][..old.len()].copy_from_slice(&self.keys[old.clone()]);
             children[base as usize..][..old.len()].copy_from_slice(&self.children[old]);
             self.floor.0[ray] += base - self.base.0[ray];
             self.top.0[ray] += base - self.base.0[ray];
             self.base.0[ray] = base;
         }
-        (self.keys, self.children, self.room, self.mask) = (keys, children, room, places as u32 - 1);
+        self.keys = keys;
+        self.children = children;
+        self.room = room;
+        self.mask = places as u32 - 1;
     }
 
     #[inline(always)]
@@ -123,7 +128,8 @@ impl Stacks {
     #[inline(always)]
     pub fn pusher(&mut self) -> (Pusher<'_>, &PerRay) {
         let mask = self.mask as usize;
-        let (keys, children) = (&mut self.keys[..=mask + LANES], &mut self.children[..=mask + LANES]);
+        let keys = &mut self.keys[..=mask + LANES];
+        let children = &mut self.children[..=mask + LANES];
         (Pusher { keys, children, top: &mut self.top, mask }, &self.popped)
     }
 
@@ -135,21 +141,26 @@ impl Stacks {
             self.make_room(2 * self.room + WINDOW);
         }
         let mask = self.mask as usize;
-        let (keys, children) = (&mut self.keys[..=mask + LANES], &mut self.children[..=mask + LANES]);
-        let (tops, popped) = (&self.top.0[block * LANES..][..LANES], &mut self.popped.0[block * LANES..][..LANES]);
+        let keys = &mut self.keys[..=mask + LANES];
+        let children = &mut self.children[..=mask + LANES];
+        let tops = &self.top.0[block * LANES..][..LANES];
+        let popped = &mut self.popped.0[block * LANES..][..LANES];
         let mut windows = [uint(simd, 0); LANES];
         for lane in 0..LANES {
             let start = (tops[lane] - WINDOW) as usize & mask;
             windows[lane] = Uint::from_slice(simd, &keys[start..start + LANES]) | (lane_numbers(simd) << KIND_BITS);
         }
         let nearest = least_of_each(windows);
-        let (top, floor) = (Uint::from_slice(simd, tops), self.floor.block(simd, block));
+        let top = Uint::from_slice(simd, tops);
+        let floor = self.floor.block(simd, block);
         let places = in_memory(top - WINDOW + ((nearest & TAG_MASK) >> KIND_BITS));
         let lasts = in_memory(top - 1);
         for lane in 0..LANES {
-            let (place, last) = (places[lane] as usize & mask, lasts[lane] as usize & mask);
+            let place = places[lane] as usize & mask;
+            let last = lasts[lane] as usize & mask;
             popped[lane] = children[place];
-            (keys[place], children[place]) = (keys[last], children[last]);
+            keys[place] = keys[last];
+            children[place] = children[last];
         }
         // Positive floats are in the order of their bits.
         let taken = nearest.simd_le(limit.bitcast::<Uint<S>>() | TAG_MASK);

@@ -57,8 +57,8 @@ impl RayStream {
     pub fn new() -> Self {
         let [job, prepared_index, instance, limit, crossed] = [PerRay::ZERO; 5];
         let prepared = vec![PreparedRay::default(); PREPARED_RAYS].try_into().ok().expect("the length is right");
-        let ([after_distances, after_primitives, after_instances, t_maxes, slots], stacks) =
-            ([Column::ZERO; 5], Stacks::new());
+        let [after_distances, after_primitives, after_instances, t_maxes, slots] = [Column::ZERO; 5];
+        let stacks = Stacks::new();
         Self {
             prepared,
             after_distances,
@@ -137,7 +137,8 @@ impl RayStream {
             }
             self.blocked = 0;
         }
-        (self.jobs, self.next_job) = (0, 0);
+        self.jobs = 0;
+        self.next_job = 0;
     }
 
     /// Starts a job in each of the `free` lanes of a block, while there are any.
@@ -209,9 +210,14 @@ impl RayStream {
     fn enter_instances<S: Simd>(&mut self, simd: S, bvh: &Bvh, to_object: &[TransformRow]) {
         let mut waiting = each(self.holding[ChildKind::Instance as usize]).peekable();
         while waiting.peek().is_some() {
-            let (mut rays, mut jobs, mut instances, mut count) = ([0; LANES], [0; LANES], [0; LANES], 0);
+            let mut rays = [0; LANES];
+            let mut jobs = [0; LANES];
+            let mut instances = [0; LANES];
+            let mut count = 0;
             for ray in waiting.by_ref().take(LANES) {
-                (rays[count], jobs[count], instances[count]) = (ray, self.job.0[ray], self.index(ray) as u32);
+                rays[count] = ray;
+                jobs[count] = self.job.0[ray];
+                instances[count] = self.index(ray) as u32;
                 count += 1;
             }
             let inside = enter_instances(
@@ -222,9 +228,11 @@ impl RayStream {
             );
             let prepared = transpose_square(prepare(inside));
             for lane in 0..count {
-                let (ray, instance) = (rays[lane] % RAYS, instances[lane]);
+                let ray = rays[lane] % RAYS;
+                let instance = instances[lane];
                 self.prepared[INSIDE + ray].0 = prepared[lane].to_array();
-                (self.prepared_index.0[ray], self.instance.0[ray]) = ((INSIDE + ray) as u32, instance);
+                self.prepared_index.0[ray] = (INSIDE + ray) as u32;
+                self.instance.0[ray] = instance;
                 self.stacks.popped.0[ray] = bvh.roots[instance as usize];
                 self.stacks.add_floor(ray);
             }
@@ -234,12 +242,12 @@ impl RayStream {
 
     #[inline(always)]
     fn meet_nodes<S: Simd>(&mut self, simd: S, bvh: &Bvh) {
-        let ((mut pusher, popped), nodes, prepared) = (self.stacks.pusher(), &bvh.nodes[..], &*self.prepared);
+        let (mut pusher, popped) = self.stacks.pusher();
+        let nodes = &bvh.nodes[..];
+        let prepared = &*self.prepared;
         for ray in each(self.holding[ChildKind::Node as usize]) {
-            let (node, prepared_ray) = (
-                &nodes[(popped.0[ray] >> KIND_BITS) as usize],
-                &prepared[(self.prepared_index.0[ray] as usize).min(PREPARED_RAYS - 1)],
-            );
+            let node = &nodes[(popped.0[ray] >> KIND_BITS) as usize];
+            let prepared_ray = &prepared[(self.prepared_index.0[ray] as usize).min(PREPARED_RAYS - 1)];
             let (distances, entered) = prepared_ray.meet_node(simd, node, f32::from_bits(self.limit.0[ray]));
             pusher.push(ray, Uint::simd_from(simd, node.children), distances, entered);
         }
@@ -271,8 +279,8 @@ impl RayStream {
         (hits, any_hit): (&mut HitBuffer, bool),
     ) {
         for ray in each(crossing & self.holding[ChildKind::Triangles as usize]) {
-            let (leaf, crossed) =
-                (&bvh.triangles[self.index(ray)], Mask::from_bitmask(simd, self.crossed.0[ray].into()));
+            let leaf = &bvh.triangles[self.index(ray)];
+            let crossed = Mask::from_bitmask(simd, self.crossed.0[ray].into());
             self.record(
                 ray,
                 &leaf.primitives,
@@ -314,7 +322,8 @@ impl RayStream {
         crossed: Mask<S>,
         (hits, any_hit): (&mut HitBuffer, bool),
     ) {
-        let (slot, distances) = (self.slots.0[self.job.0[ray] as usize] as usize, self.in_leaf(ray, distances));
+        let slot = self.slots.0[self.job.0[ray] as usize] as usize;
+        let distances = self.in_leaf(ray, distances);
         let found = crossed & self.ahead(ray, primitives, distances);
         if any_hit {
             let blocked = (found & distances.simd_lt(self.limit(ray))).any_true();

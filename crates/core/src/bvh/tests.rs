@@ -27,12 +27,14 @@ fn query<S: Simd>(simd: S, scene: &CompiledScene, block: &[TestRay], t_max: f64)
 
 /// The distance to each ray's hit in scene units, with its primitive.
 fn trace(objects: Vec<Object>, rays: &[TestRay], t_max: f64, any_hit: bool) -> Vec<Option<(f64, u32)>> {
-    let (simd, scene) = (test_simd(), CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap());
+    let simd = test_simd();
+    let scene = CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap();
     let mut tracer = Tracer::new(simd, &scene.bvh, &scene.geometry, any_hit);
     let mut found = Vec::new();
     for wave in rays.chunks(WAVE) {
         for (start, block) in (0..).step_by(LANES).zip(wave.chunks(LANES)) {
-            let (query, all) = (query(simd, &scene, block, t_max), all_lanes(simd));
+            let query = query(simd, &scene, block, t_max);
+            let all = all_lanes(simd);
             tracer.submit(start, query, all, all);
         }
         tracer.finish();
@@ -48,19 +50,15 @@ fn trace(objects: Vec<Object>, rays: &[TestRay], t_max: f64, any_hit: bool) -> V
 fn brute_force(objects: &[Object], (origin, direction): TestRay) -> Option<f64> {
     let mut distances = Vec::new();
     for Object { shape, transform, .. } in objects {
-        let (origin, direction) = (
-            transform.inverse().transform_point3(origin),
-            transform.inverse().transform_vector3(direction.normalize()),
-        );
+        let origin = transform.inverse().transform_point3(origin);
+        let direction = transform.inverse().transform_vector3(direction.normalize());
         let on_plane =
             |corner: DVec3, u: DVec3, v: DVec3| glam::DMat3::from_cols(u, v, -direction).inverse() * (origin - corner);
         match shape {
             Shape::Sphere { center, radius } => {
-                let (a, b, c) = (
-                    direction.length_squared(),
-                    direction.dot(origin - center),
-                    origin.distance_squared(*center) - radius * radius,
-                );
+                let a = direction.length_squared();
+                let b = direction.dot(origin - center);
+                let c = origin.distance_squared(*center) - radius * radius;
                 distances.extend([-1.0, 1.0].map(|sign| (-b + sign * (b * b - a * c).sqrt()) / a));
             }
             Shape::Quad { corner, u, v } => {
@@ -107,10 +105,11 @@ fn plain(shape: Shape) -> Object {
 }
 
 fn assert_matches_brute_force(objects: &[Object], rays: &[TestRay]) {
-    let (nearest, blocked) =
-        (trace(objects.into(), rays, f64::INFINITY, false), trace(objects.into(), rays, 2.0, true));
+    let nearest = trace(objects.into(), rays, f64::INFINITY, false);
+    let blocked = trace(objects.into(), rays, 2.0, true);
     for ((ray, found), blocked) in rays.iter().zip(&nearest).zip(blocked) {
-        let (truth, found) = (brute_force(objects, *ray), found.map(|hit| hit.0));
+        let truth = brute_force(objects, *ray);
+        let found = found.map(|hit| hit.0);
         assert!(
             found.zip(truth).map_or(found == truth, |(a, b)| (a - b).abs() < 1e-3),
             "{ray:?} hit at {found:?}, not {truth:?}"
@@ -155,7 +154,8 @@ fn random_scenes_match_brute_force() {
 
 #[test]
 fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
-    let (simd, random) = (test_simd(), &mut Xoshiro256PlusPlus::seed_from_u64(6));
+    let simd = test_simd();
+    let random = &mut Xoshiro256PlusPlus::seed_from_u64(6);
     let (ball, on_ball) = closed(12, |point| point.normalize() * 2.0);
     let (cube, on_cube) = closed(6, |point| point / 3.0);
     let scenes = [
@@ -165,11 +165,12 @@ fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
         (vec![plain(cube)], &on_cube),
     ];
     for (objects, targets) in scenes {
-        let (scene, mut in_packets) = (CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap(), 0);
+        let scene = CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap();
+        let mut in_packets = 0;
         for bundle in 0..1200 {
             // Half of the bundles graze the surface, and all aim at its edges and corners.
-            let (target, size) =
-                (targets[random.random_range(..targets.len())], libm::exp10(random.random_range(-7.0..-1.5)));
+            let target = targets[random.random_range(..targets.len())];
+            let size = libm::exp10(random.random_range(-7.0..-1.5));
             let away = if bundle % 2 == 0 { point(random, 9.0) } else { point(random, 5.0).cross(target) };
             let lens = if bundle % 3 == 0 { size } else { 1e-20 };
             let block = [(); LANES]
@@ -197,7 +198,8 @@ fn a_packet_finds_the_very_hits_that_its_rays_find_alone() {
 
 #[test]
 fn hits_that_are_found_at_once_are_those_found_one_by_one() {
-    let (simd, random) = (test_simd(), &mut Xoshiro256PlusPlus::seed_from_u64(8));
+    let simd = test_simd();
+    let random = &mut Xoshiro256PlusPlus::seed_from_u64(8);
     for count in [4, 400] {
         // Each surface coincides with its copy.
         let objects = [random_objects(random, count)].map(|objects| [objects.clone(), objects].concat()).concat();
@@ -211,7 +213,8 @@ fn hits_that_are_found_at_once_are_those_found_one_by_one() {
                 if ahead.is_empty() {
                     ahead = scene.bvh.nearest_hits(&scene.geometry.to_object, &query, 0, random.random_range(1..9));
                 }
-                let (next, hit) = (ahead.pop().unwrap(), tracer.trace_block(&query, lane_numbers(simd).simd_eq(0)));
+                let next = ahead.pop().unwrap();
+                let hit = tracer.trace_block(&query, lane_numbers(simd).simd_eq(0));
                 assert_eq!(
                     [next.distance_bits, next.primitive, next.instance],
                     [hit.distance[0].to_bits(), hit.primitive[0], hit.instance[0]]
@@ -243,8 +246,8 @@ fn rays_whose_numbers_overflow_end_and_hit_nothing() {
 fn stacks_grow_where_everything_overlaps() {
     let random = &mut Xoshiro256PlusPlus::seed_from_u64(4);
     // Slivers across the whole scene, and nested sizes that make a deep tree.
-    let (ends, shape) =
-        ((0..20_000).map(|_| point(random, 1.0).normalize()).collect::<Vec<_>>(), soup(random, 3000, 1.0));
+    let ends = (0..20_000).map(|_| point(random, 1.0).normalize()).collect::<Vec<_>>();
+    let shape = soup(random, 3000, 1.0);
     let slivers = mesh(
         ends.iter().flat_map(|&end| [end, 0.01 - end, 0.011 * DVec3::X - end]).collect(),
         (0..20_000).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]).collect(),
@@ -273,7 +276,8 @@ fn closed(cells: i32, bend: impl Fn(DVec3) -> DVec3) -> (Shape, Vec<DVec3>) {
     }
     let midpoints =
         positions.chunks(3).flat_map(|corners| [0, 1, 2].map(|at| corners[at].midpoint(corners[(at + 1) % 3])));
-    let (targets, count) = (positions.iter().copied().chain(midpoints).collect(), positions.len() as u32 / 3);
+    let targets = positions.iter().copied().chain(midpoints).collect();
+    let count = positions.len() as u32 / 3;
     (mesh(positions, (0..count).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]).collect()), targets)
 }
 
@@ -317,7 +321,8 @@ fn no_ray_slips_between_the_sides_of_a_box() {
         DQuat::from_scaled_axis(DVec3::new(0.3, 1.0, 2.0)),
         DVec3::splat(9.7),
     );
-    let (from, targets) = (DVec3::new(1.0, 2.0, -3.0), closed(8, |point| point).1);
+    let from = DVec3::new(1.0, 2.0, -3.0);
+    let targets = closed(8, |point| point).1;
     let rays: Vec<TestRay> = targets
         .iter()
         .map(|target| (transform.transform_point3(from), transform.transform_vector3(target - from)))

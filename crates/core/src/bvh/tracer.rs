@@ -78,7 +78,9 @@ impl HitBuffer {
 
     #[inline(always)]
     pub fn set(&mut self, slot: usize, distance: f32, primitive: u32, instance: u32) {
-        (self.0[0].0[slot], self.0[1].0[slot], self.0[2].0[slot]) = (distance.to_bits(), primitive, instance);
+        self.0[0].0[slot] = distance.to_bits();
+        self.0[1].0[slot] = primitive;
+        self.0[2].0[slot] = instance;
     }
 
     /// Keeps the nearer of two hits. Equal distances go to the lower primitive and instance, in any order of visits.
@@ -86,10 +88,12 @@ impl HitBuffer {
     pub(super) fn improve(&mut self, slot: usize, distance_bits: u32, primitive: u32, instance: u32) {
         let [distances, primitives, instances] = &mut self.0;
         let rank = |distance: u32, primitive: u32| u64::from(distance) << 32 | u64::from(primitive);
-        let (new, old) = (rank(distance_bits, primitive), rank(distances.0[slot], primitives.0[slot]));
+        let new = rank(distance_bits, primitive);
+        let old = rank(distances.0[slot], primitives.0[slot]);
         let better = new < old + u64::from(instance < instances.0[slot]);
         let best = select_unpredictable(better, new, old);
-        (distances.0[slot], primitives.0[slot]) = ((best >> 32) as u32, best as u32);
+        distances.0[slot] = (best >> 32) as u32;
+        primitives.0[slot] = best as u32;
         instances.0[slot] = select_unpredictable(better, instance, instances.0[slot]);
     }
 
@@ -136,12 +140,15 @@ impl<'a, S: Simd> Tracer<'a, S> {
     /// `neighbours` are likely to start close together, and must be searched from their origins.
     #[inline(always)]
     pub fn submit(&mut self, start: usize, query: RayQuery<S>, active: Mask<S>, neighbours: Mask<S>) {
-        let (simd, ray) = (self.simd, query.ray);
-        let (mut nearest, mut primitive) = (query.t_max, uint(simd, NO_PRIMITIVE));
+        let simd = self.simd;
+        let ray = query.ray;
+        let mut nearest = query.t_max;
+        let mut primitive = uint(simd, NO_PRIMITIVE);
         for (id, row) in &self.bvh.loose_quads {
             let (within, distance) = Slabs::from_columns(&splat_row::<S, 16>(simd, row)).intersect(ray);
             let nearer = within & query.ahead(*id, distance) & distance.simd_lt(nearest);
-            (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
+            nearest = nearer.select(distance, nearest);
+            primitive = nearer.select(uint(simd, *id), primitive);
         }
         let scale = 1.0 / ray.direction.length_squared();
         for (id, row) in &self.bvh.loose_spheres {
@@ -149,13 +156,16 @@ impl<'a, S: Simd> Tracer<'a, S> {
                 Sphere::from_columns(&splat_row::<S, 16>(simd, row)).intersect(ray, scale, query.t_max * STRETCH);
             let distance = query.ahead(*id, enter).select(enter, leave);
             let nearer = crossed & query.ahead(*id, distance) & distance.simd_lt(nearest);
-            (nearest, primitive) = (nearer.select(distance, nearest), nearer.select(uint(simd, *id), primitive));
+            nearest = nearer.select(distance, nearest);
+            primitive = nearer.select(uint(simd, *id), primitive);
         }
         let hit = Hit { distance: nearest, primitive, instance: uint(simd, 0) };
         self.hits.set_block(start, hit);
 
         let Some([center, half]) = self.bvh.bounds else { return };
-        let (prepared, center, half) = (prepare(ray), Vec3::splat(simd, center), Vec3::splat(simd, half));
+        let prepared = prepare(ray);
+        let center = Vec3::splat(simd, center);
+        let half = Vec3::splat(simd, half);
         let (_, enters) = meet_boxes(&prepared, [[center.x, center.y, center.z], [half.x, half.y, half.z]], nearest);
         // A ray that is not a number would visit everything.
         let is_number = (ray.origin.dot(ray.origin) * scale).simd_lt(f32::INFINITY) & scale.simd_gt(0.0);

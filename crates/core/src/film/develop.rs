@@ -36,9 +36,11 @@ impl Film {
     }
 
     fn develop_band(&self, layer: usize, index: usize, values: &mut [f32]) {
-        let (band, pass) = (self.lock(index), self.layers[layer].pass);
+        let band = self.lock(index);
+        let pass = self.layers[layer].pass;
         let [radiance_step, step] = [0, layer].map(|layer| libm::scalbn(1.0, self.layers[layer].step_exponent));
-        let (sums, channels) = (&band.sums[layer], pass.channels());
+        let sums = &band.sums[layer];
+        let channels = pass.channels();
         let value = |at: usize, count: f64| match pass {
             Pass::Radiance | Pass::Albedo | Pass::Normal => (sums[at] as f64 * step / count) as f32,
             Pass::Alpha => match [sums[2 * at], sums[2 * at + 1]].map(|sum| sum as f64) {
@@ -47,16 +49,19 @@ impl Film {
             },
             Pass::Variance if count < 2.0 => 0.0,
             Pass::Variance => {
-                let (sum, squares) = (band.sums[0][at] as f64 * radiance_step, sums[at] as f64 * step);
+                let sum = band.sums[0][at] as f64 * radiance_step;
+                let squares = sums[at] as f64 * step;
                 ((squares - sum * sum / count) / (count - 1.0)).clamp(0.0, f32::MAX.into()) as f32
             }
             Pass::Depth => f32::from_bits(sums[at] as u32),
             Pass::Id => sums[at] as f32,
         };
-        let (row_values, block_values) = (self.width as usize * channels, BLOCK as usize * channels);
+        let row_values = self.width as usize * channels;
+        let block_values = BLOCK as usize * channels;
         for (row, values) in values.chunks_exact_mut(row_values).enumerate() {
             for (block, (values, held)) in values.chunks_mut(block_values).zip(&band.held).enumerate() {
-                let (start, count) = (row * row_values + block * block_values, held.count().max(1) as f64);
+                let start = row * row_values + block * block_values;
+                let count = held.count().max(1) as f64;
                 (start..).zip(values).for_each(|(at, place)| *place = value(at, count));
             }
         }

@@ -87,10 +87,8 @@ impl Film {
             return Err(FilmTooLarge::Empty);
         }
         Self::check_size(width, height)?;
-        let (film, no_memory) =
-            (Self { width, height, layers, bands: Vec::new(), view: View::Srgb, exposure: 0.0 }, || {
-                FilmTooLarge::ForMemory(width, height)
-            });
+        let film = Self { width, height, layers, bands: Vec::new(), view: View::Srgb, exposure: 0.0 };
+        let no_memory = || FilmTooLarge::ForMemory(width, height);
         // A system that overcommits would grant the bands one by one, and end the process later.
         let per_pixel: usize = film.passes().map(Pass::sums).sum();
         Vec::<i128>::new().try_reserve_exact(width as usize * height as usize * per_pixel).map_err(|_| no_memory())?;
@@ -182,7 +180,8 @@ impl Film {
         for row in rows {
             let (mut x, y) = (tile.x, row as u32 * BLOCK);
             for run in self.lock(row).held[columns.clone()].chunk_by(Samples::eq) {
-                let (width, height) = ((run.len() as u32 * BLOCK).min(self.width - x), BLOCK.min(self.height - y));
+                let width = (run.len() as u32 * BLOCK).min(self.width - x);
+                let height = BLOCK.min(self.height - y);
                 for gap in run[0].gaps(samples.clone()) {
                     match pieces.last_mut() {
                         Some((above, same))

@@ -91,7 +91,8 @@ impl Gauge {
             }
             self.reading = Some(Reading { variance, left });
         }
-        (self.samples, self.picture) = (samples, picture);
+        self.samples = samples;
+        self.picture = picture;
     }
 
     /// The relative RMS error of the picture with this many samples, if it last saw no more than that.

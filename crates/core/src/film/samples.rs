@@ -143,7 +143,8 @@ mod tests {
     fn sets_behave_as_bit_masks_do() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
         for _ in 0..2000 {
-            let (a, b) = (random.next_u32() | random.next_u32(), random.next_u32() & random.next_u32());
+            let a = random.next_u32() | random.next_u32();
+            let b = random.next_u32() & random.next_u32();
             for (a, b) in [(a, b), (b, a), (a, 0), (0, a)] {
                 let (first, second) = (of_bits(a), of_bits(b));
                 assert_eq!(first.ranges().len() as u32, (a & !(a << 1)).count_ones());

@@ -75,7 +75,8 @@ impl Geometry {
     }
 
     fn add_analytic(&mut self, scene: &Scene, space: RenderSpace, materials: &mut impl MaterialRegistry) {
-        let (mut quads, mut spheres) = (Vec::new(), Vec::new());
+        let mut quads = Vec::new();
+        let mut spheres = Vec::new();
         // Where two surfaces coincide, one that glows shows, and otherwise the later one, like a decal.
         let mut objects: Vec<(u32, &Object)> = (1..).zip(&scene.objects).collect();
         objects.reverse();
@@ -86,7 +87,8 @@ impl Geometry {
             let mut add_quads = |sides: &[[DVec3; 3]]| {
                 let material = material();
                 for &[corner, u, v] in sides {
-                    let (corner, linear) = (transform.transform_point3(corner), transform.matrix3);
+                    let corner = transform.transform_point3(corner);
+                    let linear = transform.matrix3;
                     let row = QuadRow::new(corner, linear * u, linear * v, linear.determinant() < 0.0);
                     quads.extend(row.map(|row| (row, material, number)));
                 }
@@ -95,7 +97,8 @@ impl Geometry {
                 Shape::Quad { corner, u, v } => add_quads(&[[corner, u, v]]),
                 Shape::Box { min, max } => add_quads(&box_sides(min, max)),
                 Shape::Sphere { center, radius } => {
-                    let (center, axes) = (transform.transform_point3(center), transform.matrix3 * radius);
+                    let center = transform.transform_point3(center);
+                    let axes = transform.matrix3 * radius;
                     match round_radius(axes) {
                         Some(radius) => {
                             spheres.push((SphereRow::new(center, radius, axes / radius), material(), number))
@@ -144,7 +147,8 @@ impl Geometry {
         material: Option<MaterialId>,
         materials: &mut impl MaterialRegistry,
     ) -> Range<u32> {
-        let (first_vertex, first_id) = (self.vertices.len(), self.materials.len());
+        let first_vertex = self.vertices.len();
+        let first_id = self.materials.len();
         let normal_matrix = transform.matrix3.inverse().transpose();
         self.has_normals |= !normals.is_empty();
         self.vertices.par_extend(mesh.positions.par_iter().enumerate().with_min_len(1 << 12).map(
@@ -156,7 +160,8 @@ impl Geometry {
                 Vertex { position: position.into(), normal: normal.into(), u, v }
             },
         ));
-        let (mirrored, vertices) = (transform.matrix3.determinant() < 0.0, first_vertex..self.vertices.len());
+        let mirrored = transform.matrix3.determinant() < 0.0;
+        let vertices = first_vertex..self.vertices.len();
         extend_table(
             &mut self.colors,
             vertices.clone(),
@@ -225,7 +230,8 @@ fn placed(mesh: &Mesh, object: &Object, space: RenderSpace) -> DAffine3 {
 
 /// In the order of first use.
 fn mesh_uses(objects: &[Object]) -> Vec<MeshUses<'_>> {
-    let (mut uses, mut places) = (Vec::new(), HashMap::new());
+    let mut uses = Vec::new();
+    let mut places = HashMap::new();
     for (number, object) in (1..).zip(objects) {
         if let Shape::Mesh { ref mesh, smooth } = object.shape {
             let smooth = smooth.or(mesh.normals.is_empty().then_some(false));

@@ -35,7 +35,8 @@ impl LightBounds {
             return *only;
         }
         let Extent { bounds, axes, intensity } = Extent::of(members);
-        let (center, axis) = (bounds.center(), axes.center());
+        let center = bounds.center();
+        let axis = axes.center();
         let mut all = Self { bounds, intensity, axis, spread: 0.0, center, radius: 0.0, depth: 0.0, entry: 0 };
         for member in members {
             let (own_axis, own_spread) = member.cone();
@@ -79,7 +80,8 @@ impl Extent {
     }
 
     fn union(self, other: &Self) -> Self {
-        let (bounds, axes) = (self.bounds.union(&other.bounds), self.axes.union(&other.axes));
+        let bounds = self.bounds.union(&other.bounds);
+        let axes = self.axes.union(&other.axes);
         Self { bounds, axes, intensity: self.intensity + other.intensity }
     }
 

@@ -19,14 +19,16 @@ impl Distribution {
         let has_weight = |&weight: &T| weight.into() > 0.0;
         let weighted =
             weights.iter().position(has_weight).unwrap_or(0)..weights.iter().rposition(has_weight).unwrap_or(0) + 1;
-        let (count, total) = (weighted.len(), weights.iter().copied().map(T::into).sum::<f64>().max(f64::MIN_POSITIVE));
+        let count = weighted.len();
+        let total = weights.iter().copied().map(T::into).sum::<f64>().max(f64::MIN_POSITIVE);
         let running = weights[weighted.clone()].iter().scan(0.0, |sum, &weight| {
             *sum += weight.into();
             Some((*sum / total) as f32)
         });
         let sums: Vec<f32> = std::iter::once(0.0).chain(running).chain([1.0; LANES]).collect();
         // A power of two makes the step of a number exact.
-        let (steps, mut entry) = (count.next_power_of_two(), 0);
+        let steps = count.next_power_of_two();
+        let mut entry = 0;
         let first_past = |step: usize| {
             entry += sums[entry + 1..count].iter().take_while(|&&sum| sum <= step as f32 / steps as f32).count();
             entry as u16

@@ -25,7 +25,8 @@ pub fn sources(
     instance: u32,
 ) -> Vec<LightBounds> {
     let replacement = geometry.material_override(instance as usize);
-    let (mut sources, mut textured) = (Vec::new(), Vec::new());
+    let mut sources = Vec::new();
+    let mut textured = Vec::new();
     for id in primitives {
         let material = replacement.unwrap_or(geometry.own_material(id));
         let Some(mut source) =
@@ -55,7 +56,8 @@ pub fn is_sampled(materials: &Materials, material: MaterialId) -> bool {
 
 /// A primitive as a source of radiance 1, unless it has no area.
 fn unit_source(geometry: &Geometry, materials: &Materials, id: u32, material: MaterialId) -> Option<LightBounds> {
-    let (bounds, entry) = (geometry.bounds(id), id);
+    let bounds = geometry.bounds(id);
+    let entry = id;
     let (center, radius, normal, intensity) = match geometry.primitive(id) {
         Primitive::Sphere(sphere) => {
             let radius = sphere.radius;
@@ -81,7 +83,8 @@ fn unit_source(geometry: &Geometry, materials: &Materials, id: u32, material: Ma
             (quad.center.into(), (u + v).length().max((u - v).length()), normal, 4.0 * u.cross(v).dot(normal).abs())
         }
         Primitive::Triangle([a, b, c]) => {
-            let (center, normal) = (a + (b - a + c - a) / 3.0, triangle::normal([a, b, c])?);
+            let center = a + (b - a + c - a) / 3.0;
+            let normal = triangle::normal([a, b, c])?;
             let radius = [a, b, c].map(|corner| corner.distance(center)).into_iter().fold(0.0, f32::max);
             (center, radius, normal, (b - a).as_dvec3().cross((c - a).as_dvec3()).length() as f32 / 2.0)
         }
@@ -105,7 +108,8 @@ impl Kernel for MeanGlows<'_> {
     fn run<S: Simd>(self, simd: S) -> Vec<f32> {
         let to_world = self.geometry.instance_to_world(self.instance as usize);
         let [u, v] = Sampler::new(uint(simd, 0), lane_numbers(simd)).draw(Decision::LocalLight, uint(simd, 0));
-        let (everywhere, mut glows) = (all_lanes(simd), Vec::new());
+        let everywhere = all_lanes(simd);
+        let mut glows = Vec::new();
         for (_, source) in self.sources {
             let outward = self.geometry.outward(source.entry);
             let viewpoint = to_world.transform_point3a(source.center + Vec3A::from(outward) * (4.0 * source.radius));

@@ -61,7 +61,8 @@ impl EnvironmentMap {
         // "MIS Compensation").
         cells.iter_mut().for_each(|cell| *cell = (*cell - mean as f32).max(0.0));
         let weights = row_weights(&cells);
-        let (by_row, sampled) = (Distribution::new(&weights), weights.iter().sum::<f64>());
+        let by_row = Distribution::new(&weights);
+        let sampled = weights.iter().sum::<f64>();
         let into_pmf = |(row, cells): (usize, &mut [f32])| {
             let within = Distribution::new(cells);
             cells.iter_mut().enumerate().for_each(|(column, cell)| *cell = by_row.pmf(row) * within.pmf(column));
@@ -86,8 +87,8 @@ impl EnvironmentMap {
     #[inline(always)]
     pub fn evaluate<S: Simd>(&self, direction: Vec3<S>, wanted: Mask<S>, with_pdf: Mask<S>) -> (Color<S>, Float<S>) {
         let sin = direction.x.fma(direction.x, direction.z * direction.z).sqrt();
-        let (x, y) =
-            (atan2(direction.x, -direction.z).fma(1.0 / TAU, 0.5 + self.turns), atan2(sin, direction.y) * (1.0 / PI));
+        let x = atan2(direction.x, -direction.z).fma(1.0 / TAU, 0.5 + self.turns);
+        let y = atan2(sin, direction.y) * (1.0 / PI);
         self.look_up([x, y, sin], wanted, with_pdf & y.simd_gt(self.band[0]) & y.simd_lt(self.band[1]))
     }
 
@@ -95,7 +96,8 @@ impl EnvironmentMap {
     #[inline(always)]
     pub fn sample<S: Simd>(&self, u: Float<S>, v: Float<S>, wanted: Mask<S>) -> (Vec3<S>, Color<S>, Float<S>) {
         let (mut down, mut across) = ([[0.0; 4]; LANES], [[0.0; 4]; LANES]);
-        let (us, vs) = (u.to_array(), v.to_array());
+        let us = u.to_array();
+        let vs = v.to_array();
         for lane in set_bits(wanted.to_bitmask()) {
             down[lane] = self.by_row.find(u.simd, vs[lane]);
         }
@@ -106,7 +108,8 @@ impl EnvironmentMap {
         let y = (under_tent(v, &down) / self.pmf.image.height as f32).abs();
         // What reaches past a pole is folded back, just as the image is clamped there.
         let y = y.at_most(2.0 - y);
-        let ((sin, cos), (side, ahead)) = (sin_cos_turns(y * 0.5), sin_cos_turns(x - (0.5 + self.turns)));
+        let (sin, cos) = sin_cos_turns(y * 0.5);
+        let (side, ahead) = sin_cos_turns(x - (0.5 + self.turns));
         let (radiance, pdf) = self.look_up([x, y, sin], wanted, wanted);
         (Vec3::new(sin * side, cos, -sin * ahead), radiance, pdf)
     }
@@ -146,7 +149,8 @@ fn cell_means(texels: &Texels, columns: u32, rows: u32) -> Vec<f32> {
         (cell * pixels + cells / 2) / cells..((cell + 1) * pixels + cells / 2) / cells
     };
     let row = |row: u32| {
-        let (mut sums, down) = (vec![0.0; width as usize], span(row, rows, height));
+        let mut sums = vec![0.0; width as usize];
+        let down = span(row, rows, height);
         for y in down.clone() {
             (0..).zip(&mut sums).for_each(|(x, sum)| *sum += f64::from(brightness(texels.pixel(x, y))));
         }

@@ -99,7 +99,8 @@ fn the_tree_chooses_with_the_probability_that_it_reports() {
 
 #[test]
 fn instanced_lights_are_sampled_with_their_pdf() {
-    let (shape, ball) = (sheet(40), Shape::Sphere { center: DVec3::new(0.0, 3.0, 0.0), radius: 1.0 });
+    let shape = sheet(40);
+    let ball = Shape::Sphere { center: DVec3::new(0.0, 3.0, 0.0), radius: 1.0 };
     let objects = vec![
         placed(glowing(shape.clone(), 1.0), [2.0, 1.5, 1.0], 1.5, [1.0, -1.0, 1.0]),
         placed(glowing(shape, 3.0), [-1.0, 2.5, 4.0], 1.7, [-1.0, -1.5, -0.5]),
@@ -121,7 +122,8 @@ fn blotchy(width: u32, height: u32) -> Arc<Image> {
 
 #[test]
 fn a_map_is_sampled_with_its_pdf() {
-    let (simd, all) = (test_simd(), Mask::splat(test_simd(), true));
+    let simd = test_simd();
+    let all = Mask::splat(test_simd(), true);
     // The second is larger than the grid that it is sampled by.
     for (width, height) in [(23, 9), (2500, 40)] {
         let map = EnvironmentMap::new(&blotchy(width, height), 1.0, 40.0);
@@ -132,7 +134,8 @@ fn a_map_is_sampled_with_its_pdf() {
 
 #[test]
 fn suns_are_sampled_evenly_over_their_discs_by_the_roots_of_their_powers() {
-    let (simd, all) = (test_simd(), Mask::splat(test_simd(), true));
+    let simd = test_simd();
+    let all = Mask::splat(test_simd(), true);
     let sun = |direction, irradiance: f32| {
         Light::Sun(Sun { direction, irradiance: glam::Vec3::splat(irradiance), angle: 80.0 })
     };
@@ -141,7 +144,8 @@ fn suns_are_sampled_evenly_over_their_discs_by_the_roots_of_their_powers() {
         environment: Environment::default(),
         ..Scene::default()
     };
-    let (distant, edge) = (DistantLights::new(&scene), libm::cosf(40f32.to_radians()));
+    let distant = DistantLights::new(&scene);
+    let edge = libm::cosf(40f32.to_radians());
     let within =
         |cos: Float<_>, pmf: f32| float(simd, pmf / (std::f32::consts::TAU * (1.0 - edge))).only(cos.simd_gt(edge));
     let pdf = |direction: Vec3<_>| within(-direction.x, 0.25) + within(direction.y, 0.75);

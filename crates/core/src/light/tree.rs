@@ -110,7 +110,8 @@ impl LightTree {
         while let Some((entry, sources)) = pending.pop() {
             let index = (entry & !NODE) as usize;
             for (lane, group) in groups(sources).into_iter().enumerate() {
-                let (mut source, place) = (LightBounds::enclosing(group), (index * LANES + lane) as TreeSlot);
+                let mut source = LightBounds::enclosing(group);
+                let place = (index * LANES + lane) as TreeSlot;
                 if group.len() == 1 {
                     slot(source.entry, place);
                 } else {
@@ -119,10 +120,13 @@ impl LightTree {
                 }
                 let node = &mut self.nodes[index];
                 for axis in 0..3 {
-                    (node.center[axis][lane], node.axis[axis][lane]) = (source.center[axis], source.axis[axis]);
+                    node.center[axis][lane] = source.center[axis];
+                    node.axis[axis][lane] = source.axis[axis];
                 }
-                (node.radius[lane], node.intensity[lane]) = (source.radius, source.intensity);
-                (node.spread[lane], node.depth[lane]) = (source.spread, source.depth);
+                node.radius[lane] = source.radius;
+                node.intensity[lane] = source.intensity;
+                node.spread[lane] = source.spread;
+                node.depth[lane] = source.depth;
                 self.entries[place as usize] = source.entry;
             }
         }
@@ -145,18 +149,20 @@ impl LightTree {
         u: Float<S>,
         active: Mask<S>,
     ) -> Choice<S> {
-        let (simd, node) = (u.simd, entry & !NODE);
+        let simd = u.simd;
+        let node = entry & !NODE;
         let (weights, total) = self.weigh(node, importance, active);
         let goal = u * total;
-        let (mut sum, mut start, mut weight, mut child) = (float(simd, 0.0), goal, float(simd, 0.0), uint(simd, 0));
+        let mut sum = float(simd, 0.0);
+        let mut start = goal;
+        let mut weight = float(simd, 0.0);
+        let mut child = uint(simd, 0);
         for lane in 0..LANES {
             // The last that starts at or before the goal, and has any weight.
             let reached = sum.simd_le(goal) & weights[lane].simd_gt(0.0);
-            (start, weight, child) = (
-                reached.select(sum, start),
-                reached.select(weights[lane], weight),
-                reached.select(uint(simd, lane as u32), child),
-            );
+            start = reached.select(sum, start);
+            weight = reached.select(weights[lane], weight);
+            child = reached.select(uint(simd, lane as u32), child);
             sum += weights[lane];
         }
         Choice {
@@ -171,13 +177,15 @@ impl LightTree {
     pub fn pmf<S: Simd>(&self, mut slot: Uint<S>, importance: &impl Importance<S>) -> Float<S> {
         let mut pmf = float(slot.simd, 1.0);
         while slot.simd_ne(NO_SLOT).any_true() {
-            let (climbing, node) = (slot.simd_ne(NO_SLOT), slot >> LANES.ilog2());
+            let climbing = slot.simd_ne(NO_SLOT);
+            let node = slot >> LANES.ilog2();
             let (weights, total) = self.weigh(node, importance, climbing);
             let mut weight = total;
             for lane in 0..LANES {
                 weight = (climbing & (slot & (LANES as u32 - 1)).simd_eq(lane as u32)).select(weights[lane], weight);
             }
-            (pmf, slot) = (pmf * (weight / total), climbing.select(gather(&self.parents, node), slot));
+            pmf = pmf * (weight / total);
+            slot = climbing.select(gather(&self.parents, node), slot);
         }
         pmf
     }
@@ -196,7 +204,9 @@ impl LightTree {
         for lane in set_bits(active.to_bitmask()) {
             weights[lane] = importance.of_children(simd, &self.nodes[nodes[lane] as usize], lane);
         }
-        let (mut weights, mut most, mut total) = (transpose_square(weights), float(simd, 0.0), float(simd, 0.0));
+        let mut weights = transpose_square(weights);
+        let mut most = float(simd, 0.0);
+        let mut total = float(simd, 0.0);
         for lane in 0..LANES {
             most = most.at_least(weights[lane]);
         }
@@ -218,10 +228,11 @@ impl Node {
     #[inline(always)]
     fn estimate_light<S: Simd>(&self, position: Vec3<S>, normal: Vec3<S>, all_round: f32) -> Float<S> {
         let simd = position.simd;
-        let (radius, offset) =
-            (Float::simd_from(simd, self.radius), Vec3::from_columns(&load_columns(simd, &self.center), 0) - position);
+        let radius = Float::simd_from(simd, self.radius);
+        let offset = Vec3::from_columns(&load_columns(simd, &self.center), 0) - position;
         let squared = offset.length_squared().at_least(radius.squared().at_least(1e-24));
-        let (distance, inverse) = (squared.sqrt(), 1.0 / squared);
+        let distance = squared.sqrt();
+        let inverse = 1.0 / squared;
         // Both cosines are bounded from above, and scaled by the distance.
         let arriving = distance.fma(all_round, offset.dot(normal) + radius);
         let leaving = distance.fma(

@@ -224,8 +224,8 @@ fn extreme_numbers_and_angles_give_finite_samples() {
                     let corner =
                         |digit: usize| Float::from_fn(simd, |lane| [0.0, 0.5, ALMOST_ONE][(first + lane) / digit % 3]);
                     let BsdfSample { wi: direction, weight, pdf, .. } = probe.sample([corner(1), corner(3), corner(9)]);
-                    let (unit, absorbed) =
-                        ((direction.length() - 1.0).abs().simd_lt(1e-5), weight.max_component().simd_eq(0.0));
+                    let unit = (direction.length() - 1.0).abs().simd_lt(1e-5);
+                    let absorbed = weight.max_component().simd_eq(0.0);
                     let results = [weight.mean(), pdf, probe.eval(direction).f_cos.mean().only(!absorbed)];
                     let is_fine =
                         results.iter().all(|values| values.iter().all(|value| value.is_finite() && *value >= 0.0));

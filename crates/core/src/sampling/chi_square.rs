@@ -15,12 +15,15 @@ const SAMPLES: usize = 32_768;
 
 /// Fails if the counts are as unlikely as 4.5 standard deviations.
 pub fn assert_fits(name: &str, observed: &[f64], expected: &[f64]) {
-    let (mut statistic, mut cells, mut rare) = (0.0, 0.0, (0.0, 0.0));
+    let mut statistic = 0.0;
+    let mut cells = 0.0;
+    let mut rare = (0.0, 0.0);
     for (&observed, &expected) in observed.iter().zip(expected) {
         if expected < 10.0 {
             rare = (rare.0 + observed, rare.1 + expected);
         } else {
-            (statistic, cells) = (statistic + (observed - expected) * (observed - expected) / expected, cells + 1.0);
+            statistic = statistic + (observed - expected) * (observed - expected) / expected;
+            cells = cells + 1.0;
         }
     }
     assert!(cells >= 3.0, "{name}: too few cells to test");
@@ -40,7 +43,8 @@ pub fn assert_samples_follow<S: Simd>(
 ) {
     const LOST: usize = BANDS * SECTORS;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    let (mut observed, mut expected) = ([0.0; LOST + 1], [0.0; LOST + 1]);
+    let mut observed = [0.0; LOST + 1];
+    let mut expected = [0.0; LOST + 1];
     for _ in 0..SAMPLES / LANES {
         let (directions, valid) = sample([(); 3].map(|()| Float::from_fn(simd, |_| random.random())));
         for lane in 0..LANES {

@@ -48,7 +48,8 @@ fn tabulated(filter: fn(f64) -> f64, radius: f64) -> (Box<dyn Fn(f64) -> f64>, f
 
 impl PixelFilter {
     pub fn new(filter: Filter, radius: Option<f32>) -> Self {
-        let (stretch, radius) = (radius.map_or(1.0, |radius| radius / filter.radius()), f64::from(filter.radius()));
+        let stretch = radius.map_or(1.0, |radius| radius / filter.radius());
+        let radius = f64::from(filter.radius());
         // The integral of each filter's weight from the centre, up to a factor.
         let positive = |integral: fn(f64) -> f64| ((Box::new(integral) as Box<dyn Fn(f64) -> f64>, 1.0), None);
         let ((integral, weight), negative) = match filter {
@@ -86,7 +87,8 @@ impl PixelFilter {
     /// The signed weight of the offset that [`sample`](Self::sample) gives for `u`.
     #[inline(always)]
     pub fn weight<S: Simd>(&self, u: Float<S>) -> Float<S> {
-        let (offset, [from, to]) = (self.unstretched(u).abs(), self.negative.unwrap_or_default());
+        let offset = self.unstretched(u).abs();
+        let [from, to] = self.negative.unwrap_or_default();
         float(u.simd, -self.weight).only_or(offset.simd_gt(from) & offset.simd_lt(to), self.weight)
     }
 
@@ -116,7 +118,9 @@ mod tests {
             Filter::Triangle => (1.0 - x.abs()).max(0.0),
             Filter::Gaussian => libm::exp(-x * x / (2.0 * 0.25)),
             Filter::Mitchell => {
-                let (x, b, c) = (x.abs(), 1.0 / 3.0, 1.0 / 3.0);
+                let x = x.abs();
+                let b = 1.0 / 3.0;
+                let c = 1.0 / 3.0;
                 let near = [6.0 - 2.0 * b, 0.0, 12.0 * b + 6.0 * c - 18.0, 12.0 - 9.0 * b - 6.0 * c];
                 let far = [8.0 * b + 24.0 * c, -12.0 * b - 48.0 * c, 6.0 * b + 30.0 * c, -b - 6.0 * c];
                 (if x < 1.0 { near } else { far }).iter().rev().fold(0.0, |sum, term| sum * x + term)
@@ -133,8 +137,11 @@ mod tests {
     fn offsets_follow_each_filter() {
         let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1);
         for &(name, filter) in Filter::NAMES {
-            let (table, radius) = (PixelFilter::new(filter, Some(3.0)), f64::from(filter.radius()));
-            let (mut observed, mut expected, mut mean_weight) = ([0.0; 12], [0.0; 12], 0.0);
+            let table = PixelFilter::new(filter, Some(3.0));
+            let radius = f64::from(filter.radius());
+            let mut observed = [0.0; 12];
+            let mut expected = [0.0; 12];
+            let mut mean_weight = 0.0;
             for _ in 0..4000 {
                 let numbers = Float::from_fn(test_simd(), |_| random.random());
                 for (offset, sign) in table.sample(numbers).to_array().into_iter().zip(table.weight(numbers).to_array())

@@ -49,9 +49,12 @@ static ORDERED: [[[u32; 256]; DECISIONS as usize]; ORDERS.len()] = {
     let mut table = [[[0; 256]; DECISIONS as usize]; ORDERS.len()];
     let mut entry = 0;
     while entry < ORDERS.len() * ORDERS[0].len() * 256 {
-        let (step, decision, byte) = (entry / 256 / ORDERS[0].len(), entry / 256 % ORDERS[0].len(), entry % 256);
+        let step = entry / 256 / ORDERS[0].len();
+        let decision = entry / 256 % ORDERS[0].len();
+        let byte = entry % 256;
         if byte > 0 {
-            let (columns, bit) = (&ORDERS[step][decision], byte.trailing_zeros() as usize);
+            let columns = &ORDERS[step][decision];
+            let bit = byte.trailing_zeros() as usize;
             let columns = columns[bit] as u32 | (columns[bit + 8] as u32) << RUN_BITS;
             table[step][decision][byte] = table[step][decision][byte & (byte - 1)] ^ columns;
         }
@@ -94,7 +97,8 @@ impl<S: Simd> Sampler<S> {
     #[inline(always)]
     fn reordered(self, decision: Decision, step: Uint<S>, seed: Uint<S>) -> Uint<S> {
         let early = step.simd_lt(if (decision as usize) < ORDERS[0].len() { ORDERS.len() as u32 } else { 0 });
-        let (table, start) = (ORDERED.as_flattened().as_flattened(), (step * DECISIONS + decision as u32) << 8);
+        let table = ORDERED.as_flattened().as_flattened();
+        let start = (step * DECISIONS + decision as u32) << 8;
         let mut index = gather(table, start + (self.index & 0xff)) & 0xffff;
         if (self.index & 0xff00).simd_ne(0).any_true() {
             index ^= gather(table, start + ((self.index >> 8) & 0xff)) >> RUN_BITS;
@@ -157,7 +161,8 @@ fn third_and_fourth<S: Simd>(index: Uint<S>) -> Uint<S> {
 /// The columns of a generator matrix, by Sobol's recurrence.
 const fn matrix(polynomial: u32, first: &[u32]) -> [u32; 16] {
     let degree = first.len();
-    let (mut numbers, mut columns) = ([0; 16], [0; 16]);
+    let mut numbers = [0; 16];
+    let mut columns = [0; 16];
     let mut k = 0;
     while k < 16 {
         numbers[k] = if k < degree { first[k] } else { numbers[k - degree] };
@@ -213,7 +218,8 @@ mod tests {
     #[test]
     fn one_sample_is_uniform_over_pixels_and_independent_between_decisions() {
         const PIXELS: u32 = 1 << 20;
-        let (simd, keys) = (test_simd(), PixelKeys::new(3));
+        let simd = test_simd();
+        let keys = PixelKeys::new(3);
         let pairs: Vec<(usize, usize)> =
             (0..8).flat_map(|first| (0..first).map(move |second| (first, second))).collect();
         let mut counts = vec![[0.0; 64]; pairs.len()];

@@ -29,6 +29,7 @@ pub fn framing(objects: &[Bounds], side: DVec3, [width, height]: [u32; 2]) -> Ca
     // The corner that is farthest out towards an edge, counting what its nearness adds, decides the distance.
     let edges = [right / slope_right, -right / slope_right, up / slope_up, -up / slope_up];
     let distance = edges.map(|edge| (edge - forward).abs().dot(subject.size() / 2.0)).into_iter().fold(0.0, f64::max);
-    let (at, projection) = (subject.center(), Projection::Perspective { fov: FRAMING_FOV });
+    let at = subject.center();
+    let projection = Projection::Perspective { fov: FRAMING_FOV };
     Camera { projection, from: at - forward * distance, at, ..Camera::default() }
 }

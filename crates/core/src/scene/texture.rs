@@ -109,7 +109,8 @@ pub struct ImageTexture {
 impl ImageTexture {
     /// Its colours, repeated and interpolated.
     pub fn new(image: Arc<Image>, encoding: Encoding) -> Self {
-        let (channel, wrap) = (Channel::Rgb, [Wrap::Repeat; 2]);
+        let channel = Channel::Rgb;
+        let wrap = [Wrap::Repeat; 2];
         Self { image, encoding, channel, wrap, transform: Affine2::IDENTITY, nearest: false }
     }
 }

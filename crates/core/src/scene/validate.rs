@@ -224,7 +224,8 @@ impl Checked {
             "a position of its mesh is not finite"
         );
         if let Some(&last) = mesh.triangle_materials.iter().max() {
-            let (assigned, triangles) = (mesh.triangle_materials.len(), mesh.triangles.len());
+            let assigned = mesh.triangle_materials.len();
+            let triangles = mesh.triangles.len();
             require!(assigned == triangles, "its mesh has {assigned} `triangle_materials` for {triangles} triangles");
             let materials = mesh.materials.len();
             require!(

@@ -215,7 +215,9 @@ impl<S: Simd> SphericalRectangle<S> {
         let Slabs { center, normal, across_u, across_v, half_u, half_v } = quad.slabs;
         let to_center = center - from;
         let height = to_center.dot(normal).abs();
-        let (middle_x, middle_y, scale) = (to_center.dot(across_u), to_center.dot(across_v), 1.0 / height);
+        let middle_x = to_center.dot(across_u);
+        let middle_y = to_center.dot(across_v);
+        let scale = 1.0 / height;
         let x = [(middle_x - half_u) * scale, (middle_x + half_u) * scale];
         let y = [(middle_y - half_v) * scale, (middle_y + half_v) * scale];
         // Area · cos / distance² is largest at the nearest point. The second test keeps fourth powers in range.
@@ -244,7 +246,8 @@ impl<S: Simd> SphericalRectangle<S> {
     /// A place on the rectangle, from 0 to 1 along each edge.
     #[inline(always)]
     fn sample(self, u: Float<S>, v: Float<S>) -> (Float<S>, Float<S>) {
-        let ([x0, x1], [y0, y1]) = (self.x, self.y);
+        let [x0, x1] = self.x;
+        let [y0, y1] = self.y;
         // With s = sin atan x, a corner's solid angle is asin(s b), and their difference can be solved for s.
         let (b0, b1) = (y0 / y0.fma(y0, 1.0).sqrt(), y1 / y1.fma(y1, 1.0).sqrt());
         let (sin, cos) = sin_cos_turns(u.fma(self.solid_angle, self.strip(x0)) * (1.0 / TAU));

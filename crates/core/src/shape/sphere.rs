@@ -124,7 +124,8 @@ impl<S: Simd> Sphere<S> {
     #[inline(always)]
     pub fn uv_frame(row: &[Float<S>; 16], normal: Vec3<S>) -> UvFrame<S> {
         let axes = Basis::from_columns(row, column_of!(SphereRow.axes));
-        let (local, radius) = (axes.to_local(normal), row[column_of!(SphereRow.radius)]);
+        let local = axes.to_local(normal);
+        let radius = row[column_of!(SphereRow.radius)];
         let ring = local.x.fma(local.x, local.z * local.z).sqrt();
         let east = Vec3::new(local.z, float(normal.simd, 0.0), -local.x);
         UvFrame {

@@ -77,8 +77,8 @@ impl<S: Simd> Triangle<S> {
     #[inline(always)]
     pub fn from_columns(vertices: [[Float<S>; 8]; 3]) -> Self {
         let corner = Vec3::from_columns(&vertices[0], POSITION);
-        let (to_second, to_third) =
-            (Vec3::from_columns(&vertices[1], POSITION) - corner, Vec3::from_columns(&vertices[2], POSITION) - corner);
+        let to_second = Vec3::from_columns(&vertices[1], POSITION) - corner;
+        let to_third = Vec3::from_columns(&vertices[2], POSITION) - corner;
         let cross = to_second.precise_cross(to_third);
         let normal = cross.normalize_any();
         Self { vertices, corner, to_second, to_third, normal, double_area: cross.dot(normal) }
@@ -95,9 +95,11 @@ impl<S: Simd> Triangle<S> {
     pub fn snap(&self, point: Vec3<S>, max_shift: Float<S>) -> (ShapePoint<S>, Barycentrics<S>) {
         let Self { corner, to_second, to_third, normal, double_area, .. } = *self;
         let offset = point - corner;
-        let (turned, scale) = (normal.cross(offset), 1.0 / double_area);
+        let turned = normal.cross(offset);
+        let scale = 1.0 / double_area;
         let (second, third) = (turned.dot(to_third) * scale, -turned.dot(to_second) * scale);
-        let (barycentrics, extent) = ([1.0 - second - third, second, third], self.extent());
+        let barycentrics = [1.0 - second - third, second, third];
+        let extent = self.extent();
         let mut position = normal.fma(-offset.dot(normal), point);
         let near_edge = (barycentrics[0].at_most(second).at_most(third) * double_area)
             .simd_lt(2.0 * max_shift * extent.max_component());

@@ -76,7 +76,8 @@ impl Reading {
     /// Returns `None` if every pixel reads as white.
     #[inline(always)]
     pub fn apply<W: WithPixels>(&self, image: &Image, work: W) -> Option<W::Output> {
-        let (channels, offsets) = (image.channels, self.offsets?);
+        let channels = image.channels;
+        let offsets = self.offsets?;
         Some(match &image.pixels {
             Pixels::U8(values) => {
                 let levels: &[f32; 256] = if self.is_srgb { &SRGB_8 } else { &LINEAR_8 };
@@ -129,7 +130,9 @@ struct Channels<'a, T, V> {
 impl<T: Copy, V: Fn(T) -> f32> Decode for Channels<'_, T, V> {
     #[inline(always)]
     fn decode(&self, pixel: usize) -> [f32; 4] {
-        let (pixel, [red, green, blue], value) = (&self.values[pixel * self.channels..], self.offsets, &self.value);
+        let pixel = &self.values[pixel * self.channels..];
+        let [red, green, blue] = self.offsets;
+        let value = &self.value;
         if red == green {
             return [value(pixel[red]); 4];
         }
@@ -146,7 +149,8 @@ struct Rgbe<'a> {
 impl Decode for Rgbe<'_> {
     #[inline(always)]
     fn decode(&self, pixel: usize) -> [f32; 4] {
-        let ([r, g, b, exponent], [red, green, _]) = (self.pixels[pixel], self.offsets);
+        let [r, g, b, exponent] = self.pixels[pixel];
+        let [red, green, _] = self.offsets;
         let step = self.steps[usize::from(exponent)];
         if red == green {
             return [f32::from(self.pixels[pixel][red]) * step; 4];

@@ -30,7 +30,8 @@ impl<S: Simd> WithPixels for Blend<'_, S> {
 
     #[inline(always)]
     fn with(self, pixels: impl Decode) -> Self::Output {
-        let (simd, mut colors) = (self.simd, [[0.0; 4]; LANES]);
+        let simd = self.simd;
+        let mut colors = [[0.0; 4]; LANES];
         for lane in set_bits(self.lanes) {
             let mut corners = [f32x4::splat(simd, 0.0); 4];
             for corner in 0..4 {
@@ -125,7 +126,8 @@ impl Texels {
             Wrap::Clamp => place,
             Wrap::Mirror => (place * 0.5).round_ties_even().fma(-2.0, place).abs(),
         };
-        let (scaled, last) = (inside.saturate().fma(size as f32, -0.5), size as f32 - 1.0);
+        let scaled = inside.saturate().fma(size as f32, -0.5);
+        let last = size as f32 - 1.0;
         let before = scaled.floor();
         let fraction = if self.nearest { (scaled - before + 0.5).floor() } else { scaled - before };
         let (past_start, past_end) = if wrap == Wrap::Repeat { (last, 0.0) } else { (0.0, last) };

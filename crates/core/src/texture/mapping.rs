@@ -27,7 +27,8 @@ impl TextureSpace {
 
     #[inline(always)]
     pub fn place<S: Simd>(&self, position: Vec3<S>) -> Vec3<S> {
-        let (simd, [x, y, z, translation]) = (position.simd, self.0);
+        let simd = position.simd;
+        let [x, y, z, translation] = self.0;
         Basis::splat(simd, [x, y, z]).transform(position) + Vec3::splat(simd, translation)
     }
 }

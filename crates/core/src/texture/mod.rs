@@ -274,7 +274,8 @@ impl Textures {
         at: &TexturePoint<S>,
         wanted: Mask<S>,
     ) -> Color<S> {
-        let (simd, factor) = (at.u.simd, Color::splat(at.u.simd, factor));
+        let simd = at.u.simd;
+        let factor = Color::splat(at.u.simd, factor);
         if texture == TextureId::NONE {
             factor
         } else {

@@ -85,7 +85,8 @@ impl<'a, S: Simd> Accumulator<'a, S> {
     pub fn add_finished(&mut self) {
         for start in self.finished.starts() {
             let (Finished { radiance, pixel, index }, active) = self.finished.block(start);
-            let (mut steps, mut small) = (radiance.to_columns(), active);
+            let mut steps = radiance.to_columns();
+            let mut small = active;
             let mut whole = [[0; LANES]; 3];
             for channel in 0..3 {
                 let (channel, whole) = (&mut steps[channel], &mut whole[channel]);
@@ -162,7 +163,10 @@ mod tests {
         accumulator.steps_per_unit = 4.0;
         accumulator.start(Tile { x: 8, y: 16, width: 2, height: 1 }, 0..16);
         let mut values = [-0.5; LANES];
-        (values[1], values[3], values[5], values[7]) = (libm::scalbnf(1.0, 80), f32::NAN, f32::INFINITY, 1e30);
+        values[1] = libm::scalbnf(1.0, 80);
+        values[3] = f32::NAN;
+        values[5] = f32::INFINITY;
+        values[7] = 1e30;
         let radiance = Color::new(float(simd, 1.0), Float::simd_from(simd, values), float(simd, 0.0));
 
         accumulator

@@ -39,7 +39,9 @@ impl<S: Simd> Generator<S> {
         let region = shot.settings.region();
         let tile = Tile { x: region.x + tile.x, y: region.y + tile.y, ..tile };
         let first_row = if samples.is_empty() || tile.width == 0 { tile.height } else { 0 };
-        (self.keys, self.tile, self.next) = (PixelKeys::new(shot.settings.seed), tile, (0, first_row, samples.start));
+        self.keys = PixelKeys::new(shot.settings.seed);
+        self.tile = tile;
+        self.next = (0, first_row, samples.start);
         self.samples = samples;
     }
 
@@ -48,7 +50,9 @@ impl<S: Simd> Generator<S> {
     pub fn refill(&mut self, shot: &Shot, paths: &mut Queue<S, Path<S>>, size: usize) {
         let simd = self.simd;
         self.list_samples((size - paths.len()) / LANES * LANES);
-        let (zero, one, depth) = (float(simd, 0.0), float(simd, 1.0), uint(simd, 0));
+        let zero = float(simd, 0.0);
+        let one = float(simd, 1.0);
+        let depth = uint(simd, 0);
         for start in self.waiting.starts() {
             let (CameraSample { column, row, pixel, key, index }, _) = self.waiting.block(start);
             let sampler = Sampler::new(key, index);
@@ -77,10 +81,13 @@ impl<S: Simd> Generator<S> {
 
     #[inline(always)]
     fn list_samples(&mut self, count: usize) {
-        let (simd, tile, (mut x, mut y, mut sample)) = (self.simd, self.tile, self.next);
+        let simd = self.simd;
+        let tile = self.tile;
+        let (mut x, mut y, mut sample) = self.next;
         while y < tile.height && self.waiting.len() < count {
             let (column, row) = (float(simd, (tile.x + x) as f32), float(simd, (tile.y + y) as f32));
-            let (pixel, key) = (uint(simd, y * tile.width + x), uint(simd, self.keys.key(tile.x + x, tile.y + y)));
+            let pixel = uint(simd, y * tile.width + x);
+            let key = uint(simd, self.keys.key(tile.x + x, tile.y + y));
             let end = self.samples.end.min(sample + (count - self.waiting.len()) as u64);
             for first in (sample..end).step_by(LANES) {
                 let camera_sample = CameraSample { column, row, pixel, key, index: lane_numbers(simd) + first as u32 };

@@ -34,7 +34,8 @@ pub enum Optics {
 impl ScreenCamera {
     /// The window whose shorter side goes from -1 to 1.
     pub fn usual_window(aspect: f64) -> [f64; 4] {
-        let (across, up) = (aspect.max(1.0), (1.0 / aspect).max(1.0));
+        let across = aspect.max(1.0);
+        let up = (1.0 / aspect).max(1.0);
         [-across, across, -up, up]
     }
 
@@ -57,7 +58,8 @@ impl ScreenCamera {
     pub fn at_aspect(&self, aspect: f64) -> Camera {
         let [left, right, bottom, top] = self.window.unwrap_or(Self::usual_window(aspect));
         let DMat3 { x_axis, y_axis, z_axis } = self.to_world.matrix3;
-        let (across, up) = (x_axis * (right - left), y_axis * (top - bottom));
+        let across = x_axis * (right - left);
+        let up = y_axis * (top - bottom);
         let height = self.view_height(aspect);
         let projection = match self.optics {
             Optics::Orthographic => Projection::Orthographic { height },

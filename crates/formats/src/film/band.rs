@@ -47,7 +47,8 @@ pub fn decode(bytes: &[u8], blocks: usize, pixels: usize, layers: &[Layer]) -> O
     };
     let held = (0..blocks).map(|_| block()).collect::<Option<_>>()?;
     let layer = |count: usize| {
-        let (mut zigzag, planes) = (vec![[0; SUM_BYTES]; count], rest.split_off(..count * SUM_BYTES)?);
+        let mut zigzag = vec![[0; SUM_BYTES]; count];
+        let planes = rest.split_off(..count * SUM_BYTES)?;
         for (plane, bytes) in planes.chunks_exact(count).enumerate() {
             if bytes.iter().fold(0, |all, byte| all | byte) != 0 {
                 zigzag.iter_mut().zip(bytes).for_each(|(value, &byte)| value[plane] = byte);
@@ -56,8 +57,8 @@ pub fn decode(bytes: &[u8], blocks: usize, pixels: usize, layers: &[Layer]) -> O
         let sum = |bytes: [u8; SUM_BYTES]| (u128::from_le_bytes(bytes) >> 1) as i128 ^ -i128::from(bytes[0] & 1);
         Some(zigzag.into_iter().map(sum).collect())
     };
-    let (sums, dropped) =
-        (counts.map(layer).collect::<Option<_>>()?, Dropped { count, first: (count > 0).then_some(first) });
+    let sums = counts.map(layer).collect::<Option<_>>()?;
+    let dropped = Dropped { count, first: (count > 0).then_some(first) };
     numbers.next().is_none().then_some(Band { held, sums, dropped })
 }
 
@@ -74,7 +75,8 @@ mod tests {
             sums: vec![vec![0, -1, 1, i128::MAX, i128::MIN, -(1 << 70)], vec![7, 0]],
             dropped: Dropped { count: 2, first: Some(SampleId { x: 1, y: 2, index: u32::MAX }) },
         };
-        let (bytes, layers) = (encode(&band), [Pass::Radiance, Pass::Id].map(|pass| Layer { pass, step_exponent: 0 }));
+        let bytes = encode(&band);
+        let layers = [Pass::Radiance, Pass::Id].map(|pass| Layer { pass, step_exponent: 0 });
         assert_eq!(decode(&bytes, 2, 2, &layers), Some(band));
         assert!((0..bytes.len()).all(|length| decode(&bytes[..length], 2, 2, &layers).is_none()));
     }

@@ -162,7 +162,8 @@ impl FilmFile {
 
     /// Adds the sums to a film of the same subject and no more passes, a few bands at a time. After an error, that film is of no use.
     pub fn add_to(self, film: &Film) -> Result<Contents, Error> {
-        let (path, layers) = (self.path.clone(), self.layers.clone());
+        let path = self.path.clone();
+        let layers = self.layers.clone();
         self.read_bands(|index, band| film.merge_band(index, band, &layers).map_err(|cause| Error::new(&path, cause)))
     }
 
@@ -172,7 +173,8 @@ impl FilmFile {
     }
 
     fn read_bands(mut self, take: impl Fn(usize, &Band) -> Result<(), Error> + Sync) -> Result<Contents, Error> {
-        let (region, fault) = (self.label.subject.region(), |cause| Error::new(&self.path, cause));
+        let region = self.label.subject.region();
+        let fault = |cause| Error::new(&self.path, cause);
         let unpack = |(index, chunk): (usize, Chunk)| {
             let pixels = region.width as usize * BLOCK.min(region.height - index as u32 * BLOCK) as usize;
             let decode = |bytes: &[u8]| {

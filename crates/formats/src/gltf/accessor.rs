@@ -111,15 +111,19 @@ impl<'a> Accessor<'a> {
             let kinds: Vec<&str> = fitting.map(|&(kind, _)| kind).collect();
             return Err(format!("its type is {}, where {} is needed", quoted(&declared.kind), kinds.join(" or ")));
         };
-        let (component, normalized) = (Component::from_code(declared.component_type)?, declared.normalized);
-        let (count, full, stride) = (declared.count.0, component.full(), width * component.size());
+        let component = Component::from_code(declared.component_type)?;
+        let normalized = declared.normalized;
+        let count = declared.count.0;
+        let full = component.full();
+        let stride = width * component.size();
         Ok(Self { count, width, component, normalized, full, bytes: None, stride, replaced: Vec::new() })
     }
 
     /// With these numbers in place of its own. If they `were_whole`, they are normalised as its own would be.
     pub fn holding(self, numbers: &[f32], were_whole: bool) -> Self {
         let bytes = Some(numbers.iter().flat_map(|number| number.to_le_bytes()).collect());
-        let (count, full) = (numbers.len() / self.width, if were_whole { self.full } else { 1.0 });
+        let count = numbers.len() / self.width;
+        let full = if were_whole { self.full } else { 1.0 };
         Self { count, component: Component::F32, full, bytes, stride: self.width * size_of::<f32>(), ..self }
     }
 
@@ -161,6 +165,7 @@ fn span(steps: usize, stride: usize, more: usize) -> usize {
 }
 
 fn part<'a>(file: &'a File, view: Whole, Whole(start): Whole, length: usize) -> Result<&'a [u8]> {
-    let (bytes, end) = (file.buffers.view(view)?, start.saturating_add(length));
+    let bytes = file.buffers.view(view)?;
+    let end = start.saturating_add(length);
     bytes.get(start..end).ok_or_else(|| format!("it ends at byte {end}, but bufferViews[{view}] has {}", bytes.len()))
 }

@@ -65,7 +65,8 @@ impl<'a> Buffers<'a> {
     /// How many were read.
     pub fn bytes(&self) -> usize {
         // Any number of buffers may borrow the one binary chunk.
-        let (mut own, mut borrowed) = (0, 0);
+        let mut own = 0;
+        let mut borrowed = 0;
         for bytes in self.contents.iter().flatten() {
             match bytes {
                 Cow::Owned(bytes) => own += bytes.len(),
@@ -84,7 +85,8 @@ impl<'a> Buffers<'a> {
 
     fn stored(&self, view: &BufferView) -> Result<&[u8]> {
         let (index, Whole(start), Whole(length)) = stored(view);
-        let (buffer, end) = (self.buffer(index)?, start + length);
+        let buffer = self.buffer(index)?;
+        let end = start + length;
         buffer
             .get(start..end)
             .ok_or_else(|| format!("it ends at byte {end}, but buffers[{index}] has {}", buffer.len()))

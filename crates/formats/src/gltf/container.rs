@@ -46,15 +46,19 @@ fn word(bytes: &[u8], at: usize) -> Result<usize> {
 }
 
 fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    let (version, length) = (word(bytes, 4)?, word(bytes, 8)?);
+    let version = word(bytes, 4)?;
+    let length = word(bytes, 8)?;
     if version != 2 {
         return Err(format!("this is version {version} of GLB, and only 2 can be read"));
     }
     let whole = bytes.get(..length);
     let whole = whole.ok_or_else(|| format!("the file is cut off: it has {} of its {length} bytes", bytes.len()))?;
-    let (mut rest, mut json, mut binary) = (whole.get(HEADER..).unwrap_or_default(), None, None);
+    let mut rest = whole.get(HEADER..).unwrap_or_default();
+    let mut json = None;
+    let mut binary = None;
     while rest.len() >= 8 && binary.is_none() {
-        let (size, kind) = (word(rest, 0)?, &rest[4..8]);
+        let size = word(rest, 0)?;
+        let kind = &rest[4..8];
         let Some((chunk, after)) = rest[8..].split_at_checked(size) else {
             return Err(format!("a GLB chunk claims {size} bytes, but only {} are left", rest.len() - 8));
         };

@@ -19,7 +19,8 @@ impl<'a> Unpacked<'a> {
         let most = 2 * corners as u64 + 64;
         let limits = DecodeLimits::default().with_max_points(most).with_max_faces(most);
         let limits = limits.with_max_decoded_bytes(most * MOST_BYTES_PER_CORNER);
-        let (bytes, mut mesh) = (file.buffers.view(source.buffer_view)?, Mesh::new());
+        let bytes = file.buffers.view(source.buffer_view)?;
+        let mut mesh = Mesh::new();
         let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh);
         let decoded = decoded.map_err(|cause| cause.to_string()).and_then(|()| match mesh.num_points() as u64 {
             points if points > most => Err(format!("it has {points} vertices for {corners} corners")),

@@ -53,7 +53,8 @@ impl<'a> Layout<'a> {
             points: 0,
             lines: 0,
         };
-        let (mut holders, mut objects) = (Vec::new(), 0usize);
+        let mut holders = Vec::new();
+        let mut objects = 0usize;
         for index in file.tree.shown() {
             let node = &file.document.nodes[index];
             let Some(mesh) = node.mesh else { continue };
@@ -74,7 +75,8 @@ impl<'a> Layout<'a> {
 
     fn spend(&mut self, work: usize) -> Result<()> {
         let too_much = || {
-            let (size, most) = (self.file.size, most_work(self.file) / 3);
+            let size = self.file.size;
+            let most = most_work(self.file) / 3;
             format!("it takes the scene past the limit for a file of {size} bytes, which is worth {most} triangles")
         };
         self.work_left = self.work_left.checked_sub(work).ok_or_else(too_much)?;
@@ -135,7 +137,8 @@ impl<'a> Layout<'a> {
     }
 
     fn skip(&mut self, points: usize, lines: usize) -> Option<Part> {
-        (self.points, self.lines) = (self.points.saturating_add(points), self.lines.saturating_add(lines));
+        self.points = self.points.saturating_add(points);
+        self.lines = self.lines.saturating_add(lines);
         None
     }
 

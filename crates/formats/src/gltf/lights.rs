@@ -29,8 +29,10 @@ fn light(light: &schema::Light, transform: DAffine3) -> Result<Option<Light>> {
         return Err(format!("its colour times its intensity must be from 0 to {BRIGHTEST:e}"));
     }
     // A scale of 0 is how files hide a part.
-    let (strength, direction) = (strength.as_vec3(), (-transform.matrix3.z_axis).try_normalize());
-    let (position, range) = (transform.translation, light.range.filter(|&range| range > 0.0));
+    let strength = strength.as_vec3();
+    let direction = (-transform.matrix3.z_axis).try_normalize();
+    let position = transform.translation;
+    let range = light.range.filter(|&range| range > 0.0);
     let lamp = |spot| Light::Lamp(Lamp { position, intensity: strength, radius: 0.0, spot, range });
     let made = match light.kind.as_str() {
         "directional" => direction.map(|direction| Light::Sun(Sun { direction, irradiance: strength, angle: 0.0 })),

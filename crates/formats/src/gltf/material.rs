@@ -24,7 +24,8 @@ pub type Lookup<'a, 'b> = &'b mut dyn FnMut(&'a Map, Encoding, Channel) -> Optio
 
 /// It looks up only the maps that can be seen, the normal map first, and the same ones whatever `lookup` answers.
 pub fn convert<'a>(source: &'a schema::Material, paint: Paint, lookup: Lookup<'a, '_>) -> Material {
-    let (mut maps, extensions) = (Maps(lookup), &source.extensions);
+    let mut maps = Maps(lookup);
+    let extensions = &source.extensions;
     let mut material = if extensions.unlit.is_some() {
         let (factor, map) = base_color(source);
         let color = maps.color(rgb(factor), map).times(painted(paint.colors, Texture::VertexColors));
@@ -88,7 +89,8 @@ fn base_color(source: &schema::Material) -> ([f32; 4], &Slot) {
 }
 
 fn opacity<'a>(source: &'a schema::Material, paint: Paint, maps: &mut Maps<'a, '_>) -> Input {
-    let (([.., factor], map), cutoff) = (base_color(source), source.alpha_cutoff.unwrap_or(0.5));
+    let ([.., factor], map) = base_color(source);
+    let cutoff = source.alpha_cutoff.unwrap_or(0.5);
     let mut alpha = || maps.share(factor, map, Channel::Alpha).times(painted(paint.alphas, Texture::VertexAlpha));
     match source.alpha_mode {
         AlphaMode::Blend => alpha(),
@@ -101,7 +103,8 @@ fn opacity<'a>(source: &'a schema::Material, paint: Paint, maps: &mut Maps<'a, '
 }
 
 fn lit<'a>(source: &'a schema::Material, paint: Paint, maps: &mut Maps<'a, '_>) -> Material {
-    let (normals, (factor, map)) = (maps.normals(&source.normal_texture), base_color(source));
+    let normals = maps.normals(&source.normal_texture);
+    let (factor, map) = base_color(source);
     let color = maps.color(rgb(factor), map).times(painted(paint.colors, Texture::VertexColors));
     let mut surface = match &source.extensions.specular_glossiness {
         Some(older) => specular_glossiness(older, maps),
@@ -122,8 +125,9 @@ fn lit<'a>(source: &'a schema::Material, paint: Paint, maps: &mut Maps<'a, '_>) 
 }
 
 fn metallic_roughness<'a>(source: &'a schema::Material, maps: &mut Maps<'a, '_>) -> Principled {
-    let (base, schema::MaterialExtensions { ior, specular, transmission, diffuse_transmission: leaf, volume, .. }) =
-        (&source.pbr_metallic_roughness, &source.extensions);
+    let base = &source.pbr_metallic_roughness;
+    let schema::MaterialExtensions { ior, specular, transmission, diffuse_transmission: leaf, volume, .. } =
+        &source.extensions;
     let tint = specular.specular_color_factor.map_or(Rgb::ONE, Rgb::from).clamp(Rgb::ZERO, Rgb::splat(MOST_FACTOR));
     let ior = ior.ior.unwrap_or(1.5).clamp(0.0, MOST_FACTOR);
     let diffuse_transmission =

@@ -26,7 +26,8 @@ pub fn unpack(view: &Meshopt, bytes: &[u8]) -> Result<Vec<u8>> {
         Some("COLOR") => codec::decode_filter_color,
         Some(other) => return Err(format!("{} is no filter of meshopt", quoted(other))),
     };
-    let (count, stride) = (view.count.0, view.byte_stride.0);
+    let count = view.count.0;
+    let stride = view.byte_stride.0;
     let mut workspace = Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX });
     let damaged = |cause| format!("the meshopt data is damaged, or does not fit its count and byteStride: {cause}");
     let mut unpacked = decode(count, stride, bytes, &mut workspace).map_err(damaged)?;

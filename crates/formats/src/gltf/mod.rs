@@ -111,6 +111,7 @@ fn surfaces(file: &File, with_materials: bool) -> Result<Vec<Object>> {
     let mut palette = Palette::new(file, with_materials);
     let layout = Layout::new(file, &mut palette)?;
     let (meshes, textures) = rayon::join(|| layout.read_meshes(), || palette.read_textures());
-    let (meshes, mut textures) = (meshes?, textures?);
+    let meshes = meshes?;
+    let mut textures = textures?;
     layout.objects(&meshes, |index, mesh| palette.material(index, mesh, &mut textures))
 }

@@ -26,9 +26,11 @@ impl Tree {
         if all.len() < nodes.len() {
             return Err(format!("nodes[{}] is its own ancestor: the nodes form a cycle", in_cycle(&all, &parents)));
         }
-        let (mut transforms, mut hidden) = (vec![DAffine3::IDENTITY; nodes.len()], vec![false; nodes.len()]);
+        let mut transforms = vec![DAffine3::IDENTITY; nodes.len()];
+        let mut hidden = vec![false; nodes.len()];
         for &index in &all {
-            let (node, parent) = (&nodes[index], parents[index]);
+            let node = &nodes[index];
+            let parent = parents[index];
             transforms[index] = parent.map_or(local(node), |parent| transforms[parent] * local(node));
             hidden[index] = node.extensions.visibility.visible == Some(false) || parent.is_some_and(|at| hidden[at]);
         }
@@ -68,7 +70,9 @@ fn parents(nodes: &[Node]) -> Result<Vec<Option<usize>>> {
 
 /// The roots and all below them, each once. A tree may be too deep for recursion.
 fn descendants(nodes: &[Node], roots: impl DoubleEndedIterator<Item = usize>) -> Vec<usize> {
-    let (mut waiting, mut seen, mut found) = (Vec::from_iter(roots.rev()), vec![false; nodes.len()], Vec::new());
+    let mut waiting = Vec::from_iter(roots.rev());
+    let mut seen = vec![false; nodes.len()];
+    let mut found = Vec::new();
     while let Some(node) = waiting.pop() {
         if !std::mem::replace(&mut seen[node], true) {
             found.push(node);
@@ -100,7 +104,8 @@ pub fn affine(columns: &[f64; 16]) -> DAffine3 {
 fn composed(translation: Option<[f64; 3]>, rotation: Option<[f64; 4]>, scale: Option<[f64; 3]>) -> DAffine3 {
     // Rounded and quantised quaternions are not quite of length 1.
     let rotation = rotation.and_then(|rotation| DVec4::from(rotation).try_normalize()).unwrap_or(DVec4::W);
-    let (scale, translation) = (scale.map_or(DVec3::ONE, DVec3::from), translation.unwrap_or_default().into());
+    let scale = scale.map_or(DVec3::ONE, DVec3::from);
+    let translation = translation.unwrap_or_default().into();
     DAffine3::from_scale_rotation_translation(scale, DQuat::from_vec4(rotation), translation)
 }
 

@@ -131,7 +131,8 @@ impl Figure {
                 *normal = (cofactors(blend.matrix3) * *normal * sign).normalize_or_zero();
             }
             if let Some((tangent, side)) = self.tangents.get_mut(vertex) {
-                (*tangent, *side) = ((blend.matrix3 * *tangent).normalize_or_zero(), *side * sign);
+                *tangent = (blend.matrix3 * *tangent).normalize_or_zero();
+                *side = *side * sign;
             }
         }
         self.mirrored = handedness < 0.0;
@@ -141,7 +142,8 @@ impl Figure {
 
 /// `sets` are joints and their weights. A vertex without any weight stays where it is.
 fn blended(joints: &[DAffine3], sets: &[(Accessor, Accessor)], vertex: usize) -> Result<DAffine3> {
-    let (mut sum, mut total) = (DAffine3::ZERO, 0.0);
+    let mut sum = DAffine3::ZERO;
+    let mut total = 0.0;
     for (indices, weights) in sets {
         let pairs = indices.get::<4>(vertex).into_iter().zip(weights.get::<4>(vertex));
         for (index, weight) in pairs.filter(|&(_, weight)| weight > 0.0) {

@@ -53,7 +53,8 @@ pub struct Geometry<'a> {
 impl<'a> Geometry<'a> {
     pub fn new(primitive: &'a Primitive, pose: Pose, needs: Needs) -> Self {
         let Primitive { attributes, indices, mode, targets, extensions, .. } = primitive;
-        let (mode, draco) = (mode.unwrap_or(TRIANGLES), extensions.draco.as_ref());
+        let mode = mode.unwrap_or(TRIANGLES);
+        let draco = extensions.draco.as_ref();
         Self { indices: *indices, mode, attributes, targets, draco, pose, needs }
     }
 
@@ -129,7 +130,8 @@ fn keep_used(triangles: &mut [[u32; 3]], count: usize) -> Vec<u32> {
     let corners = triangles.as_flattened_mut();
     // A table is quicker, but must not be as long as a list that many small primitives share.
     if count / 4 <= corners.len() {
-        let (mut numbers, mut used) = (vec![None; count], Vec::new());
+        let mut numbers = vec![None; count];
+        let mut used = Vec::new();
         corners.iter().for_each(|&vertex| numbers[vertex as usize] = Some(0));
         for (vertex, number) in numbers.iter_mut().enumerate().filter(|(_, number)| number.is_some()) {
             *number = Some(used.len() as u32);
@@ -148,7 +150,8 @@ fn keep_used(triangles: &mut [[u32; 3]], count: usize) -> Vec<u32> {
 fn single_precision(figure: Figure, numbers: &[u32]) -> Result<Mesh> {
     let Figure { positions, normals, tangents, .. } = figure;
     if let Some(bad) = positions.iter().position(|position| !position.abs().cmple(DVec3::splat(nodes::LARGEST)).all()) {
-        let (vertex, position) = (numbers[bad], positions[bad].to_array());
+        let vertex = numbers[bad];
+        let position = positions[bad].to_array();
         return Err(format!("vertex {vertex} is at {position:?}, which are not numbers within ±{:e}", nodes::LARGEST));
     }
     // Joints may take a small mesh far away.

@@ -49,7 +49,9 @@ pub fn add(mesh: &mut Mesh) {
 /// Numbers the distinct positions as the faces reach them. Returns each vertex's number, and how often each is used.
 fn points(mesh: &Mesh) -> (Vec<usize>, Vec<usize>) {
     const UNSEEN: usize = usize::MAX;
-    let (mut points, mut uses, mut known) = (vec![UNSEEN; mesh.positions.len()], Vec::new(), FxHashMap::default());
+    let mut points = vec![UNSEEN; mesh.positions.len()];
+    let mut uses = Vec::new();
+    let mut known = FxHashMap::default();
     for vertex in mesh.triangles.as_flattened().iter().map(|&vertex| vertex as usize) {
         if points[vertex] == UNSEEN {
             // Adding 0 turns -0 into 0.

@@ -64,21 +64,24 @@ impl<'a> Textures<'a> {
             };
             self.file.unfaithful(format!("textures[{index}]"), what, STAND_IN);
         }
-        let (wrap, nearest) = ([sampler.wrap_s, sampler.wrap_t].map(wrap), sampler.mag_filter == Some(NEAREST));
+        let wrap = [sampler.wrap_s, sampler.wrap_t].map(wrap);
+        let nearest = sampler.mag_filter == Some(NEAREST);
         self.samplings.insert(index, image.map(|image| Sampling { image, wrap, nearest }));
         Ok(())
     }
 
     /// Reads those of the textures in use, in parallel.
     pub fn read_images(&mut self) -> Result<()> {
-        let (file, assets) = (self.file, self.file.import.assets);
+        let file = self.file;
+        let assets = self.file.import.assets;
         let mut indices: Vec<Whole> = self.samplings.values().flatten().map(|sampling| sampling.image).collect();
         indices.sort();
         indices.dedup();
         let sources: Vec<_> = indices.par_iter().map(|&index| source(file, index).at("images", index)).collect();
         let sources: Vec<Source> = sources.into_iter().collect::<Result<_>>()?;
 
-        let (mut paths, mut inside) = (Vec::new(), HashMap::<&[u8], Result<Arc<Image>>>::new());
+        let mut paths = Vec::new();
+        let mut inside = HashMap::<&[u8], Result<Arc<Image>>>::new();
         for source in &sources {
             match source {
                 Source::File(path) => paths.push(path.clone()),

@@ -52,7 +52,8 @@ impl<'a> Vertices<'a> {
     }
 
     pub fn figure(&self, with_tangents: bool) -> Result<Figure> {
-        let (positions, normals) = (self.all("POSITION", DVec3::from)?, self.all("NORMAL", DVec3::from)?);
+        let positions = self.all("POSITION", DVec3::from)?;
+        let normals = self.all("NORMAL", DVec3::from)?;
         // glTF ignores the tangents of a primitive without normals.
         let tangents = match with_tangents && !normals.is_empty() {
             true => self.all("TANGENT", |[x, y, z, sign]| (DVec3::new(x, y, z), sign))?,

@@ -15,7 +15,8 @@ pub fn decode(bytes: &[u8], purpose: Purpose) -> Result<Image> {
     let (Ok(width), Ok(height), Ok(scale)) = (width.parse(), height.parse(), scale.parse::<f32>()) else {
         return Err("the PFM header must give a width, a height and a scale".into());
     };
-    let ((width, height), channels) = (check_size(width, height)?, if kind == "Pf" { 1 } else { 3 });
+    let (width, height) = check_size(width, height)?;
+    let channels = if kind == "Pf" { 1 } else { 3 };
     let row_bytes = width as usize * channels * size_of::<f32>();
     let needed = row_bytes * height as usize;
     let data = rest.strip_prefix(b"\r\n").filter(|data| data.len() >= needed).or(rest.get(1..)).unwrap_or_default();

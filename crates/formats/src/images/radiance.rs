@@ -105,7 +105,8 @@ fn read_row<'a>(bytes: &'a [u8], row: &mut [[u8; 4]]) -> Option<&'a [u8]> {
 
 /// Whole pixels, of which (1, 1, 1, n) repeats the one before. Each such mark in a row counts 256 times the last.
 fn read_plain_row<'a>(mut rest: &'a [u8], row: &mut [[u8; 4]]) -> Option<&'a [u8]> {
-    let (mut done, mut unit) = (0, 1usize);
+    let mut done = 0;
+    let mut unit = 1usize;
     while done < row.len() {
         let pixel;
         (pixel, rest) = rest.split_first_chunk()?;
@@ -114,7 +115,8 @@ fn read_plain_row<'a>(mut rest: &'a [u8], row: &mut [[u8; 4]]) -> Option<&'a [u8
             value => (value, 1),
         };
         row.get_mut(done..)?.get_mut(..count)?.fill(value);
-        (done, unit) = (done + count, if value == *pixel { 1 } else { unit.checked_mul(256)? });
+        done = done + count;
+        unit = if value == *pixel { 1 } else { unit.checked_mul(256)? };
     }
     Some(rest)
 }

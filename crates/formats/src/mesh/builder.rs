@@ -31,8 +31,10 @@ pub struct Builder {
 impl Builder {
     /// The mesh, and a warning on what had no area.
     pub fn finish(mut self) -> Result<(Mesh, Option<String>), String> {
-        let (mut triangles, mut triangle_materials) = (Vec::with_capacity(self.face_sizes.len()), Vec::new());
-        let (mut triangulator, mut rest) = (Triangulator::default(), &self.corners[..]);
+        let mut triangles = Vec::with_capacity(self.face_sizes.len());
+        let mut triangle_materials = Vec::new();
+        let mut triangulator = Triangulator::default();
+        let mut rest = &self.corners[..];
         for (face, &size) in self.face_sizes.iter().enumerate() {
             let corners;
             (corners, rest) = rest.split_at(size as usize);

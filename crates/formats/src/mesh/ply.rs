@@ -89,7 +89,8 @@ impl<'a> Layout<'a> {
     }
 
     fn read(&self, body: &mut Body, mut take: impl FnMut(&Record) -> Result<(), String>) -> Result<(), String> {
-        let (mut record, Element { name, count, properties }) = (Record::default(), self.element);
+        let mut record = Record::default();
+        let Element { name, count, properties } = self.element;
         let mut read_one = || {
             for (property, &place) in properties.iter().zip(&self.places) {
                 match property.length {
@@ -213,7 +214,8 @@ impl Ply {
         let color_type = layout.color_type();
         let earlier_colors = self.corner_colors.len();
         layout.read(body, |record| {
-            let (start, indices) = (self.mesh.corners.len(), &record.lists[INDICES]);
+            let start = self.mesh.corners.len();
+            let indices = &record.lists[INDICES];
             for &index in indices {
                 self.mesh.corners.push(vertex(index, vertices)?);
             }
@@ -253,9 +255,11 @@ impl Ply {
         }
         let Self { mut mesh, mut corner_uvs, mut corner_colors } = self;
         if is_textured {
-            (mesh.colors, corner_colors) = (Vec::new(), Vec::new());
+            mesh.colors = Vec::new();
+            corner_colors = Vec::new();
         }
-        let (count, colored_faces) = (mesh.corners.len(), mesh.colors.is_empty() && !corner_colors.is_empty());
+        let count = mesh.corners.len();
+        let colored_faces = mesh.colors.is_empty() && !corner_colors.is_empty();
         if corner_uvs.is_empty() && !colored_faces {
             return mesh;
         }

@@ -213,7 +213,8 @@ impl Body<'_> {
     }
 
     fn word(&mut self, kind: Type) -> Result<f64, String> {
-        let (word, rest) = (self.rest.trim_ascii_start(), &mut self.rest);
+        let word = self.rest.trim_ascii_start();
+        let rest = &mut self.rest;
         let (word, after) = word.split_at(word.iter().position(u8::is_ascii_whitespace).unwrap_or(word.len()));
         *rest = after;
         if word.is_empty() {

@@ -47,7 +47,8 @@ impl Statement<'_> {
 
     /// The first `N` words as numbers, zero where there are fewer, and how many there were. There must be `least`.
     pub fn numbers<const N: usize>(&self, least: usize) -> Result<([f64; N], usize), String> {
-        let (mut values, mut count) = ([0.0; N], 0);
+        let mut values = [0.0; N];
+        let mut count = 0;
         for (value, word) in values.iter_mut().zip(self.words()) {
             *value = word.parse().or_else(|_| self.unusual_number(word))?;
             count += 1;

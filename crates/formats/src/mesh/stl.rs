@@ -71,7 +71,9 @@ fn binary(bytes: &[u8], count: usize) -> Result<Builder, String> {
 }
 
 fn text(text: &str) -> Result<Builder, String> {
-    let (mut welder, mut facet_start, mut is_open) = (Welder::default(), 0, false);
+    let mut welder = Welder::default();
+    let mut facet_start = 0;
+    let mut is_open = false;
     let mut palette = Palette::default();
     let mut color = None;
     let mut read = |statement: &Statement| {

@@ -45,7 +45,8 @@ fn jpeg(picture: &Picture) -> image::ImageResult<Vec<u8>> {
     )?;
     if let Some(recipe) = picture.recipe_text(true) {
         // JFIF's own segment must stay the first. A segment's length counts its own two bytes.
-        let (second, text) = (4 + usize::from(u16::from_be_bytes([bytes[4], bytes[5]])), format!("burnish={recipe}"));
+        let second = 4 + usize::from(u16::from_be_bytes([bytes[4], bytes[5]]));
+        let text = format!("burnish={recipe}");
         let length =
             u16::try_from(text.len() + 2).map_err(|_| io::Error::other("the recipe is too long for a JPEG"))?;
         bytes.splice(second..second, [&COMMENT, &length.to_be_bytes(), text.as_bytes()].concat());

@@ -28,7 +28,9 @@ struct Channel<'a> {
 }
 
 pub fn encode(picture: &Picture) -> exr::error::Result<Vec<u8>> {
-    let (channels, width, height) = (channels(picture), picture.width as usize, picture.height as usize);
+    let channels = channels(picture);
+    let width = picture.width as usize;
+    let height = picture.height as usize;
     let describe = |channel: &Channel| {
         ChannelDescription::named(
             channel.name.as_str(),

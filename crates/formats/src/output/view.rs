@@ -13,7 +13,8 @@ const LEAST_PIXELS_A_TASK: usize = 4096;
 
 /// Eight bits a channel.
 pub fn display_bytes(picture: &Picture) -> Vec<u8> {
-    let (show, pixels) = (viewer(picture), picture.pixels.par_iter().with_min_len(LEAST_PIXELS_A_TASK));
+    let show = viewer(picture);
+    let pixels = picture.pixels.par_iter().with_min_len(LEAST_PIXELS_A_TASK);
     pixels.map(|&pixel| show(pixel.into())).collect::<Vec<_>>().into_flattened()
 }
 
@@ -40,7 +41,9 @@ fn byte(value: f32) -> u8 {
 
 fn viewer(picture: &Picture) -> impl Fn(Rgb) -> [u8; 3] + Sync {
     static SRGB: LazyLock<SrgbBytes> = LazyLock::new(SrgbBytes::new);
-    let (gain, view, srgb) = (libm::exp2f(picture.exposure), picture.view, &*SRGB);
+    let gain = libm::exp2f(picture.exposure);
+    let view = picture.view;
+    let srgb = &*SRGB;
     move |radiance| {
         let color = (radiance * gain).clamp(Rgb::ZERO, Rgb::splat(1e18));
         match view {

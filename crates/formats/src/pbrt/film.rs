@@ -24,7 +24,9 @@ pub struct Film {
 }
 
 pub fn read(outline: &Outline, reader: &Reader) -> Result<Film> {
-    let (mut own_size, mut diagonal, mut gain) = (USUAL_SIZE, 35.0, Rgb::ONE);
+    let mut own_size = USUAL_SIZE;
+    let mut diagonal = 35.0;
+    let mut gain = Rgb::ONE;
     if let Some(film) = &outline.film {
         match film.kind()? {
             "rgb" | "image" => {}
@@ -34,7 +36,8 @@ pub fn read(outline: &Outline, reader: &Reader) -> Result<Film> {
         film.ignore(&["filename", "savefp16", "coordinatesystem", "nbuckets", "lambdamin", "lambdamax"]);
         let side = |name, usual: u32| Ok(film.whole(name, usual.into(), 1..=Settings::MAX_SIDE.into())? as u32);
         own_size = (side("xresolution", USUAL_SIZE.0)?, side("yresolution", USUAL_SIZE.1)?);
-        (diagonal, gain) = (film.within("diagonal", diagonal, POSITIVE)?, sensitivity(film)?);
+        diagonal = film.within("diagonal", diagonal, POSITIVE)?;
+        gain = sensitivity(film)?;
     }
     if let Some(camera) = &outline.camera {
         let open = camera.number("shutterclose", 1.0)? - camera.number("shutteropen", 0.0)?;

@@ -41,7 +41,8 @@ pub fn read(entities: &[Entity], gain: Rgb) -> Result<Vec<Light>> {
 
 fn lamp(entity: &Entity, kind: &str, gain: Rgb) -> Result<Lamp> {
     let beam = |outer: f64, fade: f64| {
-        let (inner, smoothstep) = ((outer - fade).max(0.0), !entity.is_version_3());
+        let inner = (outer - fade).max(0.0);
+        let smoothstep = !entity.is_version_3();
         Ok(Some(Spot { direction: direction(entity)?, inner, outer, smoothstep }))
     };
     let spot = match kind {
@@ -74,8 +75,10 @@ pub fn glow(entity: &Entity, gain: Rgb) -> Result<AreaLight> {
     if !matches!(kind, "diffuse" | "area") {
         return Err(entity.unknown("area light", kind, &["diffuse"]));
     }
-    let (two_sided, power) = (entity.flag("twosided", false)?, amount(entity, "power")?);
-    let (mut emission, mut level) = (Input::from(1.0), 1.0);
+    let two_sided = entity.flag("twosided", false)?;
+    let power = amount(entity, "power")?;
+    let mut emission = Input::from(1.0);
+    let mut level = 1.0;
     let read = |(path, _): (PathBuf, _)| entity.reader.import.assets.image(&path, Interpretation::StatedForFloats);
     if let Some(image) = entity.file("filename")?.and_then(|file| entity.readable(read(file), "an even glow")) {
         if power.is_some() {

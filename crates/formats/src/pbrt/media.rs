@@ -30,13 +30,14 @@ pub fn read(entity: &Entity) -> Result<Option<Medium>> {
             None => return Err(entity.unknown("preset", name, &PRESETS.map(|preset| preset.0))),
         },
     };
-    let (scale, keeps_preset) =
-        (entity.within("scale", 1.0, NOT_NEGATIVE)?, entity.find("preset").is_some() && !entity.is_version_3());
+    let scale = entity.within("scale", 1.0, NOT_NEGATIVE)?;
+    let keeps_preset = entity.find("preset").is_some() && !entity.is_version_3();
     let coefficient = |name, usual: Rgb| {
         let given = if keeps_preset { None } else { entity.color(name, Role::Factor)? };
         Ok((given.unwrap_or(usual) * scale as f32).clamp(Rgb::ZERO, Rgb::splat(LARGEST as f32)))
     };
-    let (absorption, scattering) = (coefficient("sigma_a", absorption)?, coefficient("sigma_s", scattering)?);
+    let absorption = coefficient("sigma_a", absorption)?;
+    let scattering = coefficient("sigma_s", scattering)?;
     if entity.color("Le", Role::Light)?.unwrap_or_default() * entity.number("Lescale", 1.0)? as f32 != Rgb::ZERO {
         entity.unfaithful("a medium that glows", "one that does not");
     }

@@ -46,7 +46,9 @@ struct Reader<'a> {
 }
 
 pub fn description(import: &Import, path: &Path) -> std::result::Result<Description, Error> {
-    let (assets, mut sources, warnings) = (import.assets, Sources::default(), Warnings::default());
+    let assets = import.assets;
+    let mut sources = Sources::default();
+    let warnings = Warnings::default();
     let parsed = sources.load(assets, path, &files::text(&assets.read(path)?));
     let reader = Reader { import, sources: &sources, warnings: &warnings, is_version_3: sources.is_version_3() };
     let complete = parsed.and_then(|()| build(&reader)).map_err(|fault| fault.into_error(assets, &sources.paths))?;
@@ -72,7 +74,8 @@ fn build<'a>(reader: &'a Reader<'a>) -> Result<CompleteScene> {
     let medium = palette.medium(outline.camera_medium)?.or((!outline.media.entities.is_empty()).then(Default::default));
     let (objects, environment) =
         rayon::join(|| objects::build(&outline, &mut palette), || sky::read(&outline.lights, film.gain));
-    let (viewpoint, settings) = (Viewpoint::Camera(camera), film.settings);
+    let viewpoint = Viewpoint::Camera(camera);
+    let settings = film.settings;
     let scene = Scene { settings, viewpoint, objects: objects?, environment: environment?, lights, medium };
     Ok(CompleteScene { scene, camera: screen_camera, crop: film.crop })
 }

@@ -35,7 +35,8 @@ pub struct Fault {
 impl Fault {
     /// Reads the file again, since keeping the text of a large scene would double its memory.
     pub fn into_error(self, assets: &Assets, paths: &[PathBuf]) -> Error {
-        let (path, start) = (&paths[self.place.file as usize], self.place.start);
+        let path = &paths[self.place.file as usize];
+        let start = self.place.start;
         let bytes = assets.read(path).unwrap_or_default();
         let text = files::text(&bytes);
         match text.get(start..) {
@@ -53,7 +54,8 @@ impl Warnings {
     pub fn add(&self, place: Place, warning: impl Display) {
         let mut warnings = self.0.lock().expect("nothing panics while it holds the lock");
         let (first, count) = warnings.entry(warning.to_string()).or_insert((place, 0));
-        (*first, *count) = (place.min(*first), *count + 1);
+        *first = place.min(*first);
+        *count = *count + 1;
     }
 
     pub fn hand_over(self, assets: &Assets, paths: &[PathBuf]) {

@@ -40,11 +40,13 @@ impl Sources {
     pub fn load(&mut self, assets: &Assets, root: &Path, text: &str) -> Result<()> {
         self.paths.push(root.into());
         self.statements.push(statements::parse(text, 0)?);
-        let (mut known, mut done) = (HashMap::from([(assets.files.identity(root), 0)]), 0);
+        let mut known = HashMap::from([(assets.files.identity(root), 0)]);
+        let mut done = 0;
         while done < self.statements.len() {
             let mut wanted = Vec::new();
             for statement in self.statements[done..].iter().flatten().filter(|statement| includes(statement)) {
-                let (place, path) = (statement.place, self.resolve(assets, &statement.names[0], statement.place)?);
+                let place = statement.place;
+                let path = self.resolve(assets, &statement.names[0], statement.place)?;
                 let target = *known.entry(assets.files.identity(&path)).or_insert_with(|| {
                     wanted.push((place, self.paths.len()));
                     self.paths.push(path);
@@ -66,7 +68,8 @@ impl Sources {
 
     /// pbrt looks beside the scene's main file. Beside the file that has the name is a second choice.
     pub fn resolve(&self, assets: &Assets, name: &str, place: Place) -> Result<PathBuf> {
-        let (root, own) = (&self.paths[0], &self.paths[place.file as usize]);
+        let root = &self.paths[0];
+        let own = &self.paths[place.file as usize];
         let usual = assets.resolve(root, name).map_err(|cause| place.fault(cause))?;
         if assets.exists(&usual) {
             return Ok(usual);
@@ -99,16 +102,19 @@ impl Sources {
             return Ok((size, depth));
         }
         extents[file] = Extent::Open;
-        let (mut total, mut deepest) = (self.statements[file].iter().map(size).sum::<u64>(), 0);
+        let mut total = self.statements[file].iter().map(size).sum::<u64>();
+        let mut deepest = 0;
         for statement in self.statements[file].iter().filter(|statement| includes(statement)) {
-            let (target, place) = (self.included_by(statement), statement.place);
+            let target = self.included_by(statement);
+            let place = statement.place;
             if matches!(extents[target], Extent::Open) {
                 let name = quoted(&statement.names[0]);
                 return Err(place.fault(format!("{name} includes itself: the files form a cycle")));
             }
             let (size, depth) =
                 if above < MOST_DEPTH { self.measure(target, above + 1, most, extents)? } else { (0, 0) };
-            (total, deepest) = (total + size, deepest.max(depth + 1));
+            total = total + size;
+            deepest = deepest.max(depth + 1);
             if above + deepest > MOST_DEPTH {
                 return Err(place.fault(format!("files include each other more than {MOST_DEPTH} deep")));
             }
@@ -132,7 +138,8 @@ impl Sources {
     pub fn warn_of_unread(&self, warnings: &Warnings) {
         for statement in self.statements.iter().flatten().filter(|statement| statement.consulted.load(Relaxed)) {
             for param in statement.params.iter().filter(|param| !param.read.load(Relaxed)) {
-                let (name, keyword) = (quoted(&param.name), statement.keyword);
+                let name = quoted(&param.name);
+                let keyword = statement.keyword;
                 warnings.add(param.place, format!("the parameter {name} of this `{keyword}` has no effect"));
             }
         }

@@ -76,7 +76,9 @@ impl Entity<'_> {
     }
 
     fn spectrum_file(&self, param: &Param) -> Result<Vec<f64>> {
-        let (name, place, assets) = (param.text()?, param.place, self.reader.import.assets);
+        let name = param.text()?;
+        let place = param.place;
+        let assets = self.reader.import.assets;
         let path = self.reader.sources.resolve(assets, name, place)?;
         let bytes = assets.read(&path).map_err(|cause| {
             if name.contains('.') || assets.exists(&path) {

@@ -83,7 +83,8 @@ const FORMS: [(Form, &[&str]); 15] = [
 ];
 
 pub fn parse(text: &str, file: u32) -> Result<Vec<Statement>> {
-    let (mut tokens, mut statements) = (Tokens::new(text, file), Vec::new());
+    let mut tokens = Tokens::new(text, file);
+    let mut statements = Vec::new();
     let keywords = || FORMS.iter().flat_map(|&(form, words)| words.iter().map(move |&word| (word, form)));
     loop {
         let place = tokens.place;
@@ -104,7 +105,9 @@ pub fn parse(text: &str, file: u32) -> Result<Vec<Statement>> {
 }
 
 fn statement(tokens: &mut Tokens, keyword: &'static str, form: Form, place: Place) -> Result<Statement> {
-    let (mut numbers, mut names, mut params) = (Vec::new(), Vec::new(), Vec::new());
+    let mut numbers = Vec::new();
+    let mut names = Vec::new();
+    let mut params = Vec::new();
     let lacks = |wanted: &str, found: Token| {
         place.fault(format!("`{keyword}` needs {wanted}, but meets {}", found.described()))
     };
@@ -145,7 +148,9 @@ fn statement(tokens: &mut Tokens, keyword: &'static str, form: Form, place: Plac
         }
         params.push(param(tokens)?);
     }
-    let (numbers, names, params) = (numbers.into(), names.into(), params.into());
+    let numbers = numbers.into();
+    let names = names.into();
+    let params = params.into();
     Ok(Statement { keyword, place, numbers, names, params, consulted: false.into() })
 }
 
@@ -160,11 +165,12 @@ fn param(tokens: &mut Tokens) -> Result<Param> {
     let (_, kind) = types().find(|&(word, _)| word == kind).ok_or_else(|| {
         place.fault(format!("{} is not a type\n{}", quoted(kind), suggestion(kind, types().map(|(word, _)| word))))
     })?;
-    let (takes_text, takes_numbers) =
-        (matches!(kind, Type::Text | Type::Texture | Type::Spectrum), !matches!(kind, Type::Text | Type::Texture));
+    let takes_text = matches!(kind, Type::Text | Type::Texture | Type::Spectrum);
+    let takes_numbers = !matches!(kind, Type::Text | Type::Texture);
     // Exporters write NaN for the normals and texture coordinates of degenerate faces.
     let may_be_nan = matches!(name, "N" | "S" | "uv" | "st");
-    let (mut numbers, mut texts) = (Vec::new(), Vec::new());
+    let mut numbers = Vec::new();
+    let mut texts = Vec::new();
     let bracketed = tokens.peek() == Some(b'[') && tokens.next()? == Token::Open;
     loop {
         if bracketed && takes_numbers && texts.is_empty() {

@@ -59,11 +59,15 @@ impl<'a> Tokens<'a> {
         const MOST_DIGITS: usize = 15;
         let bytes = &self.text.as_bytes()[self.place.start..];
         let is_negative = *bytes.first()? == b'-';
-        let (mut digits, mut count, mut divisor, mut has_point) = (0u64, 0, 1u64, false);
+        let mut digits = 0u64;
+        let mut count = 0;
+        let mut divisor = 1u64;
+        let mut has_point = false;
         for &byte in &bytes[is_negative.into()..] {
             match byte {
                 b'0'..=b'9' if count < MOST_DIGITS => {
-                    (digits, count) = (digits * 10 + u64::from(byte - b'0'), count + 1);
+                    digits = digits * 10 + u64::from(byte - b'0');
+                    count = count + 1;
                     divisor *= if has_point { 10 } else { 1 };
                 }
                 b'.' if !has_point => has_point = true,

@@ -9,7 +9,8 @@ pub const SINGULAR: &str = "the transform here is singular: it flattens space, a
 
 /// What `statement` makes of the transform `current`.
 pub fn applied(statement: &Statement, current: DAffine3) -> Result<DAffine3> {
-    let (numbers, place) = (&statement.numbers, statement.place);
+    let numbers = &statement.numbers;
+    let place = statement.place;
     let vector = |start: usize| DVec3::from_slice(&numbers[start..]);
     let transform = match statement.keyword {
         "Identity" => DAffine3::IDENTITY,

@@ -56,7 +56,9 @@ struct Walk<'a> {
 }
 
 pub fn outline<'a>(reader: &'a Reader<'a>) -> Result<Outline<'a>> {
-    let (surface, color_space, defaults) = (Surface::default(), &ColorSpace::SRGB, Default::default());
+    let surface = Surface::default();
+    let color_space = &ColorSpace::SRGB;
+    let defaults = Default::default();
     let state = State { transforms: UNMOVED, surface, group: None, color_space, defaults };
     let (outline, blocks, systems) = Default::default();
     let mut walk = Walk { reader, outline, state, blocks, systems, time: 0, has_begun: false, has_ended: false };
@@ -107,9 +109,11 @@ impl<'a> Walk<'a> {
     }
 
     fn step(&mut self, statement: &'a Statement) -> Result<()> {
-        let (entity, place) = (self.entity(statement), statement.place);
-        let (name, outline, state) =
-            (statement.names.first().map_or("", String::as_str), &mut self.outline, &mut self.state);
+        let entity = self.entity(statement);
+        let place = statement.place;
+        let name = statement.names.first().map_or("", String::as_str);
+        let outline = &mut self.outline;
+        let state = &mut self.state;
         match statement.keyword {
             "AttributeBegin" | "TransformBegin" => self.open(statement)?,
             "AttributeEnd" | "TransformEnd" | "ObjectEnd" => self.close(statement)?,
@@ -145,7 +149,8 @@ impl<'a> Walk<'a> {
             }
             "Camera" => {
                 self.systems.insert("camera", [entity.placement()?.inverse(); 2]);
-                (outline.camera, outline.camera_medium) = (Some(entity), state.surface.media[1]);
+                outline.camera = Some(entity);
+                outline.camera_medium = state.surface.media[1];
             }
             "Film" => outline.film = Some(entity),
             "PixelFilter" => outline.filter = Some(entity),
@@ -154,7 +159,8 @@ impl<'a> Walk<'a> {
             "Option" => outline.options.push(entity),
             "Accelerator" | "TransformTimes" => {}
             "WorldBegin" => {
-                (self.has_begun, state.transforms) = (true, UNMOVED);
+                self.has_begun = true;
+                state.transforms = UNMOVED;
                 self.systems.insert("world", UNMOVED.at);
             }
             "WorldEnd" => self.has_ended = true,
@@ -197,12 +203,15 @@ impl<'a> Walk<'a> {
             "Texture" => texture.clone(),
             _ => None,
         };
-        let (reader, time, moves) = (self.reader, self.time, transform != end);
+        let reader = self.reader;
+        let time = self.time;
+        let moves = transform != end;
         Entity { reader, statement, overrides: None, defaults, color_space, transform, moves, time }
     }
 
     fn add_defaults(&mut self, statement: &'a Statement) -> Result<()> {
-        let (name, place) = (&statement.names[0], statement.place);
+        let name = &statement.names[0];
+        let place = statement.place;
         let target = TARGETS.iter().position(|target| target == name);
         let defaults = &mut self.state.defaults[target.ok_or_else(|| unknown(place, "target", name, &TARGETS))?];
         let kept = defaults.iter().flat_map(|list| list.iter().copied());
@@ -238,7 +247,8 @@ impl<'a> Walk<'a> {
     }
 
     fn define(&mut self, entity: Entity<'a>) -> usize {
-        let (statement, time) = (entity.statement, self.time);
+        let statement = entity.statement;
+        let time = self.time;
         let definitions = self.definitions(statement);
         let index = definitions.add(entity);
         let before = definitions.bind(&statement.names[0], time, index);
@@ -264,7 +274,8 @@ impl<'a> Walk<'a> {
             return Ok(());
         };
         if (opener.keyword == "ObjectBegin") != (*keyword == "ObjectEnd") {
-            let (open, line) = (opener.keyword, opener.place.line);
+            let open = opener.keyword;
+            let line = opener.place.line;
             return Err(place.fault(format!("`{keyword}` cannot end the `{open}` of line {line}")));
         }
         // Version 4 takes `TransformBegin` for `AttributeBegin`.

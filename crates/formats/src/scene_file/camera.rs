@@ -52,7 +52,8 @@ pub fn read(table: &Table, usual: Camera) -> Result<Camera> {
         ("orthographic", _) => Projection::Orthographic { height: table.require("height")?.number(POSITIVE)? },
         _ => Projection::Panorama,
     };
-    let (from, at) = (table.or("from", usual.from, Value::vector)?, table.or("at", usual.at, Value::vector)?);
+    let from = table.or("from", usual.from, Value::vector)?;
+    let at = table.or("at", usual.at, Value::vector)?;
     if (at - from).try_normalize().is_none() {
         let culprit = table.get("at").map_or_else(|| table.require("from"), Ok)?;
         return Err(culprit.failure("`from` and `at` are the same point, so the camera looks nowhere"));

@@ -53,7 +53,8 @@ pub fn apply<'a>(root: &mut Spanned<DeValue<'a>>, change: &'a str, number: usize
     let empty = || Spanned::new(span.clone(), DeValue::Table(DeTable::new()));
     let mut place = root;
     for (depth, step) in steps.iter().enumerate() {
-        let (so_far, index) = (steps[..depth].join("."), step.parse::<usize>().ok());
+        let so_far = steps[..depth].join(".");
+        let index = step.parse::<usize>().ok();
         // The first item of a list that the file does not have.
         if index == Some(0) && place.span() == span && depth == 1 && so_far != "materials" {
             *place.get_mut() = DeValue::Array(Default::default());
@@ -96,7 +97,8 @@ fn steps(key: &str) -> Option<Vec<String>> {
         }
     };
     let line = key.chars().filter_map(dotted).collect::<String>() + "=0";
-    let (document, mut steps) = (DeTable::parse(&line).ok()?, Vec::new());
+    let document = DeTable::parse(&line).ok()?;
+    let mut steps = Vec::new();
     let mut table = Some(document.get_ref());
     while let Some((key, value)) = table.and_then(|table| table.iter().next()) {
         steps.push(key.get_ref().to_string());

@@ -29,7 +29,8 @@ pub fn read(
     context: Context,
 ) -> Result<(Scene, BTreeSet<String>), Failure> {
     let index;
-    let (mut file, mut options) = (value, context.options);
+    let mut file = value;
+    let mut options = context.options;
     if value.is_table() {
         let table = value.table()?;
         table.check(&LAYOUT)?;

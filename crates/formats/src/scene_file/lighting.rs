@@ -89,8 +89,8 @@ pub fn light(table: &Table) -> Result<Light> {
     let kind = table.kind(&LIGHT)?;
     let direction = table.or("direction", DVec3::NEG_Y, Value::direction)?;
     if kind == "sun" {
-        let (irradiance, angle) =
-            (color(table, "irradiance", Rgb::splat(3.0))?, table.number("angle", 0.53, 0.0..=180.0)?);
+        let irradiance = color(table, "irradiance", Rgb::splat(3.0))?;
+        let angle = table.number("angle", 0.53, 0.0..=180.0)?;
         return Ok(Light::Sun(Sun { direction, irradiance, angle }));
     }
     let outer = table.number("outer", 45.0, 0.1..=180.0)?;

@@ -53,7 +53,8 @@ impl<'a> Palette<'a> {
 
 fn read(value: Value, context: Context) -> Result<Arc<Material>> {
     let table = &value.table()?;
-    let (kind, keys) = (table.kind(&material_keys::LAYOUT)?, Keys { table, context });
+    let kind = table.kind(&material_keys::LAYOUT)?;
+    let keys = Keys { table, context };
     let normal = keys.input("normal", 0.0, Role::Data, SHARE)?.texture;
     let bump = keys.input("bump", 0.0, Role::Scalar, ANY)?;
     if let Some(plain) = ["normal", "bump"].into_iter().filter_map(|key| table.get(key)).find(|value| !value.is_table())

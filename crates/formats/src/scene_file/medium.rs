@@ -21,7 +21,8 @@ pub fn read(value: Value) -> Result<Option<Arc<Medium>>> {
     let table = value.table()?;
     table.check(&LAYOUT)?;
     let coefficient = |key| table.or(key, Rgb::ZERO, |value| value.color(NOT_NEGATIVE));
-    let (absorption, scattering) = (coefficient("absorption")?, coefficient("scattering")?);
+    let absorption = coefficient("absorption")?;
+    let scattering = coefficient("scattering")?;
     let medium = Medium { absorption, scattering, anisotropy: table.number("anisotropy", 0.0, -0.999..=0.999)? as f32 };
     Ok((absorption + scattering != Rgb::ZERO).then(|| Arc::new(medium)))
 }

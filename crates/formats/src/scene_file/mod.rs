@@ -121,8 +121,8 @@ fn parse(text: &str, import: Option<&str>, context: Context) -> Outcome<Failure>
     let LoadOptions { changes, environment, camera, .. } = context.options;
     let changes: Vec<String> = changes.iter().map(|change| changes::with_toml_number(change)).collect();
     // A change may count its way along a list.
-    let (mut pieces, subjects) =
-        (pieces::find(text), Vec::from_iter(changes.iter().filter_map(|change| changes::subject(change))));
+    let mut pieces = pieces::find(text);
+    let subjects = Vec::from_iter(changes.iter().filter_map(|change| changes::subject(change)));
     pieces.retain(|piece| !subjects.iter().any(|subject| subject == piece.list));
     let rest = pieces::rest(text, &pieces);
     let mut entries = DeTable::parse(&rest).map_err(Fault::from)?.into_inner();
@@ -173,8 +173,8 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
             }
         }
     };
-    let (palette, replaces_environment) =
-        (Palette::read(root.get("materials"), context)?, options.environment.is_some() || environment.is_some());
+    let palette = Palette::read(root.get("materials"), context)?;
+    let replaces_environment = options.environment.is_some() || environment.is_some();
     let is_restaged = root.get("camera").is_some_and(|camera| !camera.is_implied()) || !lights.is_empty();
     let imported =
         root.get("import").map(|value| import::read(value, replaces_environment, is_restaged, &palette, context));
@@ -206,7 +206,8 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
 fn preload(root: &Table, objects: &List, context: Context) -> Result<Models> {
     let may_name_a_file = |text: &str| text.contains("file") || text.contains('\\');
     let files = objects.read_if(may_name_a_file, |object, files| {
-        let (model, material) = (object.get("file").and_then(|file| file.text().ok()), object.get("material"));
+        let model = object.get("file").and_then(|file| file.text().ok());
+        let material = object.get("material");
         files.push((model.map(String::from), material.is_none(), context.files_in(material)));
         Ok(())
     })?;

@@ -26,7 +26,8 @@ pub struct Models {
 fn read_model(context: Context, path: &Path, with_materials: bool) -> std::result::Result<Model, Error> {
     let assets = &context.assets.confined_to(path);
     if matches!(files::extension(path).as_str(), "gltf" | "glb") {
-        let (options, replacements) = (LoadOptions { camera: None, ..context.options }, Default::default());
+        let options = LoadOptions { camera: None, ..context.options };
+        let replacements = Default::default();
         return Ok(gltf::objects(&Import::new(assets, options, true, &replacements), path, with_materials)?.into());
     }
     Ok([mesh::object(assets, path, with_materials)?].into())

@@ -51,7 +51,8 @@ pub fn read(
         objects.push(Object { shape, transform, material });
         return Ok(());
     }
-    let (file, smooth) = (table.require("file")?, table.get("smooth").map(Value::flag).transpose()?);
+    let file = table.require("file")?;
+    let smooth = table.get("smooth").map(Value::flag).transpose()?;
     let model = models.take(file, context)?;
     let shows_image = |input: &Input| matches!(input.texture.as_deref(), Some(Texture::Image(_)));
     if material.as_ref().is_some_and(|material| material.inputs().iter().any(shows_image))
@@ -83,7 +84,9 @@ fn shape(table: &Table) -> Result<Option<Shape>> {
             radius: radius(table.require("radius")?)?,
         },
         "quad" => {
-            let (corner, u, v) = (vector("corner")?, vector("u")?, vector("v")?);
+            let corner = vector("corner")?;
+            let u = vector("u")?;
+            let v = vector("v")?;
             if u.cross(v).try_normalize().is_none() {
                 return Err(table
                     .require("v")?

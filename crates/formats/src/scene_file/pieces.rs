@@ -22,11 +22,16 @@ pub struct Piece<'a> {
 }
 
 pub fn find(text: &str) -> Vec<Piece<'_>> {
-    let (mut pieces, mut depth, mut at_line_start, mut is_root) = (Vec::new(), 0usize, true, true);
+    let mut pieces = Vec::new();
+    let mut depth = 0usize;
+    let mut at_line_start = true;
+    let mut is_root = true;
     // The list that is being passed, where its next piece starts, and whether it is inline.
     let mut open: Option<(&'static str, usize, bool)> = None;
     for token in Source::new(text).lex() {
-        let (kind, start, end) = (token.kind(), token.span().start(), token.span().end());
+        let kind = token.kind();
+        let start = token.span().start();
+        let end = token.span().end();
         let mut cut = None;
         if at_line_start && depth == 0 && kind == TokenKind::LeftSquareBracket {
             let name = text[start..].trim_start_matches('[');
@@ -75,7 +80,8 @@ pub fn rest(text: &str, pieces: &[Piece]) -> String {
 impl Piece<'_> {
     fn read<T>(&self, read: &impl Fn(&Table, &mut Vec<T>) -> Result<()>) -> Result<Vec<T>> {
         let (before, after) = if self.is_inline { (format!("{}=[", self.list), "]") } else { (String::new(), "") };
-        let (text, mut made) = ([&before, self.text, after].concat(), Vec::new());
+        let text = [&before, self.text, after].concat();
+        let mut made = Vec::new();
         let outcome = DeTable::parse(&text).map_err(Fault::from).and_then(|document| {
             let list = Table::root(document.get_ref()).require(self.list)?;
             list.list()?.try_for_each(|item| read(&item.table()?, &mut made))

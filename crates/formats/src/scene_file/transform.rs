@@ -24,7 +24,9 @@ pub fn read(table: &Table) -> Result<DAffine3> {
 fn rotation(axis: usize, degrees: f64) -> DMat3 {
     let (sin, cos) = libm::sincos((degrees % 360.0).to_radians());
     let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
-    let (mut columns, first, second) = (DVec3::AXES, (axis + 1) % 3, (axis + 2) % 3);
+    let mut columns = DVec3::AXES;
+    let first = (axis + 1) % 3;
+    let second = (axis + 2) % 3;
     (columns[first], columns[second]) =
         (columns[first] * cos + columns[second] * sin, columns[second] * cos - columns[first] * sin);
     DMat3::from_cols(columns[0], columns[1], columns[2])

@@ -105,7 +105,8 @@ impl<'a> Table<'a> {
         Layout { name: what, keys, kinds, .. }: &Layout,
         default: Option<&'a str>,
     ) -> Result<&'a str> {
-        let (names, name_of) = (kinds.iter().map(|kind| kind.name), |key: &Key| key.name);
+        let names = kinds.iter().map(|kind| kind.name);
+        let name_of = |key: &Key| key.name;
         let common = keys.iter().map(name_of).chain(["type"]);
         let name = match (self.get("type"), default) {
             (Some(value), _) => value.one_of(names.clone())?,

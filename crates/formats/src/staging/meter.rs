@@ -129,7 +129,8 @@ fn grey(own: &Material, glow: Option<f32>) -> Arc<Material> {
         false => Material::diffuse(color),
     };
     let emission = glow.map_or(Rgb::ZERO, |glow| Rgb::new(glow, 0.0, glow.max(1.0))).into();
-    let (opacity, &Material { two_sided, culls_back, .. }) = (own.opacity.clone(), own);
+    let opacity = own.opacity.clone();
+    let &Material { two_sided, culls_back, .. } = own;
     Arc::new(Material { emission, unsampled: glow == Some(0.0), opacity, two_sided, culls_back, ..grey })
 }
 

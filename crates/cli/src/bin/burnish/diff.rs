@@ -50,9 +50,10 @@ pub fn run(arguments: &Diff) -> Result<ExitCode> {
     let errors: Vec<Errors> =
         image.pixels.par_iter().zip(&reference.pixels).map(|(&a, &b)| Errors::between(a, b)).collect();
     let mean = |part: fn(&Errors) -> f64| errors.iter().map(part).sum::<f64>() / errors.len() as f64;
-    let (rmse, relative_mse) = (mean(|errors| errors.squared).sqrt(), mean(|errors| errors.relative));
-    let (psnr, differing) =
-        (0.0 - 20.0 * libm::log10(rmse), errors.iter().filter(|errors| errors.squared > 0.0).count());
+    let rmse = mean(|errors| errors.squared).sqrt();
+    let relative_mse = mean(|errors| errors.relative);
+    let psnr = 0.0 - 20.0 * libm::log10(rmse);
+    let differing = errors.iter().filter(|errors| errors.squared > 0.0).count();
     let not_finite = errors.iter().filter(|errors| errors.squared.is_infinite()).count();
     let passes = arguments.threshold.map(|threshold| match arguments.metric {
         Metric::Rmse => rmse <= threshold,

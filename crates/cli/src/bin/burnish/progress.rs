@@ -45,14 +45,16 @@ impl<'a> Progress<'a> {
     }
 
     pub fn advance(&self, samples: u64) {
-        let (done, elapsed) = (self.done.fetch_add(samples, Ordering::Relaxed) + samples, self.start.elapsed());
+        let done = self.done.fetch_add(samples, Ordering::Relaxed) + samples;
+        let elapsed = self.start.elapsed();
         let Some(mut next) = self.next.try_lock().ok().filter(|next| elapsed >= **next) else { return };
         let rate = words::rate(done, elapsed);
         let (share, line) = match self.seconds_left(done, elapsed) {
             None => (0.0, format!("measuring the noise, {rate} samples/s")),
             Some(left) => {
                 let spent = elapsed.as_secs_f64() * (self.earlier + done) as f64 / done as f64;
-                let (share, left) = (spent / (spent + left), Duration::from_secs(left.ceil().min(1e15) as u64));
+                let share = spent / (spent + left);
+                let left = Duration::from_secs(left.ceil().min(1e15) as u64);
                 (
                     share,
                     format!(
@@ -75,7 +77,8 @@ impl<'a> Progress<'a> {
 
     /// Until the first limit is likely to be reached.
     fn seconds_left(&self, done: u64, elapsed: Duration) -> Option<f64> {
-        let (Goal { samples, deadline, noise }, film) = (self.goal, &self.reel.film);
+        let Goal { samples, deadline, noise } = self.goal;
+        let film = &self.reel.film;
         let most = samples.end - samples.start;
         let count = noise.map_or(Some(most), |target| Some(self.reel.gauge().samples_for(target)?.min(most)));
         let to_do = |count: u64| {

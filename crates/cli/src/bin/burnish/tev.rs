@@ -30,9 +30,13 @@ pub struct Viewer {
 
 impl Viewer {
     pub fn start(address: String, name: String, reel: Arc<Reel>, is_quiet: bool) -> io::Result<Self> {
-        let ((rendering, has_ended), (is_alive, streaming)) = (mpsc::channel(), mpsc::channel());
+        let (rendering, has_ended) = mpsc::channel();
+        let (is_alive, streaming) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
-            let (_is_alive, mut client, mut pause, mut is_quiet) = (is_alive, None, FIRST_PAUSE, is_quiet);
+            let _is_alive = is_alive;
+            let mut client = None;
+            let mut pause = FIRST_PAUSE;
+            let mut is_quiet = is_quiet;
             loop {
                 let is_last = has_ended.recv_timeout(pause) != Err(RecvTimeoutError::Timeout);
                 let connected = client.take().map_or_else(|| connect(&address, &name, &reel.film), Ok);
@@ -67,7 +71,9 @@ impl Drop for Viewer {
 }
 
 fn connect(address: &str, image_name: &str, film: &Film) -> io::Result<TevClient> {
-    let (mut client, width, height) = (TevClient::wrap(TcpStream::connect(address)?), film.width(), film.height());
+    let mut client = TevClient::wrap(TcpStream::connect(address)?);
+    let width = film.width();
+    let height = film.height();
     client.send(PacketCreateImage { image_name, grab_focus: true, width, height, channel_names: &CHANNELS })?;
     Ok(client)
 }

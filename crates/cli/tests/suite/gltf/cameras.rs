@@ -19,7 +19,9 @@ fn a_camera_has_its_vertical_angle_and_its_proportions_whatever_its_scale() {
     let mut scene = file.scene();
     assert_eq!((scene.settings.width, scene.settings.height), (800, 400));
     // The view is 8 by 4 at the square.
-    (scene.settings.width, scene.settings.height, scene.settings.samples) = (32, 16, 64);
+    scene.settings.width = 32;
+    scene.settings.height = 16;
+    scene.settings.samples = 64;
     scene.environment = Environment::Constant(Rgb::ZERO);
     assert_near(Picture::as_set(&scene).mean(), 4.0 / 32.0, 0.01);
 }
@@ -35,7 +37,8 @@ fn a_camera_rolls_with_its_node() {
 fn a_camera_is_chosen_by_its_name_its_nodes_name_or_its_index() {
     let mut file = Gltf::screen(matte(0.5));
     let lens = json!({ "type": "perspective", "perspective": { "yfov": 1 }, "name": "Wide" });
-    let (wide, _unplaced) = (file.add("cameras", lens.clone()), file.add("cameras", lens));
+    let wide = file.add("cameras", lens.clone());
+    let _unplaced = file.add("cameras", lens);
     let node = file.add("nodes", json!({ "camera": wide, "name": "Tripod", "translation": [0, 0, 7] }));
     let distance = |file: &Gltf, camera| {
         let viewpoint = file.load(LoadOptions { camera, ..LoadOptions::default() })?.scene.viewpoint;

@@ -28,7 +28,8 @@ pub fn with_draco() -> Gltf {
     let positions = add(GeometryAttributeType::Position, 3, DataType::Float32, bytemuck::cast_slice(&CORNERS));
     let colors = add(GeometryAttributeType::Color, 4, DataType::Uint8, COLORS.as_flattened());
     INDICES.as_chunks().0.iter().for_each(|face: &[u8; 3]| mesh.add_face(face.map(|index| u32::from(index).into())));
-    let (mut encoder, mut packed) = (MeshEncoder::new(), EncoderBuffer::new());
+    let mut encoder = MeshEncoder::new();
+    let mut packed = EncoderBuffer::new();
     encoder.set_mesh(mesh);
     encoder.encode(&EncoderOptions::new(), &mut packed).unwrap();
 
@@ -45,7 +46,8 @@ pub fn with_draco() -> Gltf {
 
 /// The views point into a buffer that is not there, as gltfpack leaves them.
 pub fn with_meshopt(name: &str, version: u8, index_mode: &str) -> Gltf {
-    let (mut file, workspace) = (painted(), &mut Workspace::default());
+    let mut file = painted();
+    let workspace = &mut Workspace::default();
     let positions = codec::encode_filter_exp(4, 12, 15, CORNERS.as_flattened(), ExpMode::Separate, workspace).unwrap();
     let normals = codec::encode_filter_oct(4, 8, 16, &[0.6, 0.0, 0.8, 0.0].repeat(4), workspace).unwrap();
     let encoding = VertexEncoding::new(version, 2).unwrap();

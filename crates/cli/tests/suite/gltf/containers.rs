@@ -9,13 +9,15 @@ use crate::support::*;
 /// The JSON of the quartered screen, with its buffer and its image elsewhere.
 fn text(buffer: &str, image: &str) -> String {
     let mut json = quartered(json!({})).json;
-    (json["buffers"][0]["uri"], json["images"][0]) = (buffer.into(), json!({ "uri": image }));
+    json["images"][0] = json!({ "uri": image });
+    json["buffers"][0]["uri"] = buffer.into();
     json["materials"][0]["name"] = "Façade".into();
     serde_json::to_string_pretty(&json).unwrap()
 }
 
 fn folder() -> Folder {
-    let (folder, image) = (Folder::new(), encoded(2, &QUARTERS, image::ImageFormat::Png));
+    let folder = Folder::new();
+    let image = encoded(2, &QUARTERS, image::ImageFormat::Png);
     folder.write("my data é.bin", quartered(json!({})).binary).write("Maps/100%25 wool.PNG", &image);
     folder.write("a+b.png", image);
     folder
@@ -44,7 +46,8 @@ fn files_are_found_however_their_names_are_written() {
 
 #[test]
 fn text_is_read_as_editors_save_it_and_the_contents_tell_the_format() {
-    let (folder, text) = (folder(), text("my data é.bin", "a+b.png"));
+    let folder = folder();
+    let text = text("my data é.bin", "a+b.png");
     let wide: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let glb = quartered(json!({})).glb();
     for (name, bytes) in [
@@ -79,7 +82,8 @@ fn only_the_images_that_are_seen_need_exist() {
     assert_eq!(initials(&folder.render(&format!("{FLAT_VIEW}{object}"), 2, 4)), "RR RR");
 
     let mut file = Gltf::screen(json!({ "occlusionTexture": { "index": 0 } }));
-    (file.json["textures"], file.json["images"]) = (json!([{ "source": 0 }]), json!([{ "uri": "lost.png" }]));
+    file.json["textures"] = json!([{ "source": 0 }]);
+    file.json["images"] = json!([{ "uri": "lost.png" }]);
     file.add("materials", base(json!({ "baseColorTexture": { "index": 0 } })));
     assert_eq!(file.warnings(), "");
 }
@@ -97,7 +101,8 @@ fn as_a_mesh_it_brings_its_materials_but_no_camera_or_light() {
 #[test]
 fn its_bytes_are_the_same_for_any_threads_and_instructions() {
     let mut file = quartered(json!({}));
-    let (map, cube) = (json!({ "index": 0 }), file.cube());
+    let map = json!({ "index": 0 });
+    let cube = file.cube();
     file.json["materials"][0] = with(base(json!({ "baseColorTexture": map })), json!({ "normalTexture": map }));
     file.show(cube, matte(0.5), json!({ "scale": [0.3, 0.3, 0.3], "rotation": [1, 2, 3, 4] }));
     file.light(json!({ "type": "point", "intensity": 5000 }), json!({ "translation": [1, 1, 2] }));

@@ -66,7 +66,8 @@ fn a_position_must_be_a_number_but_other_attributes_need_not() {
 
 #[test]
 fn a_file_that_is_cut_anywhere_is_refused() {
-    let (file, folder) = (quartered(json!({})), Folder::new());
+    let file = quartered(json!({}));
+    let folder = Folder::new();
     for bytes in [file.glb(), file.json.to_string().into_bytes()] {
         for length in (0..bytes.len()).step_by(7) {
             let error = folder.write("cut.glb", &bytes[..length]).load("cut.glb").unwrap_err();
@@ -80,7 +81,8 @@ fn images_that_claim_too_much_are_refused_before_they_are_decoded() {
     let mut file = Gltf::new();
     for index in 0..17 {
         let header = file.view(format!("P5 16384 16384 255\n{index}").as_bytes());
-        let (source, square) = (file.add("images", json!({ "bufferView": header })), file.square());
+        let source = file.add("images", json!({ "bufferView": header }));
+        let square = file.square();
         let map = json!({ "index": file.add("textures", json!({ "source": source })) });
         file.show(square, base(json!({ "baseColorTexture": map })), json!({}));
     }

@@ -27,7 +27,8 @@ fn every_form_of_accessor_gives_the_same_square() {
             file.add("accessors", with(declared(FLOAT, 3, 4), json!({ "bufferView": view, "byteOffset": 8.0 })))
         },
         |file| {
-            let (indices, values) = (file.view(&[0, 1, 2, 3]), file.view(bytemuck::cast_slice(&CORNERS)));
+            let indices = file.view(&[0, 1, 2, 3]);
+            let values = file.view(bytemuck::cast_slice(&CORNERS));
             let indices = json!({ "bufferView": indices, "componentType": UNSIGNED_BYTE });
             let sparse = json!({ "count": 4, "indices": indices, "values": { "bufferView": values } });
             file.add("accessors", with(declared(FLOAT, 3, 4), json!({ "sparse": sparse })))
@@ -47,7 +48,8 @@ fn every_form_of_accessor_gives_the_same_square() {
 #[test]
 fn a_sparse_accessor_replaces_only_its_elements() {
     let mut file = screen();
-    let (indices, values) = (file.view(&[2, 0]), file.view(bytemuck::cast_slice(&[3f32, 3.0, 0.0])));
+    let indices = file.view(&[2, 0]);
+    let values = file.view(bytemuck::cast_slice(&[3f32, 3.0, 0.0]));
     let indices = json!({ "bufferView": indices, "componentType": UNSIGNED_SHORT });
     file.json["accessors"][0]["sparse"] = json!({ "count": 1, "indices": indices, "values": { "bufferView": values } });
     file.assert_squares(&[&|corner| if corner.x + corner.y == 2.0 { corner * 3.0 } else { corner }]);
@@ -92,7 +94,8 @@ fn nodes_scale_then_turn_then_move_and_the_default_scene_chooses_them() {
     file.json["nodes"][0] = with(own, json!({ "mesh": 0 }));
     let matrix = [2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 5, 7, 1];
     let parent = file.add("nodes", json!({ "children": [0], "matrix": matrix }));
-    let (other, child) = (file.add("nodes", json!({ "mesh": 0 })), file.add("nodes", json!({ "mesh": 0 })));
+    let other = file.add("nodes", json!({ "mesh": 0 }));
+    let child = file.add("nodes", json!({ "mesh": 0 }));
     let invisible = json!({ "KHR_node_visibility": { "visible": false } });
     let hidden = file.add("nodes", json!({ "children": [child], "extensions": invisible }));
     file.json["scenes"] = json!([{ "nodes": [other] }, { "nodes": [parent, hidden] }]);

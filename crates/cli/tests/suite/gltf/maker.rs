@@ -83,7 +83,9 @@ impl Gltf {
 
     /// A primitive. In a new file, its accessors are the positions, the normals, the (u, v) and the indices.
     pub fn square(&mut self) -> Value {
-        let (positions, normals, uvs) = (self.floats(&CORNERS), self.floats(&[[0.0, 0.0, 1.0]; 4]), self.floats(&UVS));
+        let positions = self.floats(&CORNERS);
+        let normals = self.floats(&[[0.0, 0.0, 1.0]; 4]);
+        let uvs = self.floats(&UVS);
         let indices = self.accessor(UNSIGNED_BYTE, &INDICES.map(|index| [index]));
         json!({ "attributes": { "POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs }, "indices": indices })
     }

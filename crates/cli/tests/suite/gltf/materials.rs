@@ -152,7 +152,9 @@ fn layers_take_their_channels_from_their_maps() {
 
     let film = json!({ "iridescenceFactor": 1, "iridescenceIor": 2, "iridescenceThicknessMaximum": 600 });
     let file = layered("iridescence", [204, 102, 0, 0], film, &["iridescenceTexture", "iridescenceThicknessTexture"]);
-    let (iridescence, iridescence_ior, iridescence_thickness) = (0.8.into(), 2.0.into(), 300.0.into());
+    let iridescence = 0.8.into();
+    let iridescence_ior = 2.0.into();
+    let iridescence_thickness = 300.0.into();
     assert_renders_as(file, Principled { iridescence, iridescence_ior, iridescence_thickness, ..under() });
 
     let older = json!({ "diffuseFactor": [0, 0, 0, 1], "glossinessFactor": 0.75 });
@@ -168,7 +170,8 @@ fn layers_take_their_channels_from_their_maps() {
 fn a_coat_follows_only_its_own_normal_map() {
     // Only a coat that faces the camera mirrors the glowing square behind that.
     let mut file = Gltf::screen(with(matte(0.0), extension("clearcoat", json!({ "clearcoatFactor": 1 }))));
-    let (map, square) = (file.texture(1, &[[200, 128, 230, 255]]), file.square());
+    let map = file.texture(1, &[[200, 128, 230, 255]]);
+    let square = file.square();
     file.show(square, glowing(25.0), json!({ "translation": [0, 0, 9], "rotation": HALF_TURN_ABOUT_Y }));
     file.json["materials"][0]["normalTexture"] = map.clone();
     file.render_under(0.0, 1, 256).assert_all(1.0, 0.02);

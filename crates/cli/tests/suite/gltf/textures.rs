@@ -72,7 +72,8 @@ fn samplers_wrap_each_axis_and_blend_unless_told_not_to() {
 #[test]
 fn each_map_uses_its_own_set_of_coordinates() {
     let mut file = Gltf::screen(json!({}));
-    let (colors, holes) = (file.texture(2, &QUARTERS), file.texture(1, &[[255; 4], [0, 0, 0, 0]]));
+    let colors = file.texture(2, &QUARTERS);
+    let holes = file.texture(1, &[[255; 4], [0, 0, 0, 0]]);
     let mirrored = file.normalized(UNSIGNED_BYTE, &UVS.map(|[u, v]| [255 - 255 * u as u8, 255 * v as u8]));
     file.first_primitive()["attributes"]["TEXCOORD_5"] = mirrored.into();
     let moved = json!({ "texCoord": 1, "extensions": { "KHR_texture_transform": { "texCoord": 5 } } });
@@ -174,7 +175,8 @@ fn made_tangents_split_the_vertices_where_an_image_is_mirrored() {
     file.json["materials"][0]["normalTexture"] = file.texture(1, &[[153, 128, 255, 255]]);
     let corners = [-1f32, 0.0, 1.0].map(|x| [[x, 1.0, 0.0], [x, -1.0, 0.0]]).concat();
     let uvs: Vec<_> = corners.iter().map(|&[x, y, _]| [x.abs(), -y]).collect();
-    let (positions, normals) = (file.floats(&corners), file.floats(&[[0.0, 0.0, 1.0]; 6]));
+    let positions = file.floats(&corners);
+    let normals = file.floats(&[[0.0, 0.0, 1.0]; 6]);
     let attributes = json!({ "POSITION": positions, "NORMAL": normals, "TEXCOORD_0": file.floats(&uvs) });
     *file.first_primitive() = json!({ "attributes": attributes, "mode": 5, "material": 0 });
     assert_eq!(file.first_mesh().tangents.len(), 8);

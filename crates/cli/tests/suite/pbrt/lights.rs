@@ -29,7 +29,8 @@ fn point_spot_and_distant_lights_have_pbrts_units() {
 #[test]
 fn area_lights_shine_from_their_front_or_from_both_sides() {
     // A disc of radius r at a height h gives π r² / (r² + h²).
-    let (disc, lit) = ("Shape \"disk\" \"float height\" 1", PI / 2.0);
+    let disc = "Shape \"disk\" \"float height\" 1";
+    let lit = PI / 2.0;
     assert_eq!(Folder::new().irradiance(&format!("{GLOW} {disc}"), 64), DVec3::ZERO);
     assert_irradiance(&format!("{GLOW} ReverseOrientation {disc}"), lit);
     assert_irradiance(&format!("{GLOW} \"bool twosided\" true {disc}"), lit);
@@ -78,7 +79,8 @@ fn equal_area(x: f64, y: f64) -> DVec3 {
 }
 
 fn latitude_longitude(x: f64, y: f64) -> DVec3 {
-    let ((sin, cos), (ring, z)) = (libm::sincos(TAU * x), libm::sincos(PI * y));
+    let (sin, cos) = libm::sincos(TAU * x);
+    let (ring, z) = libm::sincos(PI * y);
     DVec3::new(cos * ring, sin * ring, z)
 }
 

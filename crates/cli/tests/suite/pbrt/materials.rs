@@ -16,7 +16,8 @@ fn albedo(statements: &str) -> DVec3 {
 }
 
 fn coated_diffuse(color: f32, roughness: f32) -> Finish {
-    let (base, roughness) = (CoatedBase::Diffuse(color.into()), roughness.into());
+    let base = CoatedBase::Diffuse(color.into());
+    let roughness = roughness.into();
     Finish::Coated(Box::new(Coated { base, ior: 1.5.into(), roughness, thickness: 0.01.into() }))
 }
 
@@ -151,7 +152,8 @@ fn checkerboards_scales_and_mixes_combine() {
 #[test]
 fn images_are_upright_and_decoded_as_the_file_says() {
     let folder = Folder::new();
-    let (levels, alphas) = ([[255, 128], [0, 0]], [[255, 255], [51, 0]]);
+    let levels = [[255, 128], [0, 0]];
+    let alphas = [[255, 255], [51, 0]];
     let pixel = |x: u32, y: u32| Rgba([levels, levels, levels, alphas].map(|rows| rows[y as usize][x as usize]));
     RgbaImage::from_fn(2, 2, pixel).save(folder.path("a.png")).unwrap();
     RgbaImage::from_pixel(1, 1, Rgba([255, 0, 0, 255])).save(folder.path("red.png")).unwrap();

@@ -123,7 +123,8 @@ impl Obj {
     }
 
     fn read_face(&mut self, statement: &Statement) -> Result<(), String> {
-        let (start, counts) = (self.corners.len(), self.counts());
+        let start = self.corners.len();
+        let counts = self.counts();
         for word in statement.words() {
             let mut corner = [ABSENT; 3];
             for (kind, part) in

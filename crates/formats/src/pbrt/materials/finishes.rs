@@ -111,7 +111,8 @@ impl<'a> Palette<'a> {
         let [first, second] = lists.flat_map(|param| entity.mentions(param)).collect::<Vec<_>>()[..] else {
             return Err(entity.fault("a mix needs \"string materials\" with two names"));
         };
-        let (first, second) = (self.material(Some(Choice::Named(first)))?, self.material(Some(Choice::Named(second)))?);
+        let first = self.material(Some(Choice::Named(first)))?;
+        let second = self.material(Some(Choice::Named(second)))?;
         Ok(mix(first, second, self.scalar_or(entity, "amount", 0.5)?))
     }
 

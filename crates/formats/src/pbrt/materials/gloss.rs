@@ -81,7 +81,8 @@ impl<'a> Palette<'a> {
     /// From `reflectance`, or else from `eta` and `k`, which are copper's by default.
     pub(super) fn metal(&mut self, entity: &Entity<'a>, prefix: &str) -> Result<Reflectance> {
         let mut index = |name| self.color(entity, &format!("{prefix}{name}"), Role::Index);
-        let (eta, k) = (index("eta")?, index("k")?);
+        let eta = index("eta")?;
+        let k = index("k")?;
         let copper = |name| Input::from(spectrum::named(name).unwrap_or_default().as_vec3());
         match self.color(entity, "reflectance", Role::Factor)? {
             None => Ok(Reflectance::Index {
@@ -127,6 +128,7 @@ pub fn conductor(entity: &Entity, reflectance: Reflectance, roughness: Roughness
 }
 
 fn head_on(eta: Rgb, k: Rgb) -> Rgb {
-    let (eta, k) = (eta.as_dvec3().abs(), k.as_dvec3());
+    let eta = eta.as_dvec3().abs();
+    let k = k.as_dvec3();
     (1.0 - 4.0 * eta / ((eta + 1.0) * (eta + 1.0) + k * k)).as_vec3()
 }

@@ -17,13 +17,15 @@ use crate::pbrt::report::Result;
 pub fn used_images<'a>(outline: &'a Outline<'a>, shapes: &[&'a Placed<'a>]) -> Vec<PathBuf> {
     let material = |index: usize| &outline.materials.entities[index];
     let mut waiting: Vec<&Entity> = Vec::new();
-    let (mut seen, mut paths) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
+    let mut paths = Vec::new();
     for Placed { entity, surface, .. } in shapes {
         waiting.extend(entity.params().any(|param| param.is_texture()).then_some(entity));
         waiting.extend(surface.material.and_then(|choice| outline.material(choice)).map(material));
         waiting.extend(surface.area_light.map(|index| &outline.area_lights[index]));
         while let Some(entity) = waiting.pop() {
-            let (keyword, import) = (entity.statement.keyword, entity.reader.import);
+            let keyword = entity.statement.keyword;
+            let import = entity.reader.import;
             let is_replaced =
                 || keyword == "MakeNamedMaterial" && entity.name().and_then(|name| import.replacement(name)).is_some();
             if !seen.insert(std::ptr::from_ref(entity).addr()) || is_replaced() {

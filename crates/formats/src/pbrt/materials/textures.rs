@@ -69,8 +69,8 @@ impl<'a> Palette<'a> {
             return Ok(None);
         };
         if !self.textures.contains_key(&(id, reading.in_color)) {
-            let (own, inner) =
-                (self.outline.texture_entity(id), Reading { role: Role::Factor, spectral: id.0, ..reading });
+            let own = self.outline.texture_entity(id);
+            let inner = Reading { role: Role::Factor, spectral: id.0, ..reading };
             let input = self.nested(own, |palette| palette.build_texture(own, inner))?;
             check_input(own, &input)?;
             self.textures.insert((id, reading.in_color), input);
@@ -127,7 +127,8 @@ fn mapped(entity: &Entity, pattern: impl FnOnce(Affine2) -> Result<Input>) -> Re
     };
     let mapping = match entity.choice("mapping", &["uv", "planar", "spherical", "cylindrical"])? {
         "uv" => {
-            let (scale, shift) = (pair("uscale", "vscale", 1.0)?, pair("udelta", "vdelta", 0.0)?);
+            let scale = pair("uscale", "vscale", 1.0)?;
+            let shift = pair("udelta", "vdelta", 0.0)?;
             return pattern(Affine2::from_translation(shift) * Affine2::from_scale(scale));
         }
         "planar" => {

@@ -68,7 +68,8 @@ impl<'a> Palette<'a> {
     }
 
     fn uber(&mut self, entity: &Entity<'a>, remap: Remap) -> Result<Material> {
-        let (ior, roughness) = (self.old_index(entity)?, self.roughness(entity, "", 0.1, remap)?.even(entity));
+        let ior = self.old_index(entity)?;
+        let roughness = self.roughness(entity, "", 0.1, remap)?.even(entity);
         let [is_glossy, is_polished] =
             [self.color_or(entity, "Ks", 0.25)?, self.color_or(entity, "Kr", 0.0)?].map(|share| !share.is(0.0));
         let gloss = is_glossy.then_some(roughness).or(is_polished.then_some(0.0.into()));

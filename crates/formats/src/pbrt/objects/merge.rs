@@ -27,7 +27,8 @@ pub fn join_meshes(parts: &mut Vec<Object>) {
 }
 
 fn joined(parts: &[&Object]) -> Option<Mesh> {
-    let (mut whole, mut known) = (Builder::default(), HashMap::new());
+    let mut whole = Builder::default();
+    let mut known = HashMap::new();
     for part in parts {
         let (Shape::Mesh { mesh, .. }, Some(material)) = (&part.shape, &part.material) else { return None };
         append(&mut whole, mesh, part.transform).ok()?;
@@ -51,7 +52,8 @@ fn joined(parts: &[&Object]) -> Option<Mesh> {
 
 /// Adds the transformed positions and the triangles of `mesh`.
 pub fn append(whole: &mut Builder, mesh: &Mesh, transform: DAffine3) -> Result<(), String> {
-    let (first, mirrors) = (whole.positions.len() as u32, transform.matrix3.determinant() < 0.0);
+    let first = whole.positions.len() as u32;
+    let mirrors = transform.matrix3.determinant() < 0.0;
     for index in 0..mesh.positions.len() as u32 {
         let position = transform.transform_point3(mesh.origin + vertex(&mesh.positions, index));
         whole.positions.push(mesh::position(position.into())?);

@@ -23,7 +23,8 @@ use crate::mesh::{self, Builder};
 const SPHERE_AXES: DMat3 = DMat3::from_cols(DVec3::NEG_Y, DVec3::Z, DVec3::NEG_X);
 
 pub fn build<'a>(outline: &'a Outline<'a>, palette: &mut Palette<'a>) -> Result<Vec<Object>> {
-    let (mut instances, mut uses) = (Vec::new(), vec![0usize; outline.groups.entities.len()]);
+    let mut instances = Vec::new();
+    let mut uses = vec![0usize; outline.groups.entities.len()];
     for entity in &outline.instances {
         if let Some(group) = outline.groups.require(entity.mention(0), "object", entity.reader)? {
             uses[group] += 1;
@@ -35,7 +36,8 @@ pub fn build<'a>(outline: &'a Outline<'a>, palette: &mut Palette<'a>) -> Result<
     let assets = palette.reader.import.assets;
     let (geometries, ()) = rayon::join(|| shapes::load(&shapes), || assets.preload(used_images(outline, &shapes)));
 
-    let (mut objects, mut groups) = (Vec::new(), vec![Vec::new(); uses.len()]);
+    let mut objects = Vec::new();
+    let mut groups = vec![Vec::new(); uses.len()];
     let mut maker = Maker { shape_materials: ShapeMaterials::new(palette), variants: HashMap::new(), flattened: 0 };
     for (shape, geometry) in shapes.into_iter().zip(geometries?) {
         if let Some(geometry) = geometry {
@@ -93,8 +95,8 @@ impl<'a> Maker<'a, '_> {
             && let Some(seen) =
                 if surface.reversed { self.shape_materials.inside_out(&material) } else { Some(material.clone()) }
         {
-            let (shape, transform) =
-                (Shape::Sphere { center: DVec3::ZERO, radius: 1.0 }, transform * DAffine3::from_mat3(SPHERE_AXES));
+            let shape = Shape::Sphere { center: DVec3::ZERO, radius: 1.0 };
+            let transform = transform * DAffine3::from_mat3(SPHERE_AXES);
             objects.push(Object { shape, transform, material: Some(seen) });
             return Ok(());
         }
@@ -110,7 +112,8 @@ impl<'a> Maker<'a, '_> {
                 entity.warn(NO_AREA);
                 return Ok(());
             };
-            (mesh, transform) = (Arc::new(flat), DAffine3::IDENTITY);
+            mesh = Arc::new(flat);
+            transform = DAffine3::IDENTITY;
         }
         let quads = (group.is_none() && !uses_uv).then(|| quads::of(&mesh)).flatten();
         let shapes = quads.unwrap_or_else(|| vec![Shape::Mesh { mesh, smooth: None }]);

@@ -24,8 +24,8 @@ fn quad(mesh: &Mesh, pair @ [first, second]: [[u32; 3]; 2]) -> Option<Shape> {
     let turned =
         |triangle: [u32; 3], start: usize| [0, 1, 2].map(|step| vertex(&mesh.positions, triangle[(start + step) % 3]));
     (0..9).find_map(|turns| {
-        let ([corner, along_u, along_v], [opposite, other_v, other_u]) =
-            (turned(first, turns % 3), turned(second, turns / 3));
+        let [corner, along_u, along_v] = turned(first, turns % 3);
+        let [opposite, other_v, other_u] = turned(second, turns / 3);
         let (u, v) = (along_u - corner, along_v - corner);
         let closes = opposite.distance(corner + u + v) <= SLACK * (u.length() + v.length());
         (closes && along_u == other_u && along_v == other_v).then_some(Shape::Quad {

@@ -75,9 +75,11 @@ impl<'a, 'p> ShapeMaterials<'a, 'p> {
         let make = || {
             let mut material = Material::clone(&base);
             if let Some(AreaLight { emission, two_sided, .. }) = glow {
-                (material.emission, material.two_sided) = (emission, two_sided);
+                material.emission = emission;
+                material.two_sided = two_sided;
             }
-            (material.opacity, material.phantom) = (material.opacity.times(alpha), phantom);
+            material.opacity = material.opacity.times(alpha);
+            material.phantom = phantom;
             material.bump = displacement.unwrap_or(material.bump);
             material.media = (media != [0; 2]).then_some(Boundary { inside, outside }).or(material.media);
             ShapeMaterial { uses_uv: uses_uv(&material), material: Arc::new(material) }
@@ -90,7 +92,8 @@ impl<'a, 'p> ShapeMaterials<'a, 'p> {
         if glow.has_power {
             // As in pbrt, each piece has the whole power, and a quadric's area is that before its transform.
             let DMat3 { x_axis: x, y_axis: y, z_axis: z } = geometry.fit.unwrap_or(entity.transform).matrix3;
-            let (cofactors, mesh) = (DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)), &geometry.mesh);
+            let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+            let mesh = &geometry.mesh;
             let area = match geometry.is_sphere {
                 true => 4.0 * std::f64::consts::PI * x.length_squared(),
                 false => mesh.triangles.iter().map(|&face| (cofactors * area_vector(mesh, face)).length() / 2.0).sum(),

@@ -16,7 +16,8 @@ pub fn bare<const N: usize>(entity: &Entity) -> Result<Builder> {
         None if positions.len() == N => (0..N as u32).collect(),
         None => return Err(entity.lacks("integer indices")),
         Some(param) => {
-            let (indices, count) = (entity.list::<N>("indices")?.as_flattened(), positions.len());
+            let indices = entity.list::<N>("indices")?.as_flattened();
+            let count = positions.len();
             if let Some(bad) =
                 indices.iter().find(|&&index| index != f64::from(index as u32) || index as usize >= count)
             {
@@ -33,8 +34,8 @@ pub fn bare<const N: usize>(entity: &Entity) -> Result<Builder> {
 /// With normals and texture coordinates, where they are given.
 pub fn faces<const N: usize>(entity: &Entity) -> Result<Builder> {
     let mesh = bare::<N>(entity)?;
-    let (normals, mut uvs) =
-        (per_vertex(entity, "N", mesh.positions.len())?, per_vertex(entity, "uv", mesh.positions.len())?);
+    let normals = per_vertex(entity, "N", mesh.positions.len())?;
+    let mut uvs = per_vertex(entity, "uv", mesh.positions.len())?;
     if uvs.is_empty() {
         uvs = per_vertex(entity, "st", mesh.positions.len())?;
     }
@@ -53,8 +54,10 @@ fn per_vertex<const N: usize>(entity: &Entity, name: &str, count: usize) -> Resu
 }
 
 pub fn height_field(entity: &Entity) -> Result<Builder> {
-    let (columns, rows) = (entity.whole("nu", 0, 2..=1 << 30)? as usize, entity.whole("nv", 0, 2..=1 << 30)? as usize);
-    let (heights, mut mesh) = (entity.list::<1>("Pz")?, Builder::default());
+    let columns = entity.whole("nu", 0, 2..=1 << 30)? as usize;
+    let rows = entity.whole("nv", 0, 2..=1 << 30)? as usize;
+    let heights = entity.list::<1>("Pz")?;
+    let mut mesh = Builder::default();
     if heights.is_empty() || heights.len() != columns * rows {
         return Err(entity.fault("a height field needs `nu` × `nv` numbers in `Pz`"));
     }
@@ -67,7 +70,8 @@ pub fn height_field(entity: &Entity) -> Result<Builder> {
 
 /// Adds `cells` along u and v, whose front faces along u × v. `add_vertex` is given each (u, v), from 0 to 1.
 pub fn add_grid(mesh: &mut Builder, cells: [usize; 2], mut add_vertex: impl FnMut(&mut Builder, DVec2)) {
-    let ([columns, rows], first) = (cells, mesh.positions.len());
+    let [columns, rows] = cells;
+    let first = mesh.positions.len();
     for row in 0..=rows {
         for column in 0..=columns {
             add_vertex(mesh, DVec2::new(column as f64 / columns as f64, row as f64 / rows as f64));

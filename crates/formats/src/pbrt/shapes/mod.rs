@@ -61,7 +61,10 @@ enum Source {
 
 /// One for each shape, but none for a shape that has no surface or is left out.
 pub fn load(shapes: &[&Placed]) -> Result<Vec<Option<Geometry>>> {
-    let (mut known, mut distinct, mut uses, mut made) = (HashMap::new(), Vec::new(), Vec::new(), 0u64);
+    let mut known = HashMap::new();
+    let mut distinct = Vec::new();
+    let mut uses = Vec::new();
+    let mut made = 0u64;
     for Placed { entity, .. } in shapes {
         let Some((source, fit)) = source(entity)? else {
             uses.push(None);

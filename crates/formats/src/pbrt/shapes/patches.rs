@@ -27,7 +27,8 @@ fn cells(mesh: &Builder) -> usize {
     let needed = |twist: f64| (twist / (4.0 * TOLERANCE * size)).sqrt().ceil() as usize;
     let own = |patch: &[u32; 4]| {
         let [a, b, c, d] = corners(&mesh.positions, patch);
-        let (twist, normal) = (a - b - c + d, (d - a).cross(c - b).normalize_or_zero());
+        let twist = a - b - c + d;
+        let normal = (d - a).cross(c - b).normalize_or_zero();
         needed(twist.dot(normal).abs()).max(needed(twist.length()).min(MOST_FLAT_CELLS))
     };
     let most = (MOST_CELLS_IN_ALL / mesh.face_sizes.len().max(1)).isqrt().clamp(1, MOST_CELLS);
@@ -43,7 +44,8 @@ fn blend<T: Mul<f64, Output = T> + Add<Output = T>>([a, b, c, d]: [T; 4], DVec2 
 }
 
 pub fn tessellated(patches: &Builder) -> Builder {
-    let (cells, mut mesh) = (cells(patches), Builder::default());
+    let cells = cells(patches);
+    let mut mesh = Builder::default();
     for patch in patches.corners.as_chunks().0 {
         let positions @ [a, b, c, d] = corners(&patches.positions, patch);
         add_grid(&mut mesh, [cells; 2], |mesh, at| {

@@ -31,7 +31,8 @@ pub fn limit_surface(control: Builder, levels: u64) -> (Builder, bool) {
         sides = level.sides();
     }
     level.positions = level.smoothed(&sides, |valence| 1.0 / (valence + 3.0 / (8.0 * beta(valence))), 1.0 / 5.0);
-    let (normals, face_sizes) = (level.normals(), vec![3; level.triangles.len()]);
+    let normals = level.normals();
+    let face_sizes = vec![3; level.triangles.len()];
     let corners = level.triangles.into_flattened();
     (Builder { positions: level.positions, normals, corners, face_sizes, ..Builder::default() }, is_manifold)
 }
@@ -77,7 +78,8 @@ impl Level {
             let [a, b] = edge[0].0;
             for (own, other) in [(a, b), (b, a)] {
                 let Neighbours(sum, count) = &mut around[own as usize][usize::from(edge.len() != 2)];
-                (*sum, *count) = (*sum + self.position(other), *count + 1);
+                *sum = *sum + self.position(other);
+                *count = *count + 1;
             }
         }
         let blend = |(&own, &[inner, boundary]): (&DVec3, &[Neighbours; 2])| {
@@ -92,7 +94,8 @@ impl Level {
     }
 
     fn divided(&self, sides: &[Side]) -> Self {
-        let (mut positions, mut middles) = (self.smoothed(sides, beta, 1.0 / 8.0), vec![0; sides.len()]);
+        let mut positions = self.smoothed(sides, beta, 1.0 / 8.0);
+        let mut middles = vec![0; sides.len()];
         for edge in edges(sides) {
             edge.iter().for_each(|&(_, corner)| middles[corner as usize] = positions.len() as u32);
             let ends = self.position(edge[0].0[0]) + self.position(edge[0].0[1]);
@@ -113,7 +116,8 @@ impl Level {
         let mut wedges: Vec<[u32; 3]> =
             self.corners().map(|corner| [0, 1, 2].map(|steps| self.vertex(corner, steps))).collect();
         wedges.par_sort_unstable();
-        let (mut normals, mut ring) = (vec![[0.0; 3]; self.positions.len()], Vec::new());
+        let mut normals = vec![[0.0; 3]; self.positions.len()];
+        let mut ring = Vec::new();
         for fan in wedges.chunk_by(|a, b| a[0] == b[0]) {
             let offset = |vertex: u32| self.position(vertex) - self.position(fan[0][0]);
             let of_faces: DVec3 = fan.iter().map(|&[_, from, to]| offset(to).cross(offset(from))).sum();
@@ -149,7 +153,9 @@ fn limit_normal(ring: &[u32], is_closed: bool, offset: impl Fn(u32) -> DVec3) ->
     let weighted = |weight: &dyn Fn(f64) -> f64| -> DVec3 {
         ring.iter().enumerate().map(|(index, &vertex)| offset(vertex) * weight(index as f64)).sum()
     };
-    let (count, first, last) = (ring.len() as f64, offset(ring[0]), offset(ring[ring.len() - 1]));
+    let count = ring.len() as f64;
+    let first = offset(ring[0]);
+    let last = offset(ring[ring.len() - 1]);
     if is_closed {
         return weighted(&|index| libm::cos(TAU * index / count))
             .cross(weighted(&|index| libm::sin(TAU * index / count)));

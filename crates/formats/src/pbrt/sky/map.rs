@@ -65,7 +65,9 @@ impl Map {
 
     pub fn color(&self, place: DVec2) -> DVec3 {
         let corner = (place - 0.5).floor();
-        let (x, y, share) = (corner.x as isize, corner.y as isize, place - 0.5 - corner);
+        let x = corner.x as isize;
+        let y = corner.y as isize;
+        let share = place - 0.5 - corner;
         let pixel = |x, y| self.colors[self.index(x, y)].as_dvec3();
         let row = |y| pixel(x, y) * (1.0 - share.x) + pixel(x + 1, y) * share.x;
         row(y) * (1.0 - share.y) + row(y + 1) * share.y
@@ -79,8 +81,8 @@ impl Map {
     pub fn illuminance(&self, conversion: DMat3) -> f64 {
         let weighted = |(index, color): (usize, &Rgb)| {
             let share = |index: isize, count: isize| (index as f64 + 0.5) / count as f64;
-            let (u, v) =
-                (share(index as isize % self.width, self.width), share(index as isize / self.width, self.height));
+            let u = share(index as isize % self.width, self.width);
+            let v = share(index as isize / self.width, self.height);
             let cosine = match self.layout {
                 Layout::EqualArea => {
                     let radius = (2.0 * u - 1.0).abs() + (2.0 * v - 1.0).abs();
@@ -118,7 +120,8 @@ impl Map {
         let mut near_sun = vec![false; self.colors.len()];
         for y in 0..self.height {
             let is_sun = |&x: &isize| {
-                let (own, around) = (level(x, y), [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]);
+                let own = level(x, y);
+                let around = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
                 own > SUN * mean as f32 && around.iter().any(|&(x, y)| own > 2.0 * level(x, y))
             };
             let sine = if self.layout == Layout::EqualArea {

@@ -32,7 +32,8 @@ struct Layer {
 }
 
 pub fn read(lights: &[Entity], gain: Rgb) -> Result<Environment> {
-    let (mut constant, mut layers) = (Rgb::ZERO, Vec::new());
+    let mut constant = Rgb::ZERO;
+    let mut layers = Vec::new();
     for entity in lights {
         if entity.kind()? != "infinite" {
             continue;
@@ -102,7 +103,8 @@ fn resampled(layers: &[Layer], constant: Rgb) -> Image {
         let down: Vec<_> = (0..rows * side).map(|index| libm::sincos(PI * at(index, rows))).collect();
         (across, down)
     };
-    let (coarse, fine) = (angles(1), angles(FINE_SAMPLES));
+    let coarse = angles(1);
+    let fine = angles(FINE_SAMPLES);
     let pixel = |Layer { map, to_light, response }: &Layer, column: usize, row: usize| {
         let place = |(side, ahead): (f64, f64), (ring, rise): (f64, f64)| {
             map.place((*to_light * DVec3::new(side * ring, rise, -ahead * ring)).normalize())
@@ -111,10 +113,12 @@ fn resampled(layers: &[Layer], constant: Rgb) -> Image {
         if !map.is_near_sun(middle) {
             return *response * map.color(middle);
         }
-        let (mut sum, mut weight) = (DVec3::ZERO, 0.0);
+        let mut sum = DVec3::ZERO;
+        let mut weight = 0.0;
         for &down in &fine.1[row * FINE_SAMPLES..][..FINE_SAMPLES] {
             for &across in &fine.0[column * FINE_SAMPLES..][..FINE_SAMPLES] {
-                (sum, weight) = (sum + map.color(place(across, down)) * down.0, weight + down.0);
+                sum = sum + map.color(place(across, down)) * down.0;
+                weight = weight + down.0;
             }
         }
         *response * sum / weight

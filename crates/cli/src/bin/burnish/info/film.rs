@@ -13,7 +13,8 @@ use crate::words;
 
 pub fn rows(path: &Path) -> Result<Rows> {
     let file = FilmFile::open(path)?;
-    let (label, format) = (file.label.clone(), file.format);
+    let label = file.label.clone();
+    let format = file.format;
     let layers: Vec<_> = file
         .layers
         .iter()

@@ -15,7 +15,8 @@ use crate::words::count;
 pub fn rows(source: &Source) -> Result<Rows> {
     let Loaded { scene, notes, warnings, .. } = source.load(None)?;
     let world = World::new(&scene).with_context(|| source.scene.display().to_string())?;
-    let (summary, settings) = (world.summary(), world.settings());
+    let summary = world.summary();
+    let settings = world.settings();
     let Summary { objects, spheres, quads, boxes, meshes, distinct_triangles, triangles, instances, images, .. } =
         *summary;
     let shapes = [(spheres, "sphere"), (quads, "quad"), (boxes, "box"), (objects - spheres - quads - boxes, "mesh")];

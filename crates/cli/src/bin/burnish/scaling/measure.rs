@@ -45,9 +45,11 @@ impl Bench<'_> {
 
     /// The sample count for the fewest threads.
     pub fn calibrate(&self, counts: &[usize], cores: usize, weak: bool) -> Result<u64> {
-        let (fewest, most) = (counts[0], counts[counts.len() - 1]);
+        let fewest = counts[0];
+        let most = counts[counts.len() - 1];
         let gain = if weak { 1.0 } else { most.min(cores) as f64 / fewest.min(cores) as f64 };
-        let (seconds, mut samples) = (SLOWEST_SECONDS.max(FASTEST_SECONDS * gain), 1);
+        let seconds = SLOWEST_SECONDS.max(FASTEST_SECONDS * gain);
+        let mut samples = 1;
         let limit = Settings::MAX_SAMPLES / if weak { most as u64 } else { 1 };
         loop {
             let time = self.render(fewest, samples)?.1.time;

@@ -23,7 +23,9 @@ use crate::process::{start_threads, timed};
 
 pub fn run(arguments: &Scaling) -> Result<()> {
     let prepare = |path: &Option<PathBuf>| path.as_deref().map(Output::prepare).transpose();
-    let (json, csv, plot) = (prepare(&arguments.json)?, prepare(&arguments.csv)?, prepare(&arguments.plot)?);
+    let json = prepare(&arguments.json)?;
+    let csv = prepare(&arguments.csv)?;
+    let plot = prepare(&arguments.plot)?;
     let earlier = arguments.overlay.iter().map(|path| read(path).with_context(|| path.display().to_string()));
     let earlier: Vec<Report> = earlier.collect::<Result<_>>()?;
     let cores = start_threads(None)?;
@@ -56,7 +58,8 @@ pub fn run(arguments: &Scaling) -> Result<()> {
             projections.iter().map(|own| Projected::new(own, &projections[0])).collect(),
         )
     };
-    let (region, name) = (world.settings().region(), &arguments.source.scene);
+    let region = world.settings().region();
+    let name = &arguments.source.scene;
     let scene = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let own = Report {
         label: arguments

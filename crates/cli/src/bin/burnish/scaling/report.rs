@@ -110,7 +110,8 @@ pub struct Projected {
 
 impl Projected {
     pub fn new(&Projection { cores, time, waiting, idle, serial }: &Projection, on_one: &Projection) -> Self {
-        let (speedup, share) = (on_one.time.div_duration_f64(time), |part: Duration| part.div_duration_f64(time));
+        let speedup = on_one.time.div_duration_f64(time);
+        let share = |part: Duration| part.div_duration_f64(time);
         Self {
             cores,
             seconds: time.as_secs_f64(),
