@@ -64,12 +64,12 @@ impl<S: Simd> Basis<S> {
     /// The product with the matrix, which takes a vector out of a frame.
     #[inline(always)]
     pub fn transform(self, local: Vec3<S>) -> Vec3<S> {
-        self.x.fma(local.x, self.y.fma(local.y, self.z * local.z))
+        building_block!(self.x.simd, self.x.fma(local.x, self.y.fma(local.y, self.z * local.z)))
     }
 
     /// The product with the transpose, which takes a vector into a frame.
     #[inline(always)]
     pub fn to_local(self, outer: Vec3<S>) -> Vec3<S> {
-        Vec3::new(self.x.dot(outer), self.y.dot(outer), self.z.dot(outer))
+        building_block!(self.x.simd, Vec3::new(self.x.dot(outer), self.y.dot(outer), self.z.dot(outer)))
     }
 }

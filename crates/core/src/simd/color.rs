@@ -32,12 +32,12 @@ impl<S: Simd> Color<S> {
 
     #[inline(always)]
     pub fn lerp(self, other: Self, t: Float<S>) -> Self {
-        (other - self).fma(t, self)
+        building_block!(self.simd, (other - self).fma(t, self))
     }
 
     #[inline(always)]
     pub fn saturate(self) -> Self {
-        self.map(Real::saturate)
+        building_block!(self.simd, self.map(Real::saturate))
     }
 
     #[inline(always)]

@@ -71,23 +71,27 @@ fn entries<S: Simd, T>(table: &[T], index: Uint<S>) -> [&T; LANES] {
 
 #[inline(always)]
 pub fn gather<S: Simd>(table: &[impl Pod], index: Uint<S>) -> Uint<S> {
-    let entries = entries(table, index);
-    let mut values = [0; LANES];
-    for lane in 0..LANES {
-        values[lane] = bytemuck::cast(*entries[lane]);
-    }
-    Uint::simd_from(index.simd, values)
+    building_block!(index.simd, {
+        let entries = entries(table, index);
+        let mut values = [0; LANES];
+        for lane in 0..LANES {
+            values[lane] = bytemuck::cast(*entries[lane]);
+        }
+        Uint::simd_from(index.simd, values)
+    })
 }
 
 /// The first `N` columns of the rows at `index`. Whole rows and a transpose are much faster than one gather a column.
 #[inline(always)]
 pub fn gather_rows<S: Simd, const N: usize>(table: &[impl Pod], index: Uint<S>) -> [Float<S>; N] {
-    let entries = entries(table, index);
-    let mut rows = [&[0.0; N]; LANES];
-    for lane in 0..LANES {
-        rows[lane] = numbers_of(entries[lane]);
-    }
-    transpose(index.simd, rows)
+    building_block!(index.simd, {
+        let entries = entries(table, index);
+        let mut rows = [&[0.0; N]; LANES];
+        for lane in 0..LANES {
+            rows[lane] = numbers_of(entries[lane]);
+        }
+        transpose(index.simd, rows)
+    })
 }
 
 /// The columns of one row for each lane.

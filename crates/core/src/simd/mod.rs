@@ -114,11 +114,7 @@ pub trait Real<S: Simd>: SimdFloat<S, Element = f32> {
             x.mul_add_precise(a, b)
         }
         let (a, b): (Self, Self) = (a.simd_into(self.token()), b.simd_into(self.token()));
-        if cfg!(target_arch = "x86_64") && S::f32s::LEN == 4 {
-            emulated(self, a, b)
-        } else {
-            self.mul_add_precise(a, b)
-        }
+        if const { is_portable::<S>() } { emulated(self, a, b) } else { self.mul_add_precise(a, b) }
     }
 
     /// `self` if it is above `floor`, else `floor`: so NaN gives `floor`. x86's `max` does just that.
@@ -192,6 +188,28 @@ macro_rules! outlined {
     };
 }
 pub(crate) use outlined;
+
+/// Lets the compiler simplify a small expression once, before it inlines it everywhere, which makes builds far quicker. The
+/// portable level is slow anyway, so there it is not inlined at all.
+macro_rules! building_block {
+    ($simd:expr, $body:expr) => {
+        $crate::simd::call_building_block(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use building_block;
+
+#[inline(always)]
+pub fn call_building_block<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+    if const { is_portable::<S>() } { call(simd, body) } else { simd.vectorize(body) }
+}
+
+const fn is_portable<S: Simd>() -> bool {
+    cfg!(target_arch = "x86_64") && S::f32s::LEN == 4
+}
 
 /// The level that unit tests run at. Another test holds that all levels agree.
 #[cfg(test)]

@@ -44,34 +44,34 @@ macro_rules! triple {
 
             #[inline(always)]
             pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
-                Self::new(mask.select(yes.$x, no.$x), mask.select(yes.$y, no.$y), mask.select(yes.$z, no.$z))
+                building_block!(yes.simd, Self::new(mask.select(yes.$x, no.$x), mask.select(yes.$y, no.$y), mask.select(yes.$z, no.$z)))
             }
 
             /// Zero outside `mask`.
             #[inline(always)]
             pub fn only(self, mask: Mask<S>) -> Self {
-                Self::select(mask, self, Self::splat(self.simd, [0.0; 3]))
+                building_block!(self.simd, Self::select(mask, self, Self::splat(self.simd, [0.0; 3])))
             }
 
             /// self · scale + offset.
             #[inline(always)]
             pub fn fma(self, scale: Float<S>, offset: Self) -> Self {
-                Self::new(self.$x.fma(scale, offset.$x), self.$y.fma(scale, offset.$y), self.$z.fma(scale, offset.$z))
+                building_block!(self.simd, Self::new(self.$x.fma(scale, offset.$x), self.$y.fma(scale, offset.$y), self.$z.fma(scale, offset.$z)))
             }
 
             #[inline(always)]
             pub fn dot(self, other: Self) -> Float<S> {
-                self.$x.fma(other.$x, self.$y.fma(other.$y, self.$z * other.$z))
+                building_block!(self.simd, self.$x.fma(other.$x, self.$y.fma(other.$y, self.$z * other.$z)))
             }
 
             #[inline(always)]
             pub fn abs(self) -> Self {
-                Self::new(self.$x.abs(), self.$y.abs(), self.$z.abs())
+                building_block!(self.simd, Self::new(self.$x.abs(), self.$y.abs(), self.$z.abs()))
             }
 
             #[inline(always)]
             pub fn max_component(self) -> Float<S> {
-                self.$x.at_least(self.$y).at_least(self.$z)
+                building_block!(self.simd, self.$x.at_least(self.$y).at_least(self.$z))
             }
         }
 
@@ -82,7 +82,7 @@ macro_rules! triple {
 
             #[inline(always)]
             fn mul(self, scale: Float<S>) -> Self {
-                self * Self::new(scale, scale, scale)
+                building_block!(self.simd, self * Self::new(scale, scale, scale))
             }
         }
 
@@ -91,7 +91,7 @@ macro_rules! triple {
 
             #[inline(always)]
             fn div(self, divisor: Float<S>) -> Self {
-                self * (float(self.simd, 1.0) / divisor)
+                building_block!(self.simd, self * (float(self.simd, 1.0) / divisor))
             }
         }
 
@@ -100,7 +100,7 @@ macro_rules! triple {
 
             #[inline(always)]
             fn neg(self) -> Self {
-                Self::new(-self.$x, -self.$y, -self.$z)
+                building_block!(self.simd, Self::new(-self.$x, -self.$y, -self.$z))
             }
         }
 
@@ -136,7 +136,7 @@ macro_rules! by_component {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self::new(self.$x.$method(other.$x), self.$y.$method(other.$y), self.$z.$method(other.$z))
+                building_block!(self.simd, Self::new(self.$x.$method(other.$x), self.$y.$method(other.$y), self.$z.$method(other.$z)))
             }
         }
     )*};

@@ -16,31 +16,36 @@ impl<S: Simd> Vec3<S> {
     /// Reversed outside `mask`.
     #[inline(always)]
     pub fn flip_unless(self, mask: Mask<S>) -> Self {
-        Self::select(mask, self, -self)
+        building_block!(self.simd, Self::select(mask, self, -self))
     }
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
-        Self::new(
-            self.y.fma(other.z, -(self.z * other.y)),
-            self.z.fma(other.x, -(self.x * other.z)),
-            self.x.fma(other.y, -(self.y * other.x)),
+        building_block!(
+            self.simd,
+            Self::new(
+                self.y.fma(other.z, -(self.z * other.y)),
+                self.z.fma(other.x, -(self.x * other.z)),
+                self.x.fma(other.y, -(self.y * other.x)),
+            )
         )
     }
 
     /// Accurate for nearly parallel vectors too, by Kahan's difference of products.
     #[inline(always)]
     pub fn precise_cross(self, other: Self) -> Self {
-        #[inline(always)]
-        fn difference<S: Simd>(a: Float<S>, b: Float<S>, c: Float<S>, d: Float<S>) -> Float<S> {
-            let product = c * d;
-            a.fma(b, -product) + (-c).fma(d, product)
-        }
-        Self::new(
-            difference(self.y, other.z, self.z, other.y),
-            difference(self.z, other.x, self.x, other.z),
-            difference(self.x, other.y, self.y, other.x),
-        )
+        building_block!(self.simd, {
+            #[inline(always)]
+            fn difference<S: Simd>(a: Float<S>, b: Float<S>, c: Float<S>, d: Float<S>) -> Float<S> {
+                let product = c * d;
+                a.fma(b, -product) + (-c).fma(d, product)
+            }
+            Self::new(
+                difference(self.y, other.z, self.z, other.y),
+                difference(self.z, other.x, self.x, other.z),
+                difference(self.x, other.y, self.y, other.x),
+            )
+        })
     }
 
     #[inline(always)]
@@ -56,13 +61,13 @@ impl<S: Simd> Vec3<S> {
     /// Zero stays zero.
     #[inline(always)]
     pub fn normalize(self) -> Self {
-        self / self.length_squared().at_least(f32::MIN_POSITIVE).sqrt()
+        building_block!(self.simd, self / self.length_squared().at_least(f32::MIN_POSITIVE).sqrt())
     }
 
     /// Normalises a vector whose squared length may not fit in `f32`.
     #[inline(always)]
     pub fn normalize_any(self) -> Self {
-        (self / self.abs().max_component().at_least(f32::MIN_POSITIVE)).normalize()
+        building_block!(self.simd, (self / self.abs().max_component().at_least(f32::MIN_POSITIVE)).normalize())
     }
 
     /// The mirror image of `self` on the other side of the unit vector `axis`.
