@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_1_PI;
 use super::ggx::Ggx;
 use super::specular::Specular;
 use super::{Bsdf, BsdfNumbers, BsdfSample, BsdfValue, albedo, fresnel};
-use crate::sampling::{hash, unit_interval, warp};
+use crate::sampling::warp;
 use crate::simd::*;
 
 /// The two ways on from a smooth boundary or a microfacet.
@@ -182,17 +182,10 @@ impl<S: Simd> Bsdf<S> for RoughDielectric<S> {
     }
 
     #[inline(always)]
-    fn sample(&self, BsdfNumbers { u, v, choice }: BsdfNumbers<S>) -> BsdfSample<S> {
+    fn sample(&self, BsdfNumbers { u, v, choice, more }: BsdfNumbers<S>) -> BsdfSample<S> {
         let interface = SmoothInterface::new(self.ggx.wo, self.ggx.sample_normal(u, v), self.refraction.eta);
         let (single, reflects) =
             SmoothInterface { reflectance: self.reflectance(interface.reflectance), ..interface }.choose(choice);
-        // Whether a ray is blocked depends on all three numbers, so what follows needs new ones.
-        let mut bits = hash(hash(u.to_bits()) ^ v.to_bits()) ^ choice.to_bits();
-        let mut more = [u; 4];
-        for number in &mut more {
-            bits = hash(bits);
-            *number = unit_interval(bits);
-        }
         let [shadow_choice, side_choice, diffuse_u, diffuse_v] = more;
         let wrong_side = single.z.simd_gt(0.0) ^ reflects;
         let blocked = (wrong_side | shadow_choice.simd_ge(self.ggx.shadowing(single))) & self.ggx.rough;

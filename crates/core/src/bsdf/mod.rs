@@ -114,6 +114,8 @@ pub struct BsdfNumbers<S: Simd> {
     pub v: Float<S>,
     /// This one chooses among lobes.
     pub choice: Float<S>,
+    /// Rough glass needs these to go on from a microfacet that is blocked.
+    pub more: [Float<S>; 4],
 }
 
 /// Scattering at sixteen points, each with its `wo` fixed.

@@ -59,6 +59,8 @@ bitflags::bitflags! {
         /// A principled material whose coat has a normal of its own.
         const COAT_NORMAL = 1 << 9;
         const DIFFUSE_TRANSMISSION = 1 << 10;
+        /// Its BSDF may use [`BsdfNumbers::more`](crate::bsdf::BsdfNumbers::more).
+        const ROUGH_SOLID = 1 << 11;
     }
 }
 

@@ -33,19 +33,29 @@ impl<'a, S: Simd> ShadingPoint<'a, S> {
         material: MaterialIds<S>,
         active: Mask<S>,
     ) -> Self {
-        let simd = hit.distance.simd;
-        let wo = -ray.direction;
-        let surface = SurfacePoint::blank(simd);
-        let mut point = Self { materials, material, surface, unperturbed_normal: wo, attributes: None, wo, active };
-        if point.has(MaterialFlags::NEEDS_ATTRIBUTES).any_true() {
-            point.attributes = Some(SurfaceAttributes::blank(simd));
-        }
-        geometry.surface_at(ray, hit, active, &mut point.surface, &mut point.attributes);
-        point.unperturbed_normal = point.surface.shading_normal;
-        if point.has(MaterialFlags::PERTURBS_NORMAL).any_true() {
-            point.perturb_normal();
-        }
+        let mut point = Self::blank(materials, -ray.direction, material, active);
+        point.locate(geometry, ray, hit);
         point
+    }
+
+    /// The first half of [`new`](Self::new). The bounce loop calls the halves itself, since a finished point is slow to move.
+    #[inline(always)]
+    pub fn blank(materials: &'a Materials, wo: Vec3<S>, material: MaterialIds<S>, active: Mask<S>) -> Self {
+        let surface = SurfacePoint::blank(wo.simd);
+        Self { materials, material, surface, unperturbed_normal: wo, attributes: None, wo, active }
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub fn locate(&mut self, geometry: &Geometry, ray: &Ray<S>, hit: &Hit<S>) {
+        if self.has(MaterialFlags::NEEDS_ATTRIBUTES).any_true() {
+            self.attributes = Some(SurfaceAttributes::blank(self.simd()));
+        }
+        geometry.surface_at(ray, hit, self.active, &mut self.surface, &mut self.attributes);
+        self.unperturbed_normal = self.surface.shading_normal;
+        if self.has(MaterialFlags::PERTURBS_NORMAL).any_true() {
+            self.perturb_normal();
+        }
     }
 
     #[inline(always)]
@@ -60,7 +70,7 @@ impl<'a, S: Simd> ShadingPoint<'a, S> {
     }
 
     #[inline(always)]
-    pub(super) fn has_rare(&self, flag: RareFlags) -> Mask<S> {
+    pub fn has_rare(&self, flag: RareFlags) -> Mask<S> {
         self.materials.have_rare(self.material, flag) & self.active
     }
 

@@ -1,5 +1,7 @@
 //! Every BSDF against its own pdf, and against the conservation of energy.
 
+use std::cell::Cell;
+
 use glam::DVec3;
 
 use super::*;
@@ -17,6 +19,7 @@ struct Probe<'a, S: Simd> {
     simd: S,
     kind: MaterialKind,
     point: ShadingPoint<'a, S>,
+    queries: Cell<u32>,
 }
 
 impl<S: Simd> Probe<'_, S> {
@@ -26,7 +29,9 @@ impl<S: Simd> Probe<'_, S> {
         wi: Option<&Vec3<S>>,
         [u, v, choice]: [Float<S>; 3],
     ) -> BsdfAnswer<S> {
-        let query = BsdfQuery { directions: [wi, None], numbers: BsdfNumbers { u, v, choice }, wants_albedo: false };
+        let more = numbers(self.simd, Decision::MoreScatter, self.queries.replace(self.queries.get() + 1) + (1 << 12));
+        let query =
+            BsdfQuery { directions: [wi, None], numbers: BsdfNumbers { u, v, choice, more }, wants_albedo: false };
         let mut answer = BsdfAnswer::black(self.simd);
         self.kind.answer::<S, Mode>(&self.point, &incidence, &query, &mut answer);
         answer
@@ -53,7 +58,7 @@ fn probe<S: Simd>(simd: S, finish: &Finish, normal: DVec3, (cos, azimuth): (f64,
     let ray = Ray { origin: wo, direction: -wo };
     let hit = Hit { distance: float(simd, 1.0), primitive: uint(simd, 0), instance: uint(simd, 0) };
     let point = ShadingPoint::new(geometry, materials, &ray, &hit, geometry.material(hit), all_lanes(simd));
-    check(Probe { simd, kind: kinds::compile(finish).kind, point });
+    check(Probe { simd, kind: kinds::compile(finish).kind, point, queries: Cell::new(0) });
 }
 
 fn numbers<S: Simd, const N: usize>(simd: S, decision: Decision, block: u32) -> [Float<S>; N] {

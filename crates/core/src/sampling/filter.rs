@@ -3,6 +3,7 @@
 
 use std::f64::consts::PI;
 
+use super::{Decision, Sampler};
 use crate::scene::Filter;
 use crate::simd::*;
 
@@ -84,9 +85,18 @@ impl PixelFilter {
         self.negative.is_some()
     }
 
+    /// The weight of the samples that these samplers make.
+    #[inline(never)]
+    pub fn signed_weight<S: Simd>(&self, sampler: Sampler<S>) -> Float<S> {
+        outlined!(sampler.index.simd, {
+            let [u, v] = sampler.draw(Decision::Camera, uint(sampler.index.simd, 0));
+            self.weight(u) * self.weight(v)
+        })
+    }
+
     /// The signed weight of the offset that [`sample`](Self::sample) gives for `u`.
     #[inline(always)]
-    pub fn weight<S: Simd>(&self, u: Float<S>) -> Float<S> {
+    fn weight<S: Simd>(&self, u: Float<S>) -> Float<S> {
         let offset = self.unstretched(u).abs();
         let [from, to] = self.negative.unwrap_or_default();
         float(u.simd, -self.weight).only_or(offset.simd_gt(from) & offset.simd_lt(to), self.weight)

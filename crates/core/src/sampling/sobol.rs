@@ -39,18 +39,25 @@ pub enum Decision {
     Crossing,
     /// How far a ray gets in a medium.
     Distance,
+    /// For the BSDFs that need more than the numbers of `Scatter`.
+    MoreScatter,
 }
 
-const DECISIONS: u32 = 8;
+/// Each step has room for this many decisions. Raising it changes every sample.
+const DECISIONS: u32 = 32;
+const _: () = assert!((Decision::MoreScatter as u32) < DECISIONS);
+
+/// The first decisions have orders of their own at the first steps.
+const ORDERED_DECISIONS: usize = ORDERS[0].len();
 
 /// For each early step, decision and byte: what that byte adds to the reordered index as its low byte, and above
 /// that, as its high byte.
-static ORDERED: [[[u32; 256]; DECISIONS as usize]; ORDERS.len()] = {
-    let mut table = [[[0; 256]; DECISIONS as usize]; ORDERS.len()];
+static ORDERED: [[[u32; 256]; ORDERED_DECISIONS]; ORDERS.len()] = {
+    let mut table = [[[0; 256]; ORDERED_DECISIONS]; ORDERS.len()];
     let mut entry = 0;
-    while entry < ORDERS.len() * ORDERS[0].len() * 256 {
-        let step = entry / 256 / ORDERS[0].len();
-        let decision = entry / 256 % ORDERS[0].len();
+    while entry < ORDERS.len() * ORDERED_DECISIONS * 256 {
+        let step = entry / 256 / ORDERED_DECISIONS;
+        let decision = entry / 256 % ORDERED_DECISIONS;
         let byte = entry % 256;
         if byte > 0 {
             let columns = &ORDERS[step][decision];
@@ -96,18 +103,22 @@ impl<S: Simd> Sampler<S> {
     /// Which point of its run the sample takes.
     #[inline(always)]
     fn reordered(self, decision: Decision, step: Uint<S>, seed: Uint<S>) -> Uint<S> {
-        let early = step.simd_lt(if (decision as usize) < ORDERS[0].len() { ORDERS.len() as u32 } else { 0 });
+        if decision as usize >= ORDERED_DECISIONS {
+            return self.shuffled(seed);
+        }
         let table = ORDERED.as_flattened().as_flattened();
-        let start = (step * DECISIONS + decision as u32) << 8;
+        let start = (step * ORDERED_DECISIONS as u32 + decision as u32) << 8;
         let mut index = gather(table, start + (self.index & 0xff)) & 0xffff;
-        if (self.index & 0xff00).simd_ne(0).any_true() {
+        if has_bits(self.index, 0xff00).any_true() {
             index ^= gather(table, start + ((self.index >> 8) & 0xff)) >> RUN_BITS;
         }
-        if early.all_true() {
-            index
-        } else {
-            early.select(index, permute_digits(self.index.reverse_bits(), seed).reverse_bits() & 0xffff)
-        }
+        let early = step.simd_lt(ORDERS.len() as u32);
+        if early.all_true() { index } else { early.select(index, self.shuffled(seed)) }
+    }
+
+    #[inline(always)]
+    fn shuffled(self, seed: Uint<S>) -> Uint<S> {
+        permute_digits(self.index.reverse_bits(), seed).reverse_bits() & 0xffff
     }
 }
 

@@ -84,14 +84,12 @@ pub fn gather<S: Simd>(table: &[impl Pod], index: Uint<S>) -> Uint<S> {
 /// The first `N` columns of the rows at `index`. Whole rows and a transpose are much faster than one gather a column.
 #[inline(always)]
 pub fn gather_rows<S: Simd, const N: usize>(table: &[impl Pod], index: Uint<S>) -> [Float<S>; N] {
-    building_block!(index.simd, {
-        let entries = entries(table, index);
-        let mut rows = [&[0.0; N]; LANES];
-        for lane in 0..LANES {
-            rows[lane] = numbers_of(entries[lane]);
-        }
-        transpose(index.simd, rows)
-    })
+    let entries = entries(table, index);
+    let mut rows = [&[0.0; N]; LANES];
+    for lane in 0..LANES {
+        rows[lane] = numbers_of(entries[lane]);
+    }
+    transpose(index.simd, rows)
 }
 
 /// The columns of one row for each lane.

@@ -1,4 +1,4 @@
-//! Rounds finished samples to the film's step, and adds them to their pixels.
+//! Clamps and rounds finished samples to the film's step, and adds them to their pixels.
 
 use std::ops::Range;
 
@@ -7,12 +7,11 @@ use fearless_simd::i64x8;
 use super::Setup;
 use super::passes::Passes;
 use super::path::Path;
+use super::split_samples::{MOST_STEPS, SplitSamples};
 use crate::film::{Pass, SampleId, Tile, TileSums};
-use crate::sampling::{Decision, PixelFilter, Sampler};
+use crate::sampling::PixelFilter;
 use crate::simd::*;
 
-/// 2³² samples of this many steps fit a sum.
-pub const MOST_STEPS: f32 = (1u128 << 95) as f32;
 /// Up to here, a whole block is converted at once.
 const FITS_I64: f32 = (1u64 << 62) as f32;
 
@@ -29,6 +28,7 @@ pub struct Accumulator<'a, S: Simd> {
     finished: Queue<S, Finished<S>>,
     steps_per_unit: f32,
     clamp: Option<f32>,
+    split_samples: SplitSamples,
     pub passes: Passes<'a>,
     sums: TileSums,
 }
@@ -36,11 +36,13 @@ pub struct Accumulator<'a, S: Simd> {
 impl<'a, S: Simd> Accumulator<'a, S> {
     pub fn new(simd: S, setup: Setup<'a>, passes: &[Pass]) -> Self {
         let layers = setup.shot.layers(passes);
+        let steps_per_unit = libm::scalbnf(1.0, -layers[0].step_exponent);
         let sums = empty(Tile { x: 0, y: 0, width: 0, height: 0 }, 0..0);
         Self {
             filter: &setup.shot.camera.filter,
             finished: Queue::new(simd),
-            steps_per_unit: libm::scalbnf(1.0, -layers[0].step_exponent),
+            steps_per_unit,
+            split_samples: SplitSamples::new(steps_per_unit),
             clamp: setup.shot.settings.clamp,
             passes: Passes::new(setup, &layers[1..]),
             sums,
@@ -49,6 +51,7 @@ impl<'a, S: Simd> Accumulator<'a, S> {
 
     pub fn start(&mut self, tile: Tile, samples: Range<u64>) {
         self.sums = empty(tile, samples);
+        self.split_samples.clear();
         self.passes.start(tile);
     }
 
@@ -67,7 +70,10 @@ impl<'a, S: Simd> Accumulator<'a, S> {
     }
 
     #[inline(always)]
-    pub fn end_paths(&mut self, &Path { mut radiance, owner: pixel, sampler, .. }: &Path<S>, ends: Mask<S>) {
+    pub fn end_paths(&mut self, &Path { mut radiance, owner: mut pixel, sampler, .. }: &Path<S>, mut ends: Mask<S>) {
+        if !self.split_samples.is_unused() {
+            ends = self.split_samples.join(&mut radiance, &mut pixel, ends);
+        }
         if let Some(clamp) = self.clamp {
             let dimmed = radiance * (clamp / radiance.max_component().at_least(clamp));
             radiance = dimmed.map(
@@ -76,7 +82,7 @@ impl<'a, S: Simd> Accumulator<'a, S> {
             );
         }
         if self.filter.has_signs() {
-            radiance = radiance * signed_weight(self.filter, sampler);
+            radiance = radiance * self.filter.signed_weight(sampler);
         }
         self.finished.push(Finished { radiance, pixel, index: sampler.index }, ends);
     }
@@ -133,14 +139,6 @@ impl<'a, S: Simd> Accumulator<'a, S> {
         }
         fits
     }
-}
-
-#[inline(never)]
-pub fn signed_weight<S: Simd>(filter: &PixelFilter, sampler: Sampler<S>) -> Float<S> {
-    outlined!(sampler.index.simd, {
-        let [u, v] = sampler.draw(Decision::Camera, uint(sampler.index.simd, 0));
-        filter.weight(u) * filter.weight(v)
-    })
 }
 
 fn empty(tile: Tile, samples: Range<u64>) -> TileSums {

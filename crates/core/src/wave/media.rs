@@ -63,6 +63,11 @@ impl<S: Simd> Vertex<S> for MediumVertex<S> {
     }
 
     #[inline(always)]
+    fn needs_more_numbers(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
     fn answer(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>) {
         query.ask(&self.phase, answer);
     }

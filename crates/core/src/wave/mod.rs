@@ -10,7 +10,7 @@
 //! | Sort | `sort` | Packs the others into blocks that one kernel can shade |
 //! | Shade | `surface`, `media`, `scatter` | Adds emission, samples the lights, and turns the paths |
 //! | Shadow | `direct` | Traces the shadow rays, and adds the light that they find |
-//! | Accumulate | `accumulate`, `passes` | Adds finished samples to the tile's sums |
+//! | Accumulate | `accumulate`, `split_samples`, `passes` | Adds finished samples to the tile's sums |
 //!
 //! No lane affects another, so a sample's value does not depend on which paths share its wave.
 
@@ -25,6 +25,7 @@ mod path;
 mod roulette;
 mod scatter;
 mod sort;
+mod split_samples;
 mod surface;
 mod trace;
 

@@ -1,8 +1,8 @@
 //! Gathers a tile's passes beyond the radiance.
 
 use super::Setup;
-use super::accumulate::{MOST_STEPS, signed_weight};
 use super::path::Path;
+use super::split_samples::MOST_STEPS;
 use super::trace::WaveTracer;
 use crate::film::{Layer, Pass, Tile};
 use crate::sampling::Sampler;
@@ -63,7 +63,7 @@ impl<'a> Passes<'a> {
         let filter = &self.setup.shot.camera.filter;
         let Some((steps_per_unit, sums)) = self.layer(pass) else { return };
         outlined!(pixel.simd, {
-            let weight = if filter.has_signs() { signed_weight(filter, sampler) } else { float(pixel.simd, 1.0) };
+            let weight = if filter.has_signs() { filter.signed_weight(sampler) } else { float(pixel.simd, 1.0) };
             for value in &mut values {
                 *value = *value * weight * steps_per_unit as f32;
             }

@@ -11,7 +11,7 @@ lanes! {
         pub throughput: Color<S>,
         /// What the path has gathered so far. It goes to the path's sample when the path ends.
         pub radiance: Color<S>,
-        /// The sample that it belongs to: see [`Accumulator`](super::accumulate::Accumulator).
+        /// The place of its sample's pixel in the tile, unless that sample has [split](super::split_samples).
         pub owner: Uint<S>,
         pub sampler: Sampler<S>,
         /// How often it has scattered.

@@ -21,6 +21,9 @@ pub trait Vertex<S: Simd> {
     /// The point from which lights are sampled, and its normal. That is zero if it takes light from all sides.
     fn receiver(&self) -> (Vec3<S>, Vec3<S>);
 
+    /// Whether any lane uses [`BsdfNumbers::more`].
+    fn needs_more_numbers(&self) -> bool;
+
     fn answer(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>);
 
     fn spawn_ray(&self, wi: Vec3<S>) -> Ray<S>;
@@ -60,9 +63,14 @@ pub fn scatter<S: Simd>(
     }
 
     let [u, v, choice] = path.sampler.draw(Decision::Scatter, path.depth);
+    let more = if vertex.needs_more_numbers() {
+        outlined!(u.simd, path.sampler.draw(Decision::MoreScatter, path.depth))
+    } else {
+        [float(u.simd, 0.0); 4]
+    };
     let query = BsdfQuery {
         directions: [light_samples[0].map(|sample| &sample.wi), light_samples[1].map(|sample| &sample.wi)],
-        numbers: BsdfNumbers { u, v, choice },
+        numbers: BsdfNumbers { u, v, choice, more },
         wants_albedo: passes.wants_first_hits(path, *active),
     };
     let mut answer = BsdfAnswer::black(u.simd);

@@ -36,7 +36,8 @@ pub fn shade<S: Simd>(
 ) {
     let CompiledScene { geometry, materials, .. } = setup.scene;
     let path = &mut block.path;
-    let mut point = ShadingPoint::new(geometry, materials, &path.ray, &block.hit, block.material, block.active);
+    let mut point = ShadingPoint::blank(materials, -path.ray.direction, block.material, block.active);
+    point.locate(geometry, &path.ray, &block.hit);
     if passes.wants_first_hits(path, block.active) {
         passes.add(Pass::Normal, path, point.surface.shading_normal.to_columns(), block.active);
     }
@@ -107,6 +108,11 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
     fn receiver(&self) -> (Vec3<S>, Vec3<S>) {
         let normal = self.incidence.normal.only(!self.point.material.have(MaterialFlags::TRANSMITS));
         (self.point.surface.ray_origin(self.point.active), normal)
+    }
+
+    #[inline(always)]
+    fn needs_more_numbers(&self) -> bool {
+        self.lobes.are_non_specular() && self.point.has_rare(RareFlags::ROUGH_SOLID).any_true()
     }
 
     #[inline(always)]

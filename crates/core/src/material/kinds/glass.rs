@@ -12,7 +12,11 @@ pub fn compile<'a>(color: &'a Input, ior: &'a Input, roughness: &'a Input) -> Co
     if roughness.is(0.0) {
         CompiledFinish { is_smooth_solid: true, ..CompiledFinish::new(MaterialKind::SmoothGlass, rows) }
     } else {
-        CompiledFinish { flags: MaterialFlags::TRANSMITS, ..CompiledFinish::new(MaterialKind::RoughGlass, rows) }
+        CompiledFinish {
+            flags: MaterialFlags::TRANSMITS,
+            rare_flags: RareFlags::ROUGH_SOLID,
+            ..CompiledFinish::new(MaterialKind::RoughGlass, rows)
+        }
     }
 }
 

@@ -48,6 +48,7 @@ pub fn compile(material: &scene::Principled) -> CompiledFinish<'_> {
     finish.rare_flags.set(RareFlags::THICK, !thin);
     finish.rare_flags.set(RareFlags::COAT_NORMAL, clearcoat_normal.is_some());
     finish.rare_flags.set(RareFlags::DIFFUSE_TRANSMISSION, !diffuse_transmission.is(0.0));
+    finish.rare_flags.set(RareFlags::ROUGH_SOLID, !thin && !transmission.is(0.0) && !roughness.is(0.0));
     finish.is_smooth_solid = !thin && !transmission.is(0.0) && roughness.is(0.0);
     finish
 }
