@@ -11,6 +11,8 @@ pub struct Aabb {
 impl Aabb {
     pub const EMPTY: Self = Self { min: Vec3A::MAX, max: Vec3A::MIN };
 
+    pub const EVERYTHING: Self = Self { min: Vec3A::MIN, max: Vec3A::MAX };
+
     pub fn new(min: Vec3A, max: Vec3A) -> Self {
         Self { min, max }
     }
@@ -22,6 +24,28 @@ impl Aabb {
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn around(points: impl IntoIterator<Item = Vec3A>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |bounds, point| bounds.union(&Self::from_point(point)))
+    }
+
+    /// It is `None` unless they at least touch.
+    #[inline]
+    pub fn intersection(&self, other: &Self) -> Option<Self> {
+        let common = Self { min: self.min.max(other.min), max: self.max.min(other.max) };
+        common.min.cmple(common.max).all().then_some(common)
+    }
+
+    #[inline]
+    pub fn grown(&self, margin: f32) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    /// The largest size of a coordinate, along each axis.
+    #[inline]
+    pub fn magnitude(&self) -> Vec3A {
+        self.min.abs().max(self.max.abs())
     }
 
     pub fn center(&self) -> Vec3A {

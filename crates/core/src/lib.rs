@@ -29,9 +29,11 @@ mod bsdf;
 mod bvh;
 mod camera;
 mod compiled;
+mod contact;
 mod diagnosis;
 pub mod film;
 mod geometry;
+mod interior;
 #[cfg(feature = "kernels")]
 pub mod kernels;
 mod learning;

@@ -35,7 +35,21 @@ lanes! {
 
 impl<S: Simd> Hit<S> {
     /// In place of a primitive, where a medium has scattered a ray.
-    pub const IN_MEDIUM: u32 = NO_PRIMITIVE - 1;
+    const IN_MEDIUM: u32 = NO_PRIMITIVE - 1;
+
+    #[inline(always)]
+    pub fn in_medium(distance: Float<S>) -> Self {
+        Self { distance, primitive: uint(distance.simd, Self::IN_MEDIUM), instance: uint(distance.simd, 0) }
+    }
+
+    #[inline(always)]
+    pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
+        Self {
+            distance: mask.select(yes.distance, no.distance),
+            primitive: mask.select(yes.primitive, no.primitive),
+            instance: mask.select(yes.instance, no.instance),
+        }
+    }
 
     /// The lanes whose ray has ended on a surface or in a medium.
     #[inline(always)]

@@ -13,6 +13,9 @@ pub struct Incidence<S: Simd> {
     /// The normal to scatter about: the shading normal, as [`fitted_to`](Self::fitted_to) leaves it.
     pub normal: Vec3<S>,
     pub shading_normal: Vec3<S>,
+    /// The shading normal before a normal map or a bump map has tilted it, and the lanes in which one has.
+    pub unperturbed_normal: Vec3<S>,
+    pub is_perturbed: Mask<S>,
     pub geometric_normal: Vec3<S>,
     /// Whether `wo` is in front of the surface.
     pub front_face: Mask<S>,
@@ -45,6 +48,12 @@ impl<S: Simd> Incidence<S> {
         Vec3::select(too_low, (geometric_normal.fma(lack, mirrored).normalize() + wo).normalize(), normal)
     }
 
+    /// Whether light that a [folded](super::folded) BSDF scatters along `wi` stays on the side of `wo`.
+    #[inline(always)]
+    pub fn reflects(&self, wi: Vec3<S>, is_specular: Mask<S>) -> Mask<S> {
+        wi.dot(Vec3::select(self.is_perturbed & !is_specular, self.unperturbed_normal, self.normal)).simd_gt(0.0)
+    }
+
     /// The same points, seen from another direction, which may be on the other side.
     #[inline(always)]
     pub fn seen_from(&self, wo: Vec3<S>) -> Self {
@@ -54,6 +63,8 @@ impl<S: Simd> Incidence<S> {
             wo,
             normal: shading_normal,
             shading_normal,
+            unperturbed_normal: self.unperturbed_normal.flip_unless(same_side),
+            is_perturbed: self.is_perturbed,
             geometric_normal: self.geometric_normal.flip_unless(same_side),
             front_face: !(self.front_face ^ same_side),
             active: self.active,

@@ -5,6 +5,7 @@
 
 pub mod albedo;
 pub mod dielectric;
+mod folded;
 pub mod fresnel;
 pub mod ggx;
 mod incidence;

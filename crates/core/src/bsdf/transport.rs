@@ -1,6 +1,7 @@
 //! The two ways in which a path can use a BSDF (Veach 1997, "Robust Monte Carlo Methods for Light Transport Simulation",
 //! chapter 5).
 
+use super::folded::Folded;
 use super::{Bsdf, BsdfAnswer, BsdfNumbers, BsdfParameters, BsdfQuery, BsdfSample, BsdfValue, Incidence};
 use crate::simd::*;
 
@@ -25,7 +26,7 @@ impl TransportMode for Radiance {
         query: &BsdfQuery<S>,
         answer: &mut BsdfAnswer<S>,
     ) {
-        query.ask(&parameters.orient(incidence), answer);
+        query.ask(&Folded::new(parameters, incidence), answer);
     }
 }
 
@@ -41,7 +42,7 @@ impl TransportMode for Importance {
         query: &BsdfQuery<S>,
         answer: &mut BsdfAnswer<S>,
     ) {
-        query.ask(&Adjoint { parameters, incidence, forward: parameters.orient(incidence) }, answer);
+        query.ask(&Adjoint { parameters, incidence, forward: Folded::new(parameters, incidence) }, answer);
     }
 }
 
@@ -53,7 +54,7 @@ struct Adjoint<'a, S: Simd, P: BsdfParameters<S>> {
     /// Its `wo` points to where the light comes from.
     incidence: &'a Incidence<S>,
     /// This only chooses directions.
-    forward: P::Bsdf,
+    forward: Folded<'a, S, P::Bsdf>,
 }
 
 #[cfg_attr(not(test), allow(dead_code))]
@@ -68,8 +69,8 @@ impl<S: Simd, P: BsdfParameters<S>> Adjoint<'_, S, P> {
     #[inline(never)]
     fn f_cos(&self, onward: Vec3<S>) -> Color<S> {
         outlined!(onward.simd, {
-            let reversed = self.parameters.orient(&self.incidence.seen_from(onward).fitted_to(P::LOBES));
-            reversed.eval(self.incidence.wo).f_cos * self.geometric_ratio(onward)
+            let reversed = self.incidence.seen_from(onward).fitted_to(P::LOBES);
+            Folded::new(self.parameters, &reversed).eval(self.incidence.wo).f_cos * self.geometric_ratio(onward)
         })
     }
 }

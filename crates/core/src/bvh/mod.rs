@@ -4,6 +4,7 @@ mod bounding_ray;
 mod build;
 mod collapse;
 mod nearest_hits;
+mod neighbours;
 mod packet;
 mod prepared_ray;
 mod split;
@@ -13,7 +14,8 @@ mod stream;
 mod tests;
 mod tracer;
 
-pub use nearest_hits::OrderedHit;
+pub use nearest_hits::{HitList, OrderedHit};
+pub use neighbours::{Content, Neighbour};
 pub use split::partition;
 pub use tracer::{HitBuffer, RayQuery, Tracer};
 

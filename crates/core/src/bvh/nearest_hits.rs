@@ -8,12 +8,12 @@ use super::stacks::rounded_entry;
 use super::tracer::RayQuery;
 use super::{Bvh, ChildKind, KIND_BITS, KIND_MASK};
 use crate::geometry::{TransformRow, ray_in_instance};
-use crate::ray::{NO_PRIMITIVE, Ray};
+use crate::ray::{Hit, NO_PRIMITIVE, Ray};
 use crate::shape::quad::Slabs;
 use crate::shape::sphere::Sphere;
 use crate::simd::*;
 
-/// HitBuffer are in the order of these fields. A distance is kept as its bits, which are in the order of positive floats.
+/// Hits are in the order of these fields. A distance is kept as its bits, which are in the order of positive floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OrderedHit {
     pub distance_bits: u32,
@@ -21,28 +21,58 @@ pub struct OrderedHit {
     pub instance: u32,
 }
 
+impl OrderedHit {
+    #[inline(always)]
+    pub fn in_lane<S: Simd>(hit: &Hit<S>, lane: usize) -> Self {
+        Self {
+            distance_bits: hit.distance[lane].to_bits(),
+            primitive: hit.primitive[lane],
+            instance: hit.instance[lane],
+        }
+    }
+
+    #[inline(always)]
+    pub fn put_in<S: Simd>(self, hit: &mut Hit<S>, lane: usize) {
+        hit.distance[lane] = f32::from_bits(self.distance_bits);
+        hit.primitive[lane] = self.primitive;
+        hit.instance[lane] = self.instance;
+    }
+}
+
+/// Room that searches can use again and again.
+#[derive(Default)]
+pub struct HitList {
+    /// The result of the last search, the nearest first.
+    pub hits: Vec<OrderedHit>,
+    stack: Vec<(f32, u32)>,
+}
+
 struct Search<'a, S: Simd> {
     simd: S,
     bvh: &'a Bvh,
     to_object: &'a [TransformRow],
     after: OrderedHit,
+    /// Boxes that end before this are left out.
+    near: f32,
     t_max: f32,
     /// Nothing farther away can be among the nearest.
     limit: f32,
     count: usize,
-    hits: Vec<OrderedHit>,
+    list: &'a mut HitList,
 }
 
 impl Bvh {
-    /// The first `count` hits of one lane's query, the nearest last. If there are fewer, a miss comes after them.
+    /// Finds the first `count` hits of one lane's query. If there are fewer, a miss comes after them. With `skips_ahead` it is
+    /// quicker, but may overlook a hit that rounding has put well behind its own primitive's box.
     #[inline(never)]
     pub fn nearest_hits<S: Simd>(
         &self,
         to_object: &[TransformRow],
-        query: &RayQuery<S>,
-        lane: usize,
+        (query, lane): (&RayQuery<S>, usize),
         count: usize,
-    ) -> Vec<OrderedHit> {
+        skips_ahead: bool,
+        list: &mut HitList,
+    ) {
         let simd = query.t_max.simd;
         let after = OrderedHit {
             distance_bits: query.after_distance[lane].to_bits(),
@@ -50,8 +80,10 @@ impl Bvh {
             instance: query.after_instance[lane],
         };
         let t_max = query.t_max[lane];
-        let miss = OrderedHit { distance_bits: t_max.to_bits(), primitive: NO_PRIMITIVE, instance: 0 };
-        let mut search = Search { simd, bvh: self, to_object, after, t_max, limit: t_max, count, hits: vec![miss] };
+        let near = if skips_ahead { query.after_distance[lane] * (1.0 - 1e-4) } else { 0.0 };
+        list.hits.clear();
+        list.hits.push(OrderedHit { distance_bits: t_max.to_bits(), primitive: NO_PRIMITIVE, instance: 0 });
+        let mut search = Search { simd, bvh: self, to_object, after, near, t_max, limit: t_max, count, list };
         outlined!(simd, {
             let origin = Vec3::splat(simd, query.ray.origin.lane(lane));
             let ray = Ray { origin, direction: Vec3::splat(simd, query.ray.direction.lane(lane)) };
@@ -61,7 +93,6 @@ impl Bvh {
             }
         });
         search.keep_nearest();
-        search.hits.iter().rev().copied().collect()
     }
 }
 
@@ -94,8 +125,11 @@ impl<S: Simd> Search<'_, S> {
             let simd = self.simd;
             let bvh = self.bvh;
             let prepared = PreparedRay(transpose_square(prepare(ray))[0].to_array());
-            let mut stack = vec![(0.0, bvh.roots[instance as usize])];
-            while let Some((entry, child)) = stack.pop() {
+            let bottom = self.list.stack.len();
+            self.list.stack.push((0.0, bvh.roots[instance as usize]));
+            while self.list.stack.len() > bottom
+                && let Some((entry, child)) = self.list.stack.pop()
+            {
                 if entry > self.limit * STRETCH {
                     continue;
                 }
@@ -103,8 +137,9 @@ impl<S: Simd> Search<'_, S> {
                 let index = (child >> KIND_BITS) as usize;
                 let entry = float(simd, entry);
                 if kind == ChildKind::Node as u32 {
-                    let (entries, entered) = prepared.meet_node(simd, &bvh.nodes[index], self.limit);
+                    let (entries, entered) = prepared.meet_node_from(simd, &bvh.nodes[index], self.near, self.limit);
                     let entries = rounded_entry(entries).to_array();
+                    let stack = &mut self.list.stack;
                     let first = stack.len();
                     stack.extend(
                         set_bits(entered.to_bitmask()).map(|lane| (entries[lane], bvh.nodes[index].children[lane])),
@@ -137,19 +172,19 @@ impl<S: Simd> Search<'_, S> {
         for lane in set_bits((crossed & distance.simd_gt(0.0) & distance.simd_le(self.limit)).to_bitmask()) {
             let hit = OrderedHit { distance_bits: bits[lane], primitive: primitives[lane], instance };
             if hit > self.after {
-                self.hits.push(hit);
+                self.list.hits.push(hit);
             }
         }
-        if self.hits.len() > 2 * self.count {
+        if self.list.hits.len() > 2 * self.count {
             self.keep_nearest();
         }
     }
 
     fn keep_nearest(&mut self) {
-        self.hits.sort_unstable();
+        self.list.hits.sort_unstable();
         // A leaf that is not full repeats its last primitive.
-        self.hits.dedup();
-        self.hits.truncate(self.count);
-        self.limit = self.hits.last().map_or(self.t_max, |last| f32::from_bits(last.distance_bits));
+        self.list.hits.dedup();
+        self.list.hits.truncate(self.count);
+        self.limit = self.list.hits.last().map_or(self.t_max, |last| f32::from_bits(last.distance_bits));
     }
 }

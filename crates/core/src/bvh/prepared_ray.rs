@@ -63,9 +63,20 @@ pub fn prepare<S: Simd>(Ray { origin, direction: d }: Ray<S>) -> [Float<S>; 16] 
 #[inline(always)]
 pub fn meet_boxes<S: Simd>(
     prepared: &[Float<S>; 16],
-    [center, half]: [[Float<S>; 3]; 2],
+    boxes: [[Float<S>; 3]; 2],
     limit: Float<S>,
 ) -> (Float<S>, Mask<S>) {
+    let (enter, leave) = box_interval(prepared, boxes, limit);
+    (enter, enter.simd_le(leave))
+}
+
+/// The distances between which each ray is inside a box, from 0 up to `limit`.
+#[inline(always)]
+fn box_interval<S: Simd>(
+    prepared: &[Float<S>; 16],
+    [center, half]: [[Float<S>; 3]; 2],
+    limit: Float<S>,
+) -> (Float<S>, Float<S>) {
     let (mut enter, mut leave) = (center, center);
     for axis in 0..3 {
         let middle = center[axis].fma(prepared[INVERSE + axis], prepared[START + axis]);
@@ -74,7 +85,7 @@ pub fn meet_boxes<S: Simd>(
         leave[axis] = half[axis].fma(pace, middle);
     }
     let enter = enter[0].at_least(enter[1]).at_least(enter[2].at_least(0.0));
-    (enter, enter.simd_le(leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH))
+    (enter, leave[0].at_most(leave[1]).at_most(leave[2].at_most(limit)) * STRETCH)
 }
 
 /// The rays rays at `index`, as they are inside these instances.
@@ -140,6 +151,13 @@ impl PreparedRay {
     #[inline(always)]
     pub fn meet_node<S: Simd>(&self, simd: S, node: &Node, limit: f32) -> (Float<S>, Mask<S>) {
         meet_boxes(&splat_row(simd, self), node.boxes(simd), float(simd, limit))
+    }
+
+    /// The same, for the children that it is in anywhere from `near` to `limit`.
+    #[inline(always)]
+    pub fn meet_node_from<S: Simd>(&self, simd: S, node: &Node, near: f32, limit: f32) -> (Float<S>, Mask<S>) {
+        let (enter, leave) = box_interval(&splat_row(simd, self), node.boxes(simd), float(simd, limit));
+        (enter, enter.at_least(near).simd_le(leave))
     }
 
     /// Which triangles the ray passes through, at any distance.

@@ -2,10 +2,10 @@
 
 use std::hint::select_unpredictable;
 
-use super::Bvh;
 use super::packet::{Packets, TraversalInput};
 use super::prepared_ray::{STRETCH, meet_boxes, prepare};
 use super::stream::RayStream;
+use super::{Bvh, OrderedHit};
 use crate::geometry::{Geometry, TransformRow};
 use crate::ray::{Hit, NO_PRIMITIVE, Ray};
 use crate::shape::quad::Slabs;
@@ -77,8 +77,8 @@ impl HitBuffer {
     }
 
     #[inline(always)]
-    pub fn set(&mut self, slot: usize, distance: f32, primitive: u32, instance: u32) {
-        self.0[0].0[slot] = distance.to_bits();
+    pub fn set(&mut self, slot: usize, OrderedHit { distance_bits, primitive, instance }: OrderedHit) {
+        self.0[0].0[slot] = distance_bits;
         self.0[1].0[slot] = primitive;
         self.0[2].0[slot] = instance;
     }
@@ -116,7 +116,7 @@ pub struct Tracer<'a, S: Simd> {
     bvh: &'a Bvh,
     to_object: &'a [TransformRow],
     /// Whether any hit will do, and only [`Hit::found`] is asked.
-    any_hit: bool,
+    pub any_hit: bool,
     packets: Packets,
     pub(super) stream: Box<RayStream>,
     pub hits: Box<HitBuffer>,

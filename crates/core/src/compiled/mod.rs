@@ -5,6 +5,7 @@ mod summary;
 pub use summary::Summary;
 
 use crate::bvh::{Bvh, MAX_PRIMITIVES};
+use crate::contact::ContactFinder;
 use crate::geometry::Geometry;
 use crate::light::{DistantLights, LightHierarchy, LocalLights};
 use crate::material::{MaterialCompiler, Materials, RareFlags};
@@ -57,10 +58,9 @@ impl CompiledScene {
             return Err(BuildError::TooManyPrimitives);
         }
 
-        let mut compiler = MaterialCompiler::new(space);
-        let own_medium = scene.medium.as_ref().map(|medium| compiler.media.add(Some(medium)));
-        let geometry = Geometry::new(scene, space, &mut compiler);
-        let MaterialCompiler { materials, media, .. } = compiler;
+        let mut compiler = MaterialCompiler::new(space, scene.medium.as_ref());
+        let mut geometry = Geometry::new(scene, space, &mut compiler);
+        let MaterialCompiler { materials, media, own_medium, .. } = compiler;
         if materials.is_too_large() {
             return Err(BuildError::TooManyMaterials);
         }
@@ -68,6 +68,7 @@ impl CompiledScene {
             || Bvh::new(&geometry),
             || (LightHierarchy::new(&geometry, &materials), DistantLights::new(scene)),
         );
+        geometry.contacts = ContactFinder { geometry: &geometry, bvh: &bvh, materials: &materials }.find();
         let mut compiled = Self {
             space,
             geometry,
@@ -111,6 +112,11 @@ impl CompiledScene {
     #[inline(always)]
     pub(crate) fn local_lights(&self) -> LocalLights<'_> {
         LocalLights { hierarchy: &self.light_hierarchy, geometry: &self.geometry, materials: &self.materials }
+    }
+
+    /// Whether a path must keep track of what it is in.
+    pub(crate) fn has_interiors(&self) -> bool {
+        self.geometry.has_shells() || !self.media.is_empty() && self.materials.any_has_rare(RareFlags::HAS_SIDES)
     }
 
     /// No coordinate of an object is larger, in render space.

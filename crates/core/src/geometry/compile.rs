@@ -4,34 +4,37 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::vertex_normals::vertex_normals;
-use super::{Geometry, Instance, MaterialId, MaterialRegistry, TransformRow};
-use crate::color::Rgb;
+use super::{FillingId, Geometry, Instance, MaterialId, MaterialRegistry, TransformRow};
 use crate::render_space::RenderSpace;
-use crate::scene::{Bounds, Light, Mesh, Object, Scene, Shape};
-use crate::shape::quad::QuadRow;
-use crate::shape::sphere::SphereRow;
+use crate::scene::{Bounds, Mesh, Object, Scene, Shape};
 use crate::shape::triangle::Vertex;
 
 /// The copies of a mesh are made real if they have no more triangles than this in all. That traces faster.
 const FEW_TRIANGLES: usize = 4096;
 
-/// A smaller lamp is a point. No ray could hit it, and its radiance would dwarf the light that it gives.
-const LEAST_LAMP_RADIUS: f64 = 1e-9;
-
 /// The objects that use one mesh with the same normals.
 struct MeshUses<'a> {
     mesh: &'a Mesh,
     smooth: Option<bool>,
+    solidity: Solidity,
     /// With their numbers.
     objects: Vec<(u32, &'a Object)>,
 }
 
+/// Which faces of a mesh bound solids. Those are mended, so objects that differ in this cannot share the mesh.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Solidity {
+    None,
+    ByOwnMaterials,
+    All,
+}
+
 impl Geometry {
-    pub fn new(scene: &Scene, space: RenderSpace, materials: &mut impl MaterialRegistry) -> Self {
+    pub fn new(scene: &Scene, space: RenderSpace, materials: &mut (impl MaterialRegistry + Sync)) -> Self {
         let mut geometry = Self::default();
         geometry.add_instance(
             Instance { shape: 0, object_number: 0 },
@@ -40,102 +43,91 @@ impl Geometry {
             MaterialId::NONE,
         );
         geometry.add_analytic(scene, space, materials);
+        geometry.add_analytic_shells(scene, materials);
         let (copied, shared): (Vec<_>, Vec<_>) = mesh_uses(&scene.objects).into_iter().partition(|uses| {
             uses.objects.len() == 1 || uses.objects.len() * uses.mesh.triangles.len() <= FEW_TRIANGLES
         });
-        for MeshUses { mesh, smooth, objects } in copied {
-            let normals = vertex_normals(mesh, smooth);
-            for (number, object) in objects {
-                geometry.object_numbers.push((geometry.materials.len() as u32, number));
-                let material = object.material.as_ref().map(|material| materials.register(Some(material)));
-                let primitives = geometry.add_mesh(mesh, &normals, placed(mesh, object, space), material, materials);
-                geometry.direct.push(primitives);
-            }
-        }
-        for MeshUses { mesh, smooth, objects } in shared {
-            // The mesh's own materials are left out if no object shows them.
-            let unused = objects.iter().all(|(_, object)| object.material.is_some()).then_some(MaterialId::NONE);
-            let primitives =
-                geometry.add_mesh(mesh, &vertex_normals(mesh, smooth), DAffine3::IDENTITY, unused, materials);
-            let magnitude = Bounds::of_positions(mesh).magnitude();
-            for (number, object) in objects {
-                let material =
-                    object.material.as_ref().map_or(MaterialId::NONE, |material| materials.register(Some(material)));
-                geometry.add_instance(
-                    Instance { shape: geometry.shared.len(), object_number: number },
-                    placed(mesh, object, space),
-                    magnitude,
-                    material,
-                );
-            }
-            geometry.shared.push(primitives);
+        geometry.add_copied_meshes(copied, space, materials);
+        for uses in shared {
+            geometry.add_shared_mesh(uses, space, materials);
         }
         geometry.materials.push(MaterialId::NONE);
         geometry
     }
 
-    fn add_analytic(&mut self, scene: &Scene, space: RenderSpace, materials: &mut impl MaterialRegistry) {
-        let mut quads = Vec::new();
-        let mut spheres = Vec::new();
-        // Where two surfaces coincide, one that glows shows, and otherwise the later one, like a decal.
-        let mut objects: Vec<(u32, &Object)> = (1..).zip(&scene.objects).collect();
-        objects.reverse();
-        objects.sort_by_key(|(_, object)| !object.material.as_ref().is_some_and(|material| material.emits()));
-        for (number, object) in objects {
-            let transform = space.transform(object.transform);
-            let mut material = || materials.register(object.material.as_ref());
-            let mut add_quads = |sides: &[[DVec3; 3]]| {
-                let material = material();
-                for &[corner, u, v] in sides {
-                    let corner = transform.transform_point3(corner);
-                    let linear = transform.matrix3;
-                    let row = QuadRow::new(corner, linear * u, linear * v, linear.determinant() < 0.0);
-                    quads.extend(row.map(|row| (row, material, number)));
-                }
-            };
-            match object.shape {
-                Shape::Quad { corner, u, v } => add_quads(&[[corner, u, v]]),
-                Shape::Box { min, max } => add_quads(&box_sides(min, max)),
-                Shape::Sphere { center, radius } => {
-                    let center = transform.transform_point3(center);
-                    let axes = transform.matrix3 * radius;
-                    match round_radius(axes) {
-                        Some(radius) => {
-                            spheres.push((SphereRow::new(center, radius, axes / radius), material(), number))
-                        }
-                        None => self.add_instance(
-                            Instance { shape: 0, object_number: number },
-                            DAffine3::from_mat3_translation(axes, center),
-                            DVec3::ONE,
-                            material(),
-                        ),
-                    }
-                }
-                Shape::Mesh { .. } => {}
+    fn add_copied_meshes(
+        &mut self,
+        meshes: Vec<MeshUses>,
+        space: RenderSpace,
+        materials: &mut (impl MaterialRegistry + Sync),
+    ) {
+        let first = self.materials.len() as u32;
+        let has_solids = meshes.iter().any(|uses| uses.solidity != Solidity::None);
+        for MeshUses { mesh, smooth, objects, .. } in meshes {
+            let normals = vertex_normals(mesh, smooth);
+            for (number, object) in objects {
+                self.object_numbers.push((self.materials.len() as u32, number));
+                let material = object.material.as_ref().map(|material| materials.register(Some(material)));
+                let primitives = self.add_mesh(mesh, &normals, placed(mesh, object, space), material, materials);
+                self.turn_lamps_to_their_normals(mesh, primitives, |material| materials.shines_along_normals(material));
             }
         }
-        for (number, light) in (scene.objects.len() as u32 + 1..).zip(&scene.lights) {
-            let Light::Lamp(lamp) = light else { continue };
-            let radius = Some(lamp.radius * space.scale).filter(|&radius| radius > LEAST_LAMP_RADIUS).unwrap_or(0.0);
-            // A sphere's intensity is its radiance times the area of its outline.
-            let outline = if radius > 0.0 { std::f64::consts::PI * radius * radius } else { 1.0 };
-            let emission: Rgb = (lamp.intensity.as_dvec3() * (space.scale * space.scale / outline)).as_vec3();
-            let row = SphereRow::new(space.point(lamp.position), radius, DMat3::IDENTITY);
-            spheres.push((row, materials.register_lamp(emission, lamp), number));
+        if has_solids {
+            let caps = self.find_shells(
+                first..self.materials.len() as u32,
+                |material| materials.filling(material),
+                |geometry, primitive| geometry.object_of(primitive, 0),
+            );
+            self.object_numbers.extend(caps);
         }
-        let count = (quads.len() + spheres.len()) as u32;
-        self.direct.push(0..count);
-        if self.has_instances() {
-            // Each ellipsoid is an instance of this.
-            spheres.push((SphereRow::new(DVec3::ZERO, 1.0, DMat3::IDENTITY), MaterialId::NONE, 0));
-            self.shared.push(count..count + 1);
+        self.direct.push(first..self.materials.len() as u32);
+    }
+
+    fn add_shared_mesh(&mut self, uses: MeshUses, space: RenderSpace, materials: &mut (impl MaterialRegistry + Sync)) {
+        let MeshUses { mesh, smooth, solidity, objects } = uses;
+        // The mesh's own materials are left out if no object shows them.
+        let unused = objects.iter().all(|(_, object)| object.material.is_some()).then_some(MaterialId::NONE);
+        let primitives = self.add_mesh(mesh, &vertex_normals(mesh, smooth), DAffine3::IDENTITY, unused, materials);
+        let magnitude = Bounds::of_positions(mesh).magnitude();
+        let mut is_lamp = false;
+        for (number, object) in objects {
+            let material =
+                object.material.as_ref().map_or(MaterialId::NONE, |material| materials.register(Some(material)));
+            is_lamp |= materials.shines_along_normals(material);
+            let instance = Instance { shape: self.shared.len(), object_number: number };
+            self.add_instance(instance, placed(mesh, object, space), magnitude, material);
         }
-        let labels = quads.iter().map(|&(_, material, number)| (material, number));
-        let labels = labels.chain(spheres.iter().map(|&(_, material, number)| (material, number)));
-        self.materials = labels.clone().map(|(material, _)| material).collect();
-        self.object_numbers = (0..).zip(labels.map(|(_, number)| number)).collect();
-        self.quads = quads.into_iter().map(|(row, ..)| row).collect();
-        self.spheres = spheres.into_iter().map(|(row, ..)| row).collect();
+        let shines = |material| is_lamp || materials.shines_along_normals(material);
+        self.turn_lamps_to_their_normals(mesh, primitives.clone(), shines);
+        if solidity != Solidity::None {
+            let filling = |material| {
+                if solidity == Solidity::All { Some(FillingId::default()) } else { materials.filling(material) }
+            };
+            self.find_shells(primitives.clone(), filling, |_, _| 0);
+        }
+        self.shared.push(primitives.start..self.materials.len() as u32);
+    }
+
+    /// Turns over the glowing triangles that are wound against the normals that their mesh states.
+    fn turn_lamps_to_their_normals(
+        &mut self,
+        mesh: &Mesh,
+        primitives: Range<u32>,
+        shines: impl Fn(MaterialId) -> bool,
+    ) {
+        if mesh.normals.is_empty() {
+            return;
+        }
+        for (primitive, corners) in primitives.zip(&mesh.triangles) {
+            if shines(self.own_material(primitive)) {
+                let [a, b, c] = corners.map(|vertex| Vec3::from(mesh.positions[vertex as usize]).as_dvec3());
+                let stated: DVec3 =
+                    corners.iter().map(|&vertex| Vec3::from(mesh.normals[vertex as usize]).as_dvec3()).sum();
+                if stated.dot((b - a).cross(c - a)) < 0.0 {
+                    self.triangle_mut(primitive).swap(1, 2);
+                }
+            }
+        }
     }
 
     /// Returns the ids of the triangles. Without a `material`, they keep the mesh's own.
@@ -199,7 +191,13 @@ impl Geometry {
     }
 
     /// `magnitude` bounds the shape's coordinates.
-    fn add_instance(&mut self, instance: Instance, transform: DAffine3, magnitude: DVec3, material: MaterialId) {
+    pub(super) fn add_instance(
+        &mut self,
+        instance: Instance,
+        transform: DAffine3,
+        magnitude: DVec3,
+        material: MaterialId,
+    ) {
         let [to_world, to_object] = TransformRow::both_ways(transform, magnitude);
         self.instances.push(instance);
         self.to_object.push(to_object);
@@ -232,28 +230,25 @@ fn placed(mesh: &Mesh, object: &Object, space: RenderSpace) -> DAffine3 {
 fn mesh_uses(objects: &[Object]) -> Vec<MeshUses<'_>> {
     let mut uses = Vec::new();
     let mut places = HashMap::new();
+    let mut own_solids = HashMap::new();
     for (number, object) in (1..).zip(objects) {
         if let Shape::Mesh { ref mesh, smooth } = object.shape {
             let smooth = smooth.or(mesh.normals.is_empty().then_some(false));
-            let place = *places.entry((Arc::as_ptr(mesh), smooth)).or_insert_with(|| {
-                uses.push(MeshUses { mesh, smooth, objects: Vec::new() });
+            let mut has_own_solids = || {
+                let is_solid = || mesh.materials.iter().any(|material| material.makes_solids());
+                *own_solids.entry(Arc::as_ptr(mesh)).or_insert_with(is_solid)
+            };
+            let solidity = match &object.material {
+                Some(material) if material.makes_solids() => Solidity::All,
+                None if has_own_solids() => Solidity::ByOwnMaterials,
+                _ => Solidity::None,
+            };
+            let place = *places.entry((Arc::as_ptr(mesh), smooth, solidity)).or_insert_with(|| {
+                uses.push(MeshUses { mesh, smooth, solidity, objects: Vec::new() });
                 uses.len() - 1
             });
             uses[place].objects.push((number, object));
         }
     }
     uses
-}
-
-/// The radius, if these axes make a round sphere of the unit sphere.
-fn round_radius(axes: DMat3) -> Option<f64> {
-    let radius = axes.x_axis.length();
-    let unit = axes / radius;
-    (unit.transpose() * unit).abs_diff_eq(DMat3::IDENTITY, 1e-7).then_some(radius)
-}
-
-/// The corner and the edges of each side, such that an image stands upright on the four walls.
-fn box_sides(min: DVec3, max: DVec3) -> [[DVec3; 3]; 6] {
-    let [x, y, z] = DVec3::AXES.map(|axis| axis * (max - min));
-    [[min + z, x, y], [min + x, -x, y], [min + x + z, -z, y], [min, z, y], [min + y + z, x, -z], [min, x, z]]
 }

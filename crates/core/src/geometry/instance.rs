@@ -81,12 +81,12 @@ impl<S: Simd> InstanceTransform<S> {
         self.matrix.transform(point) + self.translation
     }
 
-    /// How far rounding may move a surface that is seen from `from`, as measured inside the instance.
+    /// How far rounding may move a surface that is seen from `from`, plus a `gap`, as measured inside the instance.
     #[inline(always)]
-    pub fn position_error(&self, from: Vec3<S>) -> Float<S> {
+    pub fn position_error(&self, from: Vec3<S>, gap: Float<S>) -> Float<S> {
         let Basis { x, y, z } = self.inverse;
         let error = from.abs().max_component().fma(4.0 * ROUNDING, self.error).only(self.error.simd_gt(0.0));
-        error * (x.abs() + y.abs() + z.abs()).max_component()
+        (error + gap) * (x.abs() + y.abs() + z.abs()).max_component()
     }
 
     /// Turns a pdf by solid angle inside into one outside, along a direction that is `stretch` times longer there.

@@ -36,6 +36,10 @@ impl<S: Simd> MaterialIds<S> {
     }
 }
 
+/// Equal for materials that fill a solid in the same way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FillingId(pub [u32; 3]);
+
 /// Gives ids to the materials of a scene, while its geometry is compiled.
 pub trait MaterialRegistry {
     /// `None` stands for the default material.
@@ -43,4 +47,10 @@ pub trait MaterialRegistry {
 
     /// For the sphere or the point that stands for a lamp.
     fn register_lamp(&mut self, emission: Rgb, lamp: &Lamp) -> MaterialId;
+
+    /// It is `None` unless a closed surface of the material makes a solid.
+    fn filling(&self, id: MaterialId) -> Option<FillingId>;
+
+    /// Whether a mesh of the material should glow on the side of its normals.
+    fn shines_along_normals(&self, id: MaterialId) -> bool;
 }

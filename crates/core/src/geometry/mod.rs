@@ -2,19 +2,26 @@
 //!
 //! Primitives are numbered in the order quads, spheres, triangles. The lower number wins a tie in distance.
 
+mod analytic;
 mod compile;
+mod contacts;
 mod instance;
 mod material_id;
 mod sampling;
+mod shells;
 mod surface;
 mod vertex_normals;
+mod weld;
 
 use std::ops::Range;
 
+pub use contacts::Contacts;
 use glam::Affine3A;
 use instance::InstanceTransform;
 pub use instance::{TransformRow, ray_in_instance};
-pub use material_id::{MaterialId, MaterialIds, MaterialRegistry};
+pub use material_id::{FillingId, MaterialId, MaterialIds, MaterialRegistry};
+use shells::Shell;
+pub use shells::ShellId;
 pub use surface::{SurfaceAttributes, SurfacePoint};
 
 use crate::aabb::Aabb;
@@ -34,7 +41,7 @@ pub struct Geometry {
     colors: Vec<[f32; 4]>,
     more_uvs: Vec<[f32; 4]>,
     tangents: Vec<[f32; 4]>,
-    has_normals: bool,
+    pub has_normals: bool,
     /// The material of each primitive, and then that of a miss.
     materials: Vec<MaterialId>,
     /// The primitives that stand in the world itself.
@@ -50,6 +57,11 @@ pub struct Geometry {
     material_overrides: Vec<MaterialId>,
     /// The first primitive of each run that stands in the world itself, and the number of its object.
     object_numbers: Vec<(u32, u32)>,
+    /// The closed surfaces around solids.
+    shells: Vec<Shell>,
+    /// For each primitive, up to the last that is part of a shell.
+    shell_ids: Vec<Option<ShellId>>,
+    pub contacts: Contacts,
 }
 
 #[derive(Clone, Copy)]
@@ -128,6 +140,11 @@ impl Geometry {
         self.to_world[instance].to_affine()
     }
 
+    /// The mean factor by which an instance stretches its shape.
+    pub fn instance_scale(&self, instance: u32) -> f32 {
+        libm::cbrtf(self.instance_to_world(instance as usize).matrix3.determinant().abs())
+    }
+
     /// The material that an instance puts on its whole shape.
     pub fn material_override(&self, instance: usize) -> Option<MaterialId> {
         Some(self.material_overrides[instance]).filter(|&material| material != MaterialId::NONE)
@@ -135,7 +152,11 @@ impl Geometry {
 
     /// The number of the object or the light that one lane has hit, from 1, or else 0.
     pub fn object_number<S: Simd>(&self, hit: &Hit<S>, lane: usize) -> u32 {
-        match (hit.primitive[lane], hit.instance[lane]) {
+        self.object_of(hit.primitive[lane], hit.instance[lane])
+    }
+
+    pub fn object_of(&self, primitive: u32, instance: u32) -> u32 {
+        match (primitive, instance) {
             (NO_PRIMITIVE, _) => 0,
             (primitive, 0) => {
                 let run = self.object_numbers.partition_point(|&(first, _)| first <= primitive) - 1;
@@ -148,6 +169,11 @@ impl Geometry {
     /// The material of a primitive where no instance overrides it.
     pub fn own_material(&self, primitive: u32) -> MaterialId {
         self.materials[primitive as usize]
+    }
+
+    #[inline]
+    pub fn material_of(&self, primitive: u32, instance: u32) -> MaterialId {
+        self.material_override(instance as usize).unwrap_or(self.own_material(primitive))
     }
 
     /// The material at each hit, or [`MaterialId::NONE`] where that is on no surface.
@@ -174,6 +200,8 @@ impl Geometry {
             + size_of_val(&self.vertices[..])
             + (self.colors.len() + self.more_uvs.len() + self.tangents.len()) * size_of::<[f32; 4]>()
             + size_of_val(&self.materials[..])
+            + size_of_val(&self.shell_ids[..])
+            + self.contacts.bytes()
     }
 
     #[inline(always)]

@@ -19,9 +19,10 @@ impl Geometry {
         outlined!(u.simd, {
             let zero = float(u.simd, 0.0);
             let transform = self.instance_transform(target.instance);
-            let mut position_error = zero;
+            // A shadow ray must also stop short of the wall that a lamp is flush with.
+            let mut position_error = if self.contacts.involve_lamps { self.contacts.widest_gap(&target) } else { zero };
             if let Some(transform) = &transform {
-                position_error = transform.position_error(from);
+                position_error = transform.position_error(from, position_error);
                 from = transform.point_to_object(from);
             }
             let shapes = self.shape_masks(target.primitive, active);

@@ -2,6 +2,7 @@
 
 use super::{Geometry, InstanceTransform};
 use crate::ray::{Hit, Ray};
+use crate::shape::quad::QuadRow;
 use crate::shape::sphere::Sphere;
 use crate::shape::triangle::{Barycentrics, Vertex};
 use crate::shape::{ShapePoint, UvFrame};
@@ -17,8 +18,8 @@ pub struct SurfacePoint<S: Simd> {
     pub front_face: Mask<S>,
     /// A ray that starts this far off the surface cannot hit it again through rounding.
     pub clearance: Float<S>,
-    /// From `position` to the curved surface that a mesh's normals describe.
-    pub terminator_offset: Vec3<S>,
+    /// How far above `position` the curved surface is that a mesh's normals describe.
+    pub bulge: Float<S>,
 }
 
 impl<S: Simd> SurfacePoint<S> {
@@ -31,7 +32,7 @@ impl<S: Simd> SurfacePoint<S> {
             shading_normal: zero,
             front_face: no_lanes(simd),
             clearance: zero.x,
-            terminator_offset: zero,
+            bulge: zero.x,
         }
     }
 
@@ -153,13 +154,14 @@ impl Geometry {
                     }
                 }
             }
+            let geometric_normal = point.normal.flip_unless(front_face);
             *surface = SurfacePoint {
                 position: point.position,
-                geometric_normal: point.normal.flip_unless(front_face),
+                geometric_normal,
                 shading_normal: shading_normal.flip_unless(front_face),
                 front_face,
                 clearance: point.clearance,
-                terminator_offset,
+                bulge: terminator_offset.dot(geometric_normal),
             };
         })
     }
@@ -196,21 +198,39 @@ impl Geometry {
         }
     }
 
-    /// Whether each ray has hit a triangle from behind.
-    #[inline(always)]
-    pub fn hits_back_face<S: Simd>(&self, mut direction: Vec3<S>, hit: Hit<S>, active: Mask<S>) -> Mask<S> {
-        let triangles = self.shape_masks(hit.primitive, active).triangles;
-        if !triangles.any_true() {
-            return triangles;
-        }
-        let mut corners = [direction; 3];
-        for (corner, vertex) in corners.iter_mut().zip(self.corners(hit.primitive)) {
-            *corner = Vec3::from_columns(&gather_rows::<S, 4>(&self.vertices, vertex), column_of!(Vertex.position));
-        }
-        if let Some(transform) = self.instance_transform(hit.instance) {
-            direction = transform.inverse.transform(direction);
-        }
-        triangles & (corners[1] - corners[0]).precise_cross(corners[2] - corners[0]).dot(direction).simd_gt(0.0)
+    /// The cosine between the way back along each ray and the normal of the front. It is negative behind the surface.
+    #[inline(never)]
+    pub fn front_cosine<S: Simd>(&self, ray: &Ray<S>, hit: &Hit<S>, active: Mask<S>) -> Float<S> {
+        outlined!(hit.distance.simd, {
+            let transform = self.instance_transform(hit.instance);
+            let shapes = self.shape_masks(hit.primitive, active);
+            let mut normal = ray.direction;
+            if shapes.quads.any_true() {
+                normal =
+                    Vec3::from_columns(&gather_rows::<S, 8>(&self.quads, hit.primitive), column_of!(QuadRow.normal));
+            }
+            if shapes.spheres.any_true() {
+                let mut position = ray.at(hit.distance);
+                if let Some(transform) = &transform {
+                    position = transform.point_to_object(position);
+                }
+                let row = gather_rows::<S, 8>(&self.spheres, hit.primitive - self.first_sphere());
+                normal = Vec3::select(shapes.spheres, Sphere::from_columns(&row).snap(position).normal, normal);
+            }
+            if shapes.triangles.any_true() {
+                let mut corners = [normal; 3];
+                for (corner, vertex) in corners.iter_mut().zip(self.corners(hit.primitive)) {
+                    *corner =
+                        Vec3::from_columns(&gather_rows::<S, 4>(&self.vertices, vertex), column_of!(Vertex.position));
+                }
+                let cross = (corners[1] - corners[0]).precise_cross(corners[2] - corners[0]);
+                normal = Vec3::select(shapes.triangles, cross.normalize_any(), normal);
+            }
+            if let Some(transform) = &transform {
+                normal = transform.inverse.to_local(normal).normalize();
+            }
+            -normal.dot(ray.direction)
+        })
     }
 }
 

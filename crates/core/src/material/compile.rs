@@ -7,17 +7,19 @@ use super::emission::{LampSlots, SpotRow};
 use super::kinds::{self, CompiledFinish};
 use super::slot::{COMMON, CommonSlots};
 use super::table::{ROWS_PER_PLACE, RareTables};
-use super::{MaterialFlags, MaterialKind, Materials, RareFlags};
+use super::{MaterialFlags, MaterialKind, Materials, RareFlags, Refractivity, Sides};
 use crate::color::{Rgb, brightness};
-use crate::geometry::{MaterialId, MaterialRegistry};
+use crate::geometry::{FillingId, MaterialId, MaterialRegistry};
 use crate::medium::{Media, MediumId};
 use crate::render_space::RenderSpace;
-use crate::scene::{Boundary, Finish, Input, Lamp, Material};
+use crate::scene::{Finish, Input, Lamp, Material, Medium};
 use crate::texture::{CompiledInput, TextureId, Textures};
 
 pub struct MaterialCompiler {
     pub materials: Materials,
     pub media: Media,
+    /// That of the scene itself, if it has one.
+    pub own_medium: Option<MediumId>,
     /// Ids by the address of the description. `None` is the default material.
     known: HashMap<Option<usize>, MaterialId>,
     space: RenderSpace,
@@ -47,10 +49,20 @@ impl MaterialRegistry for MaterialCompiler {
             Default::default(),
         )
     }
+
+    fn filling(&self, id: MaterialId) -> Option<FillingId> {
+        let Sides { filling, makes_solids, .. } = self.materials.sides(id);
+        let ior = filling.refractivity.nominal();
+        makes_solids.then_some(FillingId([ior.to_bits(), filling.medium.0, filling.priority.cast_unsigned()]))
+    }
+
+    fn shines_along_normals(&self, id: MaterialId) -> bool {
+        self.materials.has_rare(id, RareFlags::FOLLOWS_NORMALS)
+    }
 }
 
 impl MaterialCompiler {
-    pub fn new(space: RenderSpace) -> Self {
+    pub fn new(space: RenderSpace, own_medium: Option<&Arc<Medium>>) -> Self {
         let materials = Materials {
             // The first place is that of `MaterialId::NONE`.
             rows: vec![CompiledInput::default(); ROWS_PER_PLACE],
@@ -62,8 +74,11 @@ impl MaterialCompiler {
             emission_range: None,
             has_spots: false,
             has_smooth_solid: false,
+            has_index_of_air: false,
         };
-        Self { materials, media: Media::new(space), known: HashMap::new(), space }
+        let mut media = Media::new(space);
+        let own_medium = own_medium.map(|medium| media.add(Some(medium)));
+        Self { materials, media, own_medium, known: HashMap::new(), space }
     }
 
     fn add(&mut self, material: &Material) -> MaterialId {
@@ -128,6 +143,11 @@ impl MaterialCompiler {
         mut flags: RareFlags,
         [first, second]: [MaterialId; 2],
     ) {
+        let is_in_medium = self.own_medium.is_some_and(|medium| medium != MediumId::CLEAR);
+        let sides = Sides::new(material, &mut self.media, is_in_medium);
+        self.materials.has_index_of_air |= sides.only_refracts && sides.filling.refractivity == Refractivity::Own(1.0);
+        flags.set(RareFlags::HAS_SIDES, sides.refracts() || sides.names_media);
+        flags.set(RareFlags::FOLLOWS_NORMALS, material.emits() && !material.two_sided && !material.explicit_sides);
         flags.set(RareFlags::CULLS_BACK, material.culls_back);
         flags.set(RareFlags::BOUNDS_MEDIA, material.media.is_some());
         flags.set(RareFlags::UNSAMPLED, material.unsampled);
@@ -142,12 +162,9 @@ impl MaterialCompiler {
             table.resize(place + 2, T::default());
             table[place] = value;
         }
-        let Boundary { inside, outside } = material.media.clone().unwrap_or_default();
-        let [inside, outside]: [MediumId; 2] = [inside, outside].map(|medium| self.media.add(medium.as_ref()));
         let tables = &mut self.materials.rare;
         set(&mut tables.flags, id.place(), flags);
-        set(&mut tables.inside, id.place(), inside);
-        set(&mut tables.outside, id.place(), outside);
+        set(&mut tables.sides, id.place(), sides);
         set(&mut tables.first_of_mix, id.place(), first);
         set(&mut tables.second_of_mix, id.place(), second);
         self.materials.any_rare_flags |= flags;

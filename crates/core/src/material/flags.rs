@@ -61,6 +61,12 @@ bitflags::bitflags! {
         const DIFFUSE_TRANSMISSION = 1 << 10;
         /// Its BSDF may use [`BsdfNumbers::more`](crate::bsdf::BsdfNumbers::more).
         const ROUGH_SOLID = 1 << 11;
+        /// The index of refraction or the medium changes at its surface.
+        const HAS_SIDES = 1 << 12;
+        /// It colours the light that it refracts.
+        const TINTED = 1 << 13;
+        /// It glows on one side: that of a mesh's normals, if they contradict its winding.
+        const FOLLOWS_NORMALS = 1 << 14;
     }
 }
 

@@ -7,6 +7,7 @@ mod kinds;
 mod mix;
 mod normal_maps;
 mod shading_point;
+mod sides;
 mod slot;
 mod table;
 #[cfg(test)]
@@ -18,4 +19,5 @@ pub use flags::{MaterialFlags, RareFlags};
 pub use kinds::MaterialKind;
 pub use mix::resolve_material;
 pub use shading_point::ShadingPoint;
+pub use sides::{Filling, Refractivity, Sides};
 pub use table::Materials;

@@ -20,6 +20,8 @@ pub struct ShadingPoint<'a, S: Simd> {
     pub(super) attributes: Option<SurfaceAttributes<S>>,
     /// Back along the ray.
     pub wo: Vec3<S>,
+    /// A factor on the `ior` of a material that refracts, which turns it into the ratio of the indices on its two sides.
+    pub ior_scale: Float<S>,
     pub active: Mask<S>,
 }
 
@@ -42,7 +44,16 @@ impl<'a, S: Simd> ShadingPoint<'a, S> {
     #[inline(always)]
     pub fn blank(materials: &'a Materials, wo: Vec3<S>, material: MaterialIds<S>, active: Mask<S>) -> Self {
         let surface = SurfacePoint::blank(wo.simd);
-        Self { materials, material, surface, unperturbed_normal: wo, attributes: None, wo, active }
+        Self {
+            materials,
+            material,
+            surface,
+            unperturbed_normal: wo,
+            attributes: None,
+            wo,
+            ior_scale: float(wo.simd, 1.0),
+            active,
+        }
     }
 
     /// The second half.
@@ -81,6 +92,8 @@ impl<'a, S: Simd> ShadingPoint<'a, S> {
             wo: self.wo,
             normal: shading_normal,
             shading_normal,
+            unperturbed_normal: self.unperturbed_normal,
+            is_perturbed: self.has(MaterialFlags::PERTURBS_NORMAL),
             geometric_normal,
             front_face,
             active: self.active,

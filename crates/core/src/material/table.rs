@@ -2,9 +2,8 @@
 
 use super::flags::MAX_PLACES;
 use super::slot::Slot;
-use super::{MaterialFlags, MaterialKind, RareFlags};
+use super::{MaterialFlags, MaterialKind, RareFlags, Sides};
 use crate::geometry::{MaterialId, MaterialIds};
-use crate::medium::{MediumId, MediumIds};
 use crate::simd::*;
 use crate::texture::{CompiledInput, TextureIds, Textures};
 
@@ -25,14 +24,15 @@ pub struct Materials {
     pub(super) has_spots: bool,
     /// Whether any refracts sharply, which light sampling cannot see through.
     pub has_smooth_solid: bool,
+    /// Whether any only refracts, and has the index of air. Light then passes it unbent even outside all solids.
+    pub has_index_of_air: bool,
 }
 
 /// What few materials have, by their place. Each list ends after the last such material, with an entry that stands for the rest.
 #[derive(Default)]
 pub(super) struct RareTables {
     pub flags: Vec<RareFlags>,
-    pub inside: Vec<MediumId>,
-    pub outside: Vec<MediumId>,
+    pub sides: Vec<Sides>,
     pub first_of_mix: Vec<MaterialId>,
     pub second_of_mix: Vec<MaterialId>,
 }
@@ -72,15 +72,9 @@ impl Materials {
         }
     }
 
-    /// The medium of rays that were in `before`, and leave a surface on its front, or else on its back.
-    #[inline(always)]
-    pub fn medium_after<S: Simd>(&self, ids: MaterialIds<S>, on_front: Mask<S>, before: MediumIds<S>) -> MediumIds<S> {
-        let bounds_media = self.have_rare(ids, RareFlags::BOUNDS_MEDIA);
-        if !bounds_media.any_true() {
-            return before;
-        }
-        let rows = on_front.select(gather(&self.rare.outside, ids.places()), gather(&self.rare.inside, ids.places()));
-        MediumIds::select(bounds_media, MediumIds { rows }, before)
+    #[inline]
+    pub fn sides(&self, id: MaterialId) -> Sides {
+        self.rare.sides.get(id.place()).copied().unwrap_or_default()
     }
 
     pub(super) fn row(&self, id: MaterialId, slot: Slot) -> CompiledInput {

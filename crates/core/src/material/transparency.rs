@@ -1,8 +1,8 @@
 //! The light that passes a surface unbent: where it is not opaque, and through a thin, smooth wall.
 
-use super::kinds::Fetch;
 use super::kinds::principled::Principled;
 use super::kinds::thin_glass::ThinGlass;
+use super::kinds::{Fetch, glass};
 use super::slot::{COMMON, FIRST_OWN};
 use super::{MaterialFlags, MaterialKind, ShadingPoint};
 use crate::bsdf::{BsdfParameters, Lobes};
@@ -23,6 +23,12 @@ impl<S: Simd> ShadingPoint<'_, S> {
     #[inline(always)]
     pub fn opacity(&self) -> Float<S> {
         self.fraction(COMMON.opacity)
+    }
+
+    /// What a solid's surface does to the light that crosses it, where the index of refraction does not change.
+    #[inline(always)]
+    pub fn tint(&self) -> Color<S> {
+        Color::white(self.simd()).lerp(self.color(glass::TINT).saturate(), self.opacity())
     }
 
     /// `crossings` is how many surfaces the ray has passed before.

@@ -20,7 +20,7 @@ const LONGEST_DISTANCE: f32 = 1e16;
 const DENSEST: f32 = 1e12;
 
 /// A row of [`Media`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct MediumId(pub u32);
 
@@ -38,16 +38,6 @@ lanes! {
 
 impl<S: Simd> MediumIds<S> {
     #[inline(always)]
-    pub fn splat(simd: S, id: MediumId) -> Self {
-        Self { rows: uint(simd, id.0) }
-    }
-
-    #[inline(always)]
-    pub fn select(mask: Mask<S>, yes: Self, no: Self) -> Self {
-        Self { rows: mask.select(yes.rows, no.rows) }
-    }
-
-    #[inline(always)]
     pub fn are(self, id: MediumId) -> Mask<S> {
         self.rows.simd_eq(id.0)
     }
@@ -63,10 +53,13 @@ struct MediumRow {
     padding: f32,
 }
 
+/// All that a medium is, in a form that can be compared.
+pub type MediumBits = [u32; 8];
+
 pub struct Media {
     rows: Vec<MediumRow>,
-    /// Ids by the address of the description, which is only meaningful while the scene is compiled.
-    known: HashMap<usize, MediumId>,
+    /// Equal media have one id.
+    known: HashMap<MediumBits, MediumId>,
     space: RenderSpace,
 }
 
@@ -79,15 +72,20 @@ impl Media {
         let Some(medium) = medium.filter(|medium| !medium.is_clear()) else { return MediumId::CLEAR };
         let per_length =
             |sigma: glam::Vec3| (sigma.as_dvec3() / self.space.scale).as_vec3().min(glam::Vec3::splat(DENSEST));
-        *self.known.entry(Arc::as_ptr(medium).addr()).or_insert_with(|| {
-            self.rows.push(MediumRow {
-                anisotropy: medium.anisotropy.clamp(-0.999, 0.999),
-                sigma_s: per_length(medium.scattering).into(),
-                sigma_t: (per_length(medium.absorption) + per_length(medium.scattering)).into(),
-                padding: 0.0,
-            });
+        let row = MediumRow {
+            anisotropy: medium.anisotropy.clamp(-0.999, 0.999),
+            sigma_s: per_length(medium.scattering).into(),
+            sigma_t: (per_length(medium.absorption) + per_length(medium.scattering)).into(),
+            padding: 0.0,
+        };
+        *self.known.entry(bytemuck::cast(row)).or_insert_with(|| {
+            self.rows.push(row);
             MediumId(self.rows.len() as u32 - 1)
         })
+    }
+
+    pub fn bits(&self, id: MediumId) -> MediumBits {
+        bytemuck::cast(self.rows[id.0 as usize])
     }
 
     pub fn is_empty(&self) -> bool {

@@ -72,8 +72,13 @@ pub struct Material {
     pub unsampled: bool,
     /// Whether light sampling finds all of its emission, although no ray can hit it. Its `opacity` must be 0.
     pub phantom: bool,
-    /// Without one, a ray stays in the medium that it came in.
+    /// Without one, a solid is clear inside, and any other surface leaves a ray in the medium that it came in.
     pub media: Option<Boundary>,
+    /// Where solids overlap, the one with the higher priority fills the overlap.
+    pub priority: i32,
+    /// Whether it is taken literally, as in pbrt: `ior` is always a ratio, `media` names both sides, and the winding alone tells
+    /// which is the front. Otherwise a closed surface makes a solid, which finds out what surrounds it.
+    pub explicit_sides: bool,
 }
 
 impl Material {
@@ -101,6 +106,11 @@ impl Material {
     pub fn emits(&self) -> bool {
         !self.emission.is(0.0)
     }
+
+    /// Whether a closed surface of it makes a solid.
+    pub fn makes_solids(&self) -> bool {
+        !self.explicit_sides && (self.media.is_some() || self.finish.refracting_ior().is_some())
+    }
 }
 
 impl From<Finish> for Material {
@@ -118,6 +128,8 @@ impl From<Finish> for Material {
             unsampled: false,
             phantom: false,
             media: None,
+            priority: 0,
+            explicit_sides: false,
         }
     }
 }
@@ -144,7 +156,7 @@ pub enum Finish {
         fuzz: Input,
         scales: Input,
     },
-    /// `ior` is the back side's index over the front side's.
+    /// An `ior` of 1 or more is the material's own index. Below 1, it is that index over the one around it.
     Glass {
         color: Input,
         ior: Input,
@@ -179,6 +191,16 @@ pub enum Finish {
 impl Finish {
     /// Readers refuse a mix that comes down to more materials, each counted as often as it is used.
     pub const MAX_MIXED: usize = 64;
+
+    /// The `ior` by which it bends the light that it lets in, if it does.
+    pub fn refracting_ior(&self) -> Option<&Input> {
+        match self {
+            Self::Glass { ior, .. } => Some(ior),
+            Self::Principled(surface) if !surface.thin && !surface.transmission.is(0.0) => Some(&surface.ior),
+            Self::Mix { first, second, .. } => first.finish.refracting_ior().or_else(|| second.finish.refracting_ior()),
+            _ => None,
+        }
+    }
 
     /// Its parameters. Those of a mix's two materials are not among them.
     pub fn inputs(&self) -> Vec<&Input> {

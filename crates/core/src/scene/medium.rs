@@ -20,10 +20,12 @@ impl Medium {
     }
 }
 
-/// The media on the two sides of a surface; `None` is clear. A ray that leaves the surface is in that of its side.
+/// The media on the two sides of a surface.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Boundary {
-    /// Behind the surface.
+    /// Behind the surface; `None` is clear.
     pub inside: Option<Arc<Medium>>,
+    /// In front of it, where no other solid is. `None` leaves that to what surrounds the surface, but is clear for a material
+    /// with [`explicit_sides`](super::Material::explicit_sides).
     pub outside: Option<Arc<Medium>>,
 }

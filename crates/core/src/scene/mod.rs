@@ -38,7 +38,7 @@ pub struct Scene {
     pub environment: Environment,
     pub objects: Vec<Object>,
     pub lights: Vec<Light>,
-    /// What the camera is in. Without one, it is the medium of the solid that encloses the camera, if any does.
+    /// What fills the space outside all solids.
     pub medium: Option<std::sync::Arc<Medium>>,
 }
 

@@ -66,6 +66,10 @@ impl QuadRow {
         [across_v.cross(normal) * (self.half_u * self.skew), normal.cross(across_u) * (self.half_v * self.skew)]
     }
 
+    pub fn area(&self) -> f64 {
+        4.0 * f64::from(self.half_u) * f64::from(self.half_v) * f64::from(self.skew.abs())
+    }
+
     pub fn bounds(&self) -> Aabb {
         let center = glam::Vec3::from(self.center);
         let [half_u, half_v] = self.half_edges();

@@ -7,7 +7,7 @@ pub use enclosure::rays_around_camera;
 use crate::camera::CompiledCamera;
 use crate::compiled::{BuildError, CompiledScene};
 use crate::film::{Layer, Pass, TileSums};
-use crate::medium::MediumId;
+use crate::interior::Interior;
 use crate::scene::{Camera, Settings, Shade};
 
 /// The camera and the settings of one picture, and what follows from where the camera stands.
@@ -17,8 +17,8 @@ pub struct Shot {
     /// The camera as it was described.
     pub view: Camera,
     pub camera: CompiledCamera,
-    /// The medium in which the camera's rays start.
-    pub medium: MediumId,
+    /// What the camera's rays start in.
+    pub interior: Interior,
     steps: Steps,
 }
 
@@ -34,9 +34,9 @@ impl Shot {
         settings.validate()?;
         scene.check_camera(view)?;
         let camera = CompiledCamera::new(view, settings, scene.space, scene.summary().bounds);
-        let medium = scene.own_medium.unwrap_or_else(|| enclosure::camera_medium(scene, &camera, settings));
+        let interior = enclosure::camera_interior(scene, &camera, settings);
         let steps = Steps::fitting(scene, &camera, settings.shade);
-        Ok(Self { settings: settings.clone(), view: view.clone(), camera, medium, steps })
+        Ok(Self { settings: settings.clone(), view: view.clone(), camera, interior, steps })
     }
 
     /// The layers of a film that has the `wanted` passes.

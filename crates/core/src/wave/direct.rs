@@ -3,7 +3,8 @@
 use super::Setup;
 use super::path::{Path, RayPayload};
 use super::trace::{RayPurpose, WaveTracer};
-use crate::ray::Ray;
+use crate::bvh::RayQuery;
+use crate::interior::Interiors;
 use crate::simd::*;
 
 /// The two classes of lights. Each vertex samples one light of each.
@@ -20,12 +21,6 @@ pub struct DirectLight<S: Simd> {
 /// A tracer for each class of lights that the scene has.
 pub struct ShadowRays<'a, S: Simd>([Option<WaveTracer<'a, S>>; 2]);
 
-/// The slots of one block's shadow rays.
-pub struct ShadowSlots<'r, 'a, S: Simd> {
-    rays: &'r mut ShadowRays<'a, S>,
-    first: usize,
-}
-
 impl<'a, S: Simd> ShadowRays<'a, S> {
     pub fn new(simd: S, setup: Setup<'a>) -> Self {
         let mut is_sampled = [false; 2];
@@ -34,16 +29,27 @@ impl<'a, S: Simd> ShadowRays<'a, S> {
         Self(is_sampled.map(|is_sampled| is_sampled.then(|| WaveTracer::new(simd, setup, RayPurpose::Shadow))))
     }
 
+    /// The rays get the slots from `first_slot`.
     #[inline(always)]
-    pub fn slots_from(&mut self, first: usize) -> ShadowSlots<'_, 'a, S> {
-        ShadowSlots { rays: self, first }
+    pub fn submit(
+        &mut self,
+        interiors: &Interiors,
+        (class, first_slot): (usize, usize),
+        query: RayQuery<S>,
+        payload: RayPayload<S>,
+        has_ray: Mask<S>,
+    ) -> DirectLight<S> {
+        let tracer = self.0[class].as_mut().expect("a class that is sampled has a tracer");
+        DirectLight { light: tracer.submit_shadow(interiors, first_slot, query, payload, has_ray), has_ray }
     }
 
     /// Traces all that have been submitted.
     #[inline(always)]
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, interiors: &mut Interiors) {
         for tracer in self.0.iter_mut().flatten() {
-            tracer.finish();
+            if tracer.find_first_hits() {
+                tracer.finish(interiors);
+            }
         }
     }
 
@@ -53,27 +59,14 @@ impl<'a, S: Simd> ShadowRays<'a, S> {
         let mut rays = 0;
         for class in [LOCAL, DISTANT] {
             if let Some(tracer) = &self.0[class] {
-                let DirectLight { light, has_ray } = direct[class];
-                path.add_light(tracer.light_at_end(first_slot, light), has_ray & !tracer.hits(first_slot).found());
+                let DirectLight { mut light, has_ray } = direct[class];
+                if let Some(slots) = tracer.endings.slots_from(light.simd, first_slot) {
+                    tracer.endings.update(slots, &mut light, &mut { path.interior });
+                }
+                path.add_light(light, has_ray & !tracer.hits(first_slot).found());
                 rays += count_lanes(has_ray);
             }
         }
         rays
-    }
-}
-
-impl<S: Simd> ShadowSlots<'_, '_, S> {
-    #[inline(always)]
-    pub fn submit(
-        &mut self,
-        class: usize,
-        ray: Ray<S>,
-        t_max: Float<S>,
-        payload: RayPayload<S>,
-        has_ray: Mask<S>,
-    ) -> DirectLight<S> {
-        let tracer = self.rays.0[class].as_mut().expect("a class that is sampled has a tracer");
-        tracer.submit(self.first, ray, t_max, payload, has_ray);
-        DirectLight { light: payload.light, has_ray }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Path;
 use crate::film::Tile;
-use crate::medium::MediumIds;
+use crate::interior::{InteriorId, InteriorIds};
 use crate::sampling::{Decision, PixelKeys, Sampler};
 use crate::shot::Shot;
 use crate::simd::*;
@@ -72,7 +72,7 @@ impl<S: Simd> Generator<S> {
                 pdf: zero,
                 receiver_normal: Vec3::zero(simd),
                 eta: one,
-                medium: MediumIds::splat(simd, shot.medium),
+                interior: InteriorIds::splat(simd, InteriorId::START),
             };
             paths.push_first(path, LANES.min(self.waiting.len() - start));
         }

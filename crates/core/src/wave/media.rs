@@ -1,17 +1,15 @@
 //! What media do to paths: they dim or stop a ray on its way, and scatter the paths that they stop.
 
-use super::Setup;
-use super::direct::ShadowSlots;
-use super::passes::Passes;
 use super::path::RayPayload;
 use super::roulette::Roulette;
-use super::scatter::{Vertex, scatter};
+use super::scatter::{Shading, Vertex, scatter};
 use super::sort::Block;
 use super::trace::RayPurpose;
-use crate::bsdf::{BsdfAnswer, BsdfQuery};
-use crate::compiled::CompiledScene;
+use crate::bsdf::{BsdfAnswer, BsdfQuery, BsdfSample};
+use crate::bvh::RayQuery;
+use crate::interior::InteriorIds;
 use crate::light::LightSample;
-use crate::medium::{DistanceSample, HenyeyGreenstein, MediumIds};
+use crate::medium::{Coefficients, DistanceSample, HenyeyGreenstein};
 use crate::ray::Ray;
 use crate::sampling::Decision;
 use crate::simd::*;
@@ -19,13 +17,12 @@ use crate::simd::*;
 /// Takes rays along a segment of this `length` between two surfaces. A shadow ray always reaches its end.
 #[inline(always)]
 pub fn cross_segment<S: Simd>(
-    scene: &CompiledScene,
+    medium: Coefficients<S>,
     purpose: RayPurpose,
     payload: &RayPayload<S>,
     length: Float<S>,
     step: Uint<S>,
 ) -> DistanceSample<S> {
-    let medium = scene.media.coefficients(payload.medium);
     if purpose == RayPurpose::Shadow {
         DistanceSample { scatters: no_lanes(length.simd), distance: length, weight: medium.transmittance(length) }
     } else {
@@ -35,20 +32,21 @@ pub fn cross_segment<S: Simd>(
 
 /// Shades a block of paths that media have stopped.
 #[inline(never)]
-pub fn shade<S: Simd>(setup: Setup, block: &mut Block<S>, shadow_rays: ShadowSlots<S>, passes: &mut Passes) {
+pub fn shade<S: Simd>(shading: &mut Shading<S>, block: &mut Block<S>) {
     outlined!(block.hit.distance.simd, {
         let path = &block.path;
         let position = path.ray.at(block.hit.distance);
-        let vertex =
-            MediumVertex { position, phase: setup.scene.media.phase_function(path.medium, -path.ray.direction) };
-        let roulette = Roulette::in_medium(setup, path, position);
-        scatter(setup, &vertex, roulette, block, shadow_rays, passes);
+        let medium = shading.interiors.media(path.interior);
+        let phase = shading.setup.scene.media.phase_function(medium, -path.ray.direction);
+        let roulette = Roulette::in_medium(shading.setup, path, medium, position);
+        scatter(shading, &MediumVertex { position, phase, interior: path.interior }, roulette, block);
     })
 }
 
 struct MediumVertex<S: Simd> {
     position: Vec3<S>,
     phase: HenyeyGreenstein<S>,
+    interior: InteriorIds<S>,
 }
 
 impl<S: Simd> Vertex<S> for MediumVertex<S> {
@@ -73,17 +71,12 @@ impl<S: Simd> Vertex<S> for MediumVertex<S> {
     }
 
     #[inline(always)]
-    fn spawn_ray(&self, wi: Vec3<S>) -> Ray<S> {
-        Ray { origin: self.position, direction: wi }
+    fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>) {
+        (Ray { origin: self.position, direction: sample.wi }, self.interior)
     }
 
     #[inline(always)]
-    fn spawn_shadow_ray(&self, sample: &LightSample<S>) -> (Ray<S>, Float<S>) {
-        (self.spawn_ray(sample.wi), sample.t_max)
-    }
-
-    #[inline(always)]
-    fn medium_along(&self, _: Vec3<S>, before: MediumIds<S>) -> MediumIds<S> {
-        before
+    fn spawn_shadow_ray(&self, sample: &LightSample<S>) -> (RayQuery<S>, InteriorIds<S>) {
+        (RayQuery::new(Ray { origin: self.position, direction: sample.wi }, sample.t_max), self.interior)
     }
 }

@@ -5,7 +5,7 @@
 //! | Stage | File | Does |
 //! | --- | --- | --- |
 //! | Generate | `generate` | Fills the wave up with paths from the camera |
-//! | Trace | `trace`, `crossing`, `media` | Finds where each ray ends, through clear surfaces and media |
+//! | Trace | `trace`, `crossing`, `junction`, `media`, `endings` | Finds where each ray ends, through clear surfaces and media |
 //! | Escape | `escape` | Ends the paths that have left the scene |
 //! | Sort | `sort` | Packs the others into blocks that one kernel can shade |
 //! | Shade | `surface`, `media`, `scatter` | Adds emission, samples the lights, and turns the paths |
@@ -17,8 +17,10 @@
 mod accumulate;
 mod crossing;
 mod direct;
+mod endings;
 mod escape;
 mod generate;
+mod junction;
 mod media;
 mod passes;
 mod path;
@@ -33,13 +35,18 @@ use std::ops::Range;
 
 use accumulate::Accumulator;
 use direct::ShadowRays;
+use endings::EndingSlots;
 use generate::Generator;
 use path::Path;
+use scatter::Shading;
 use sort::{Scatterer, Sorter};
 use trace::{RayPurpose, WaveTracer};
 
+use crate::bsdf::BsdfAnswer;
+use crate::bvh::RayQuery;
 use crate::compiled::CompiledScene;
 use crate::film::{Pass, Tile, TileSums};
+use crate::interior::Interiors;
 use crate::plan::Plan;
 use crate::shot::Shot;
 use crate::simd::*;
@@ -82,6 +89,7 @@ struct Wave<'a, S: Simd> {
     setup: Setup<'a>,
     generator: Generator<S>,
     paths: Queue<S, Path<S>>,
+    interiors: Interiors<'a>,
     tracer: WaveTracer<'a, S>,
     sorter: Sorter<S>,
     shadow_rays: ShadowRays<'a, S>,
@@ -92,7 +100,8 @@ impl<S: Simd> TileRenderer for Wave<'_, S> {
     fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
         self.generator.start(self.setup.shot, tile, samples.clone());
         self.accumulator.start(tile, samples);
-        self.accumulator.passes.find_depths_and_ids(self.simd, &mut self.tracer, tile);
+        self.interiors.trim();
+        self.accumulator.passes.find_depths_and_ids(self.simd, &mut self.tracer, &mut self.interiors, tile);
         loop {
             outlined!(self.simd, self.generator.refill(self.setup.shot, &mut self.paths, self.sorter.capacity()));
             if self.paths.is_empty() {
@@ -119,6 +128,7 @@ impl<'a, S: Simd> Wave<'a, S> {
             setup,
             generator: Generator::new(simd),
             paths: Queue::new(simd),
+            interiors: Interiors::new(setup.scene, setup.shot.interior.clone()),
             tracer: WaveTracer::new(simd, setup, RayPurpose::Path),
             sorter: Sorter::new(simd, setup.scene),
             shadow_rays: ShadowRays::new(simd, setup),
@@ -130,11 +140,21 @@ impl<'a, S: Simd> Wave<'a, S> {
     fn trace(&mut self) {
         for start in self.paths.starts() {
             let (path, active) = self.paths.block(start);
-            let t_max = self.setup.shot.camera.t_max(path.ray.direction, path.is_from_camera());
-            self.tracer.submit(start, path.ray, t_max, path.payload(path.throughput), active);
+            self.tracer.submit(start, self.query(&path), path.is_from_camera(), active);
         }
-        self.tracer.finish();
         self.accumulator.count_rays(self.paths.len() as u32);
+        if self.tracer.find_first_hits() {
+            for start in self.paths.starts() {
+                let (path, active) = self.paths.block(start);
+                self.tracer.review(&self.interiors, start, self.query(&path), path.payload(path.throughput), active);
+            }
+            self.tracer.finish(&mut self.interiors);
+        }
+    }
+
+    #[inline(always)]
+    fn query(&self, path: &Path<S>) -> RayQuery<S> {
+        RayQuery::new(path.ray, self.setup.shot.camera.t_max(path.ray.direction, path.is_from_camera()))
     }
 
     /// Takes each block through the stages that follow tracing, while it is still in the nearest cache.
@@ -143,11 +163,14 @@ impl<'a, S: Simd> Wave<'a, S> {
         for start in self.paths.starts() {
             let (mut path, active) = self.paths.block(start);
             let hit = self.tracer.hits(start);
-            path.throughput = self.tracer.light_at_end(start, path.throughput);
-            path.medium = self.tracer.medium_at_end(start, path.medium);
+            let mut ending = EndingSlots::none(self.simd);
+            if let Some(slots) = self.tracer.endings.slots_from(self.simd, start) {
+                self.tracer.endings.update(slots, &mut path.throughput, &mut path.interior);
+                ending = slots;
+            }
             escape::end_escaped(self.setup, &path, hit, active, &mut self.accumulator);
             if (active & hit.found()).any_true() {
-                self.sorter.add(self.setup.scene, &path, (&self.paths, start), hit, active);
+                self.sorter.add(self.setup.scene, &path, (&self.paths, start), hit, ending, active);
             }
             if self.sorter.has_a_batch() {
                 self.shade();
@@ -159,12 +182,18 @@ impl<'a, S: Simd> Wave<'a, S> {
     #[inline(never)]
     fn shade(&mut self) {
         outlined!(self.simd, {
-            for (first_slot, block) in self.sorter.take_unshaded() {
-                let shadow_rays = self.shadow_rays.slots_from(first_slot);
-                let passes = &mut self.accumulator.passes;
+            let mut shading = Shading {
+                setup: self.setup,
+                interiors: &self.interiors,
+                endings: &self.tracer.endings,
+                shadow_rays: &mut self.shadow_rays,
+                passes: &mut self.accumulator.passes,
+                answer: BsdfAnswer::black(self.simd),
+            };
+            for block in self.sorter.take_unshaded() {
                 match block.scatterer {
-                    Scatterer::Surface(kind) => surface::shade(self.setup, kind, block, shadow_rays, passes),
-                    Scatterer::Medium => media::shade(self.setup, block, shadow_rays, passes),
+                    Scatterer::Surface(kind) => surface::shade(&mut shading, kind, block),
+                    Scatterer::Medium => media::shade(&mut shading, block),
                 }
             }
         })
@@ -173,9 +202,9 @@ impl<'a, S: Simd> Wave<'a, S> {
     /// Adds the light that the shadow rays found, and packs the paths that go on.
     #[inline(always)]
     fn compact(&mut self) {
-        self.shadow_rays.finish();
-        for (first_slot, block) in self.sorter.take_all() {
-            let rays = self.shadow_rays.add_unoccluded(first_slot, &block.direct_light, &mut block.path);
+        self.shadow_rays.finish(&mut self.interiors);
+        for block in self.sorter.take_all() {
+            let rays = self.shadow_rays.add_unoccluded(block.first_slot, &block.direct_light, &mut block.path);
             self.accumulator.count_rays(rays);
             let ends = block.active & !block.continues;
             if ends.any_true() {

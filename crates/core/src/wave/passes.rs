@@ -5,6 +5,7 @@ use super::path::Path;
 use super::split_samples::MOST_STEPS;
 use super::trace::WaveTracer;
 use crate::film::{Layer, Pass, Tile};
+use crate::interior::Interiors;
 use crate::sampling::Sampler;
 use crate::shot::Shot;
 use crate::simd::*;
@@ -91,7 +92,13 @@ impl<'a> Passes<'a> {
 
     /// Finds the depth and the id by one ray through each pixel's centre, which no seed or sample count changes.
     #[inline(never)]
-    pub fn find_depths_and_ids<S: Simd>(&mut self, simd: S, tracer: &mut WaveTracer<S>, tile: Tile) {
+    pub fn find_depths_and_ids<S: Simd>(
+        &mut self,
+        simd: S,
+        tracer: &mut WaveTracer<S>,
+        interiors: &mut Interiors,
+        tile: Tile,
+    ) {
         let Shot { camera, settings, .. } = self.setup.shot;
         let count = tile.pixels();
         if self.layers.iter().all(|layer| layer.pass.adds_up()) {
@@ -104,7 +111,7 @@ impl<'a> Passes<'a> {
             let rows = pixels.map(|pixel| (top + pixel / tile.width) as f32);
             let (depths, hit) = outlined!(simd, {
                 let ray = camera.central_ray(Float::simd_from(simd, columns), Float::simd_from(simd, rows));
-                let hit = tracer.first_surfaces(ray, camera.t_max(ray.direction, all_lanes(simd)));
+                let hit = tracer.first_surfaces(interiors, ray, camera.t_max(ray.direction, all_lanes(simd)));
                 (camera.depth(ray.direction, hit.distance).at_least(0.0).only_or(hit.found(), f32::INFINITY), hit)
             });
             let ids = std::array::from_fn(|lane| self.setup.scene.geometry.object_number(&hit, lane));

@@ -1,6 +1,6 @@
 //! The state of a path between bounces.
 
-use crate::medium::MediumIds;
+use crate::interior::InteriorIds;
 use crate::ray::Ray;
 use crate::sampling::Sampler;
 use crate::simd::*;
@@ -23,7 +23,7 @@ lanes! {
         /// The index of refraction here, over that at the camera.
         pub eta: Float<S>,
         /// What the ray starts in.
-        pub medium: MediumIds<S>,
+        pub interior: InteriorIds<S>,
     }
 }
 
@@ -34,7 +34,7 @@ lanes! {
         pub light: Color<S>,
         pub sampler: Sampler<S>,
         pub depth: Uint<S>,
-        pub medium: MediumIds<S>,
+        pub interior: InteriorIds<S>,
     }
 }
 
@@ -52,6 +52,6 @@ impl<S: Simd> Path<S> {
 
     #[inline(always)]
     pub fn payload(&self, light: Color<S>) -> RayPayload<S> {
-        RayPayload { light, sampler: self.sampler, depth: self.depth, medium: self.medium }
+        RayPayload { light, sampler: self.sampler, depth: self.depth, interior: self.interior }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Setup;
 use super::path::Path;
+use crate::medium::MediumIds;
 use crate::sampling::Decision;
 use crate::simd::*;
 
@@ -33,15 +34,15 @@ impl<S: Simd> Roulette<S> {
     }
 
     #[inline(always)]
-    pub fn in_medium(setup: Setup, path: &Path<S>, position: Vec3<S>) -> Self {
+    pub fn in_medium(setup: Setup, path: &Path<S>, medium: MediumIds<S>, position: Vec3<S>) -> Self {
         let mut roulette = Self::on_surface(setup, path);
         if let Some(endless) = setup.scene.own_medium {
-            let wanders = path.medium.are(endless) & path.depth.simd_gt(WANDERING as u32);
+            let wanders = medium.are(endless) & path.depth.simd_gt(WANDERING as u32);
             roulette.threshold = (to_float(path.depth) * (1.0 / WANDERING)).only(wanders).at_least(roulette.threshold);
         }
         let thinned = is_thinned_out(path.depth);
         if thinned.any_true() {
-            // A medium that has leaked out of an open mesh has no end, and few paths come back from it.
+            // A medium behind an open sheet has no end, and few paths come back from it.
             let is_near = position.abs().max_component().simd_le(2.0 * setup.scene.extent());
             roulette.most_survival = roulette.most_survival.only_or(!(thinned & is_near), SURVIVAL_IN_MEDIA);
         }

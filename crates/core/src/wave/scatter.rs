@@ -1,14 +1,17 @@
 //! One bounce, on a surface or in a medium: sample the lights, ask the BSDF, queue the shadow rays, and turn the path.
 
 use super::Setup;
-use super::direct::{self, ShadowSlots};
+use super::direct::{self, ShadowRays};
+use super::endings::Endings;
 use super::passes::Passes;
+use super::path::RayPayload;
 use super::roulette::Roulette;
 use super::sort::Block;
-use crate::bsdf::{BsdfAnswer, BsdfNumbers, BsdfQuery};
+use crate::bsdf::{BsdfAnswer, BsdfNumbers, BsdfQuery, BsdfSample};
+use crate::bvh::RayQuery;
 use crate::film::Pass;
+use crate::interior::{InteriorIds, Interiors};
 use crate::light::{LightSample, Receivers};
-use crate::medium::MediumIds;
 use crate::ray::Ray;
 use crate::sampling::{Decision, power_heuristic};
 use crate::simd::*;
@@ -26,25 +29,33 @@ pub trait Vertex<S: Simd> {
 
     fn answer(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>);
 
-    fn spawn_ray(&self, wi: Vec3<S>) -> Ray<S>;
+    /// The ray along a sampled direction, and what it starts in.
+    fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>);
 
-    /// The ray to a light, and its `t_max`.
-    fn spawn_shadow_ray(&self, sample: &LightSample<S>) -> (Ray<S>, Float<S>);
+    /// The same, for the ray to a light.
+    fn spawn_shadow_ray(&self, sample: &LightSample<S>) -> (RayQuery<S>, InteriorIds<S>);
+}
 
-    /// The medium of a ray that leaves along `direction`, for a path that came in `before`.
-    fn medium_along(&self, direction: Vec3<S>, before: MediumIds<S>) -> MediumIds<S>;
+/// What shading needs of the rest of the wave.
+pub struct Shading<'w, 'a, S: Simd> {
+    pub setup: Setup<'a>,
+    pub interiors: &'w Interiors<'a>,
+    pub endings: &'w Endings,
+    pub shadow_rays: &'w mut ShadowRays<'a, S>,
+    pub passes: &'w mut Passes<'a>,
+    /// Room for an answer, which would be slow to clear for each block.
+    pub answer: BsdfAnswer<S>,
 }
 
 #[inline(always)]
 pub fn scatter<S: Simd>(
-    setup: Setup,
+    shading: &mut Shading<S>,
     vertex: &impl Vertex<S>,
     roulette: Roulette<S>,
     block: &mut Block<S>,
-    mut shadow_rays: ShadowSlots<S>,
-    passes: &mut Passes,
 ) {
-    let Block { path, active, continues, direct_light, .. } = block;
+    let Shading { setup, interiors, shadow_rays, passes, answer, .. } = shading;
+    let Block { path, active, continues, direct_light, first_slot, .. } = block;
     let scatters = *active & path.depth.simd_lt(setup.shot.settings.max_bounces);
     let (position, normal) = vertex.receiver();
     path.receiver_normal = normal;
@@ -73,8 +84,7 @@ pub fn scatter<S: Simd>(
         numbers: BsdfNumbers { u, v, choice, more },
         wants_albedo: passes.wants_first_hits(path, *active),
     };
-    let mut answer = BsdfAnswer::black(u.simd);
-    vertex.answer(&query, &mut answer);
+    vertex.answer(&query, answer);
     if query.wants_albedo {
         passes.add(Pass::Albedo, path, (path.throughput * answer.albedo).to_columns(), *active);
     }
@@ -85,16 +95,14 @@ pub fn scatter<S: Simd>(
         let light = path.throughput * bsdf.f_cos * sample.weight * power_heuristic(sample.pdf, bsdf.pdf);
         let has_ray = scatters & light.is_lit();
         if has_ray.any_true() {
-            let (ray, t_max) = vertex.spawn_shadow_ray(sample);
-            let mut payload = path.payload(light);
-            payload.medium = vertex.medium_along(ray.direction, path.medium);
-            direct_light[class] = shadow_rays.submit(class, ray, t_max, payload, has_ray);
+            let (query, interior) = vertex.spawn_shadow_ray(sample);
+            let payload = RayPayload { interior, ..path.payload(light) };
+            direct_light[class] = shadow_rays.submit(interiors, (class, *first_slot), query, payload, has_ray);
         }
     }
 
     let sample = &answer.sample;
-    path.ray = vertex.spawn_ray(sample.wi);
-    path.medium = vertex.medium_along(path.ray.direction, path.medium);
+    (path.ray, path.interior) = vertex.spawn_ray(sample);
     path.throughput *= sample.weight;
     path.eta *= sample.eta;
     path.pdf = sample.pdf;

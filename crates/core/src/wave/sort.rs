@@ -1,6 +1,7 @@
 //! Packs paths into blocks whose lanes all need the same kernel.
 
 use super::direct::DirectLight;
+use super::endings::EndingSlots;
 use super::path::Path;
 use crate::compiled::CompiledScene;
 use crate::geometry::MaterialIds;
@@ -22,6 +23,7 @@ lanes! {
     struct Arrival<S> {
         hit: Hit<S>,
         material: MaterialIds<S>,
+        ending: EndingSlots<S>,
     }
 }
 
@@ -32,7 +34,10 @@ pub struct Block<S: Simd> {
     pub path: Path<S>,
     pub hit: Hit<S>,
     pub material: MaterialIds<S>,
+    pub ending: EndingSlots<S>,
     pub active: Mask<S>,
+    /// That of its shadow rays.
+    pub first_slot: usize,
     /// Shading sets these two.
     pub continues: Mask<S>,
     pub direct_light: [DirectLight<S>; 2],
@@ -41,11 +46,12 @@ pub struct Block<S: Simd> {
 impl<S: Simd> Block<S> {
     /// The paths end unless shading sends them on.
     #[inline(always)]
-    fn start(&mut self, scatterer: Scatterer, Arrival { hit, material }: Arrival<S>, active: Mask<S>) {
+    fn start(&mut self, scatterer: Scatterer, Arrival { hit, material, ending }: Arrival<S>, active: Mask<S>) {
         let none = no_lanes(active.token());
         self.scatterer = scatterer;
         self.hit = hit;
         self.material = material;
+        self.ending = ending;
         self.active = active;
         self.continues = none;
         self.direct_light[0].has_ray = none;
@@ -60,7 +66,6 @@ struct Bin<S: Simd> {
     arrivals: Queue<S, Arrival<S>, { BATCH + LANES }>,
 }
 
-/// A block's place here, times sixteen, is the first slot of its shadow rays.
 pub struct Sorter<S: Simd> {
     simd: S,
     bins: Vec<Bin<S>>,
@@ -77,17 +82,20 @@ impl<S: Simd> Sorter<S> {
         let bins = scatterers
             .map(|scatterer| Bin { scatterer, paths: Queue::new(simd), arrivals: Queue::new(simd) })
             .collect();
-        let Arrival { hit, material } = zeroed(simd);
+        let Arrival { hit, material, ending } = zeroed(simd);
         let blank = Block {
             scatterer: Scatterer::Medium,
             path: zeroed(simd),
             hit,
             material,
+            ending,
             active: no_lanes(simd),
+            first_slot: 0,
             continues: no_lanes(simd),
             direct_light: [DirectLight { light: Color::black(simd), has_ray: no_lanes(simd) }; 2],
         };
-        Self { simd, bins, blocks: vec![blank; WAVE / LANES], filled: 0, shaded: 0 }
+        let blocks = (0..WAVE).step_by(LANES).map(|first_slot| Block { first_slot, ..blank }).collect();
+        Self { simd, bins, blocks, filled: 0, shaded: 0 }
     }
 
     /// How many paths a wave may have. Each bin's last block may be partly empty, and takes up a whole block all the same.
@@ -97,7 +105,7 @@ impl<S: Simd> Sorter<S> {
     }
 
     /// Takes those of the `active` paths that have ended somewhere. `stored` is where the same paths are in the wave, with their
-    /// throughput and their medium as they were before tracing.
+    /// throughput and their interior as they were before tracing.
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -105,6 +113,7 @@ impl<S: Simd> Sorter<S> {
         path: &Path<S>,
         stored: (&Queue<S, Path<S>>, usize),
         hit: Hit<S>,
+        ending: EndingSlots<S>,
         active: Mask<S>,
     ) {
         let material = resolve_material(&scene.geometry, &scene.materials, path.ray, hit, active & hit.is_on_surface());
@@ -120,12 +129,12 @@ impl<S: Simd> Sorter<S> {
                 let block = &mut self.blocks[self.filled];
                 stored.0.load_into(stored.1, &mut block.path);
                 block.path.throughput = path.throughput;
-                block.path.medium = path.medium;
-                block.start(*scatterer, Arrival { hit, material }, matching);
+                block.path.interior = path.interior;
+                block.start(*scatterer, Arrival { hit, material, ending }, matching);
                 self.filled += 1;
             } else if matching.any_true() {
                 paths.push(*path, matching);
-                arrivals.push(Arrival { hit, material }, matching);
+                arrivals.push(Arrival { hit, material, ending }, matching);
                 is_full |= paths.len() >= BATCH;
             }
         }
@@ -165,19 +174,19 @@ impl<S: Simd> Sorter<S> {
         })
     }
 
-    /// The blocks that have not been handed out for shading yet, each with its first slot.
+    /// The blocks that have not been handed out for shading yet.
     #[inline(always)]
-    pub fn take_unshaded(&mut self) -> impl Iterator<Item = (usize, &mut Block<S>)> {
+    pub fn take_unshaded(&mut self) -> &mut [Block<S>] {
         let first = std::mem::replace(&mut self.shaded, self.filled);
-        (first * LANES..).step_by(LANES).zip(&mut self.blocks[first..self.filled])
+        &mut self.blocks[first..self.filled]
     }
 
-    /// All the blocks, likewise. The sorter is then empty.
+    /// All the blocks. The sorter is then empty.
     #[inline(always)]
-    pub fn take_all(&mut self) -> impl Iterator<Item = (usize, &mut Block<S>)> {
+    pub fn take_all(&mut self) -> &mut [Block<S>] {
         self.shaded = 0;
         let count = std::mem::take(&mut self.filled);
-        (0..).step_by(LANES).zip(&mut self.blocks[..count])
+        &mut self.blocks[..count]
     }
 }
 

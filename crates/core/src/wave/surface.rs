@@ -1,39 +1,31 @@
 //! Shades a block of paths at surfaces of one kind.
 
 use super::Setup;
-use super::direct::ShadowSlots;
-use super::passes::Passes;
+use super::endings::Surroundings;
 use super::path::Path;
 use super::roulette::Roulette;
-use super::scatter::{Vertex, scatter};
+use super::scatter::{Shading, Vertex, scatter};
 use super::sort::Block;
-use crate::bsdf::{BsdfAnswer, BsdfQuery, Incidence, Lobes, Radiance};
+use crate::bsdf::{BsdfAnswer, BsdfQuery, BsdfSample, Incidence, Lobes, Radiance};
+use crate::bvh::RayQuery;
 use crate::compiled::CompiledScene;
 use crate::film::Pass;
+use crate::interior::InteriorIds;
 use crate::light::{LightSample, Receivers};
-use crate::material::{MaterialFlags, MaterialKind, Materials, RareFlags, ShadingPoint};
-use crate::medium::MediumIds;
+use crate::material::{MaterialFlags, MaterialKind, RareFlags, ShadingPoint};
 use crate::ray::{Hit, Ray};
 use crate::sampling::{Decision, Sampler, power_heuristic, warp};
 use crate::scene::Shade;
 use crate::simd::*;
 
-/// Total reflection can trap a path inside glass for good, which would darken it: by the shading normals in a smooth
-/// mesh, or by the geometric ones in a bumpy ball. So paths inside change from one to the other after this many bounces.
-const NORMAL_PERIOD: u32 = 16;
-const _: () = assert!(NORMAL_PERIOD.is_power_of_two(), "it is tested as a bit of the depth");
-
-/// A shadow ray starts from the curved surface once its cosine with the flat one is 0, and from the flat one above this.
+/// A ray starts from the curved surface once its cosine with the flat one is 0, and from the flat one above this.
 const GRAZING: f32 = 0.1;
+/// It gets there along `wo`, as if that had at least this cosine.
+const LEAST_RISE: f32 = 0.25;
 
 #[inline(always)]
-pub fn shade<S: Simd>(
-    setup: Setup,
-    kind: MaterialKind,
-    block: &mut Block<S>,
-    shadow_rays: ShadowSlots<S>,
-    passes: &mut Passes,
-) {
+pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, block: &mut Block<S>) {
+    let Shading { setup, endings, ref mut passes, .. } = *shading;
     let CompiledScene { geometry, materials, .. } = setup.scene;
     let path = &mut block.path;
     let mut point = ShadingPoint::blank(materials, -path.ray.direction, block.material, block.active);
@@ -53,14 +45,32 @@ pub fn shade<S: Simd>(
     if lobes.is_empty() {
         return;
     }
-    if lobes != Lobes::DIFFUSE {
-        let surface = &mut point.surface;
-        let is_flat = has_bits(path.depth, NORMAL_PERIOD) & !surface.front_face;
-        surface.shading_normal = Vec3::select(is_flat, surface.geometric_normal, surface.shading_normal);
+    let mut surroundings = Surroundings::plain(path.interior, block.hit.distance);
+    if block.ending.exist().any_true() {
+        endings.correct(block.ending, &mut surroundings);
+        point.ior_scale = surroundings.ior_scale;
+        point.surface.clearance = point.surface.clearance.at_least(surroundings.gap);
     }
-    let vertex = SurfaceVertex { materials, kind, lobes, point: &point, incidence: point.incidence().fitted_to(lobes) };
+    let vertex = SurfaceVertex {
+        kind,
+        lobes,
+        point: &point,
+        incidence: point.incidence().fitted_to(lobes),
+        interior: path.interior,
+        beyond: surroundings.beyond,
+        retreat: if geometry.has_normals { Some(retreat(&point, surroundings.free_length)) } else { None },
+    };
     let roulette = Roulette::on_surface(setup, path);
-    scatter(setup, &vertex, roulette, block, shadow_rays, passes);
+    scatter(shading, &vertex, roulette, block);
+}
+
+/// A coarse mesh would shadow itself in steps where light grazes it, so such rays start from the curved surface that its normals
+/// describe (Hanika 2021, "Hacking the Shadow Terminator"). They get there by going this far back along the ray that came, since
+/// that way is known to be free.
+#[inline(always)]
+fn retreat<S: Simd>(point: &ShadingPoint<S>, free_length: Float<S>) -> Float<S> {
+    let rise = point.wo.dot(point.surface.geometric_normal).at_least(LEAST_RISE);
+    (point.surface.bulge / rise).at_least(0.0).at_most(free_length * 0.5)
 }
 
 /// The light that a surface adds to the paths that hit it, weighed against sampling it from their last vertex.
@@ -91,11 +101,27 @@ fn false_color<S: Simd>(setup: Setup, point: &ShadingPoint<S>, sampler: Sampler<
 }
 
 struct SurfaceVertex<'a, S: Simd> {
-    materials: &'a Materials,
     kind: MaterialKind,
     lobes: Lobes,
     point: &'a ShadingPoint<'a, S>,
     incidence: Incidence<S>,
+    /// What is on the side of `wo`, and what is on the other.
+    interior: InteriorIds<S>,
+    beyond: InteriorIds<S>,
+    /// It is there if any mesh is smooth.
+    retreat: Option<Float<S>>,
+}
+
+impl<S: Simd> SurfaceVertex<'_, S> {
+    /// Where a ray along `wi` starts. Light sampling and scattering share this, so both find the same light.
+    #[inline(always)]
+    fn origin(&self, wi: Vec3<S>, reflects: Mask<S>, is_specular: Mask<S>) -> Vec3<S> {
+        let surface = &self.point.surface;
+        let origin = surface.ray_origin(reflects);
+        let Some(retreat) = self.retreat else { return origin };
+        let grazing = wi.dot(surface.geometric_normal).fma(-1.0 / GRAZING, 1.0).saturate();
+        self.point.wo.fma((retreat * grazing).only(reflects & !is_specular), origin)
+    }
 }
 
 impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
@@ -120,43 +146,34 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
         self.kind.answer::<S, Radiance>(self.point, &self.incidence, query, answer);
     }
 
-    /// A shading normal may send the ray to the wrong side of the true surface. It is then folded back, which keeps its energy.
+    /// A shading normal may send a specular ray to the wrong side of the true surface. It is then folded back, which keeps its
+    /// energy. Any other ray keeps the direction that its pdf describes, and may meet the surface again.
     #[inline(always)]
-    fn spawn_ray(&self, wi: Vec3<S>) -> Ray<S> {
-        let surface = &self.point.surface;
-        let reflects = wi.dot(self.incidence.normal).simd_gt(0.0);
-        let height = wi.dot(surface.geometric_normal);
-        let wrong_side = height.simd_gt(0.0) ^ reflects;
-        Ray {
-            origin: surface.ray_origin(reflects),
-            direction: surface.geometric_normal.fma((height * -2.0).only(wrong_side), wi),
-        }
+    fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>) {
+        let geometric_normal = self.point.surface.geometric_normal;
+        let is_specular = sample.is_specular();
+        let reflects = self.incidence.reflects(sample.wi, is_specular);
+        let height = sample.wi.dot(geometric_normal);
+        let folds = is_specular & (height.simd_gt(0.0) ^ reflects);
+        let direction = geometric_normal.fma((height * -2.0).only(folds), sample.wi);
+        let ray = Ray { origin: self.origin(sample.wi, reflects, is_specular), direction };
+        (ray, InteriorIds::select(reflects, self.interior, self.beyond))
     }
 
-    /// A coarse mesh would shadow itself in steps where the light grazes it, so there the ray starts from the curved surface.
-    /// It still ends at the point that was sampled.
+    /// The ray may start elsewhere than the light was sampled from. It still ends at the point that was sampled.
     #[inline(always)]
-    fn spawn_shadow_ray(&self, &LightSample { wi, t_max, .. }: &LightSample<S>) -> (Ray<S>, Float<S>) {
-        let surface = &self.point.surface;
-        let reflects = wi.dot(self.incidence.normal).simd_gt(0.0);
-        let lift = wi.dot(surface.geometric_normal).fma(-1.0 / GRAZING, 1.0).saturate();
-        let origin = surface.terminator_offset.fma(lift.only(reflects), surface.ray_origin(reflects));
-        let shift = surface.ray_origin(self.point.active) - origin;
+    fn spawn_shadow_ray(&self, &LightSample { wi, t_max, .. }: &LightSample<S>) -> (RayQuery<S>, InteriorIds<S>) {
+        let reflects = self.incidence.reflects(wi, no_lanes(wi.simd));
+        let interior = InteriorIds::select(reflects, self.interior, self.beyond);
+        let origin = self.origin(wi, reflects, no_lanes(wi.simd));
+        let shift = self.point.surface.ray_origin(self.point.active) - origin;
         let moved = shift.abs().max_component().simd_gt(t_max * ROUNDING);
-        if !moved.any_true() {
-            return (Ray { origin, direction: wi }, t_max);
+        let mut query = RayQuery::new(Ray { origin, direction: wi }, t_max);
+        if moved.any_true() {
+            let span = wi.fma(t_max, shift);
+            query.ray.direction = Vec3::select(moved, span.normalize(), wi);
+            query.t_max = moved.select(span.length(), t_max);
         }
-        let span = wi.fma(t_max, shift);
-        (Ray { origin, direction: Vec3::select(moved, span.normalize(), wi) }, moved.select(span.length(), t_max))
-    }
-
-    #[inline(always)]
-    fn medium_along(&self, direction: Vec3<S>, before: MediumIds<S>) -> MediumIds<S> {
-        if !self.materials.any_has_rare(RareFlags::BOUNDS_MEDIA) {
-            return before;
-        }
-        let surface = &self.point.surface;
-        let crosses = direction.dot(surface.geometric_normal).simd_lt(0.0);
-        self.materials.medium_after(self.point.material, surface.front_face ^ crosses, before)
+        (query, interior)
     }
 }

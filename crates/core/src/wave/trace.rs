@@ -1,15 +1,18 @@
 //! Traces a wave of rays to where they end, through media and clear surfaces.
 //!
-//! A ray that passes a surface is traced again, for the hits after it. Its origin stays the same, so the crossing is no
-//! bounce, and the weights of multiple importance sampling still hold.
+//! Most rays end at their first hit. The others are followed: a ray that passes a surface is traced again, for the hits after
+//! it. Its origin stays the same, so the crossing is no bounce, and the weights of multiple importance sampling still hold.
 
+use super::crossing::{Crosser, Encounter, Outcome};
+use super::endings::{Ending, Endings};
 use super::path::RayPayload;
-use super::{Setup, crossing, media};
-use crate::bvh::{HitBuffer, OrderedHit, RayQuery, Tracer};
+use super::{Setup, media};
+use crate::bvh::{HitBuffer, HitList, OrderedHit, RayQuery, Tracer};
 use crate::compiled::CompiledScene;
+use crate::interior::{InteriorId, InteriorIds, Interiors};
 use crate::material::{MaterialFlags, RareFlags};
-use crate::medium::{MediumId, MediumIds};
-use crate::ray::{Hit, Ray};
+use crate::medium::MediumId;
+use crate::ray::{Hit, Ray, UNLIMITED};
 use crate::sampling::{Sampler, hash};
 use crate::scene::Shade;
 use crate::simd::*;
@@ -38,95 +41,147 @@ lanes! {
     }
 }
 
-/// What only scenes with clear surfaces, culling or media need.
-struct Continuation<S: Simd> {
-    pending: Queue<S, PendingRay<S>>,
-    /// The tracer's own hits wait here while it traces the pending rays again.
-    spare_hits: Box<HitBuffer>,
-    /// For each slot whose ray has made [`MANY_CROSSINGS`], the hits that are known to come next.
-    hits_ahead: Vec<Vec<OrderedHit>>,
-    /// For each slot, the light and the medium with which its ray has ended.
-    light: [Column; 3],
-    medium: Column,
-    has_media: bool,
-    /// If so, only the camera's rays can pass a surface.
-    only_culls: bool,
-}
-
 /// Each ray has a slot, and slots come in blocks of sixteen.
 pub struct WaveTracer<'a, S: Simd> {
     simd: S,
     scene: &'a CompiledScene,
-    purpose: RayPurpose,
     tracer: Tracer<'a, S>,
-    continuation: Option<Box<Continuation<S>>>,
+    crosser: Crosser<'a>,
+    has_media: bool,
+    /// Whether any ray may have to be followed.
+    follows: bool,
+    pending: Queue<S, PendingRay<S>>,
+    /// The tracer's own hits wait here while it traces the pending rays again.
+    spare_hits: Box<HitBuffer>,
+    /// For each slot whose ray has made [`MANY_CROSSINGS`], the hits that are known to come next, the nearest last.
+    hits_ahead: Vec<Vec<OrderedHit>>,
+    pub endings: Endings,
 }
 
 impl<'a, S: Simd> WaveTracer<'a, S> {
     pub fn new(simd: S, Setup { scene, shot, .. }: Setup<'a>, purpose: RayPurpose) -> Self {
+        let CompiledScene { geometry, materials, bvh, .. } = scene;
         let has_media = !scene.media.is_empty() && shot.settings.shade == Shade::Path;
-        let has_transparency = scene.materials.any_has(MaterialFlags::TRANSPARENT);
-        let culls = purpose == RayPurpose::Path && scene.materials.any_has_rare(RareFlags::CULLS_BACK);
-        let continuation = (has_media || has_transparency || culls).then(|| {
-            Box::new(Continuation {
-                pending: Queue::new(simd),
-                spare_hits: HitBuffer::new(),
-                hits_ahead: Vec::new(),
-                light: [Column::ZERO; 3],
-                medium: Column::ZERO,
-                has_media,
-                only_culls: !has_media && !has_transparency,
-            })
-        });
-        let any_hit = purpose == RayPurpose::Shadow && !has_transparency;
-        Self { simd, scene, purpose, tracer: Tracer::new(simd, &scene.bvh, &scene.geometry, any_hit), continuation }
+        let has_clear_surfaces = materials.any_has(MaterialFlags::TRANSPARENT) || materials.has_index_of_air;
+        let has_doubtful_hits = materials.any_has_rare(RareFlags::CULLS_BACK) || geometry.contacts.exist();
+        let is_shadow = purpose == RayPurpose::Shadow;
+        Self {
+            simd,
+            scene,
+            tracer: Tracer::new(simd, bvh, geometry, is_shadow && !has_clear_surfaces),
+            crosser: Crosser::new(scene, purpose),
+            has_media,
+            follows: has_media || has_clear_surfaces || scene.has_interiors() || has_doubtful_hits && !is_shadow,
+            pending: Queue::new(simd),
+            spare_hits: HitBuffer::new(),
+            hits_ahead: Vec::new(),
+            endings: Endings::new(),
+        }
     }
 
-    /// Asks for the hits of the slots from `start`. They are there after [`finish`](Self::finish).
+    /// Asks for the first hits of the slots from `start`.
     #[inline(always)]
-    pub fn submit(&mut self, start: usize, ray: Ray<S>, t_max: Float<S>, payload: RayPayload<S>, active: Mask<S>) {
-        let query = RayQuery::new(ray, t_max);
-        let at_first_bounce = payload.depth.simd_eq(0);
+    pub fn submit(&mut self, start: usize, query: RayQuery<S>, at_first_bounce: Mask<S>, active: Mask<S>) {
         self.tracer.submit(start, query, active, at_first_bounce);
-        let Some(continuation) = &mut self.continuation else { return };
-        let may_pass = if continuation.only_culls { active & at_first_bounce } else { active };
-        if may_pass.any_true() {
-            continuation
-                .pending
-                .push(PendingRay { query, payload, slot: lane_numbers(self.simd) + start as u32 }, may_pass);
-        }
-        for (column, channel) in continuation.light.iter_mut().zip(payload.light.to_columns()) {
-            column.store(start, channel.to_bits());
-        }
-        continuation.medium.store(start, payload.medium.rows);
     }
 
+    /// Finds all first hits. Returns whether any ray may go on beyond its own.
     #[inline(always)]
-    pub fn finish(&mut self) {
+    pub fn find_first_hits(&mut self) -> bool {
         self.tracer.finish();
-        let mut crossings = 0;
-        while self.continuation.as_ref().is_some_and(|continuation| !continuation.pending.is_empty()) {
-            outlined!(self.simd, self.advance(crossings));
-            crossings += 1;
-            if crossings < MANY_CROSSINGS {
-                outlined!(self.simd, self.find_next_hits());
-            } else {
-                outlined!(self.simd, self.take_hits_ahead(crossings));
+        self.follows
+    }
+
+    /// Takes up those rays of a block that do not simply end at their first hit.
+    #[inline(always)]
+    pub fn review(
+        &mut self,
+        interiors: &Interiors,
+        start: usize,
+        query: RayQuery<S>,
+        payload: RayPayload<S>,
+        active: Mask<S>,
+    ) {
+        let mut followed = self.crosser.may_matter(&query.ray, &self.hits(start), payload.depth.simd_eq(0) & active);
+        if self.has_media {
+            followed |= !interiors.media(payload.interior).are(MediumId::CLEAR);
+        }
+        self.follow(start, query, payload, followed & active);
+    }
+
+    /// Submits shadow rays, and takes up at once those that may pass something. Returns the light of the others, as their media
+    /// leave it.
+    #[inline(always)]
+    pub fn submit_shadow(
+        &mut self,
+        interiors: &Interiors,
+        start: usize,
+        query: RayQuery<S>,
+        payload: RayPayload<S>,
+        active: Mask<S>,
+    ) -> Color<S> {
+        let mut light = payload.light;
+        let mut submitted = active;
+        if self.follows && !self.tracer.any_hit {
+            self.follow(start, query, payload, active);
+        } else if self.follows {
+            // Only inside a solid can there be a boundary that does not stop the ray.
+            let in_solid = active & interiors.without_solids(payload.interior).rows.simd_ne(payload.interior.rows);
+            self.follow(start, query, payload, in_solid);
+            submitted &= !in_solid;
+            if self.has_media {
+                let medium = interiors.media(payload.interior);
+                light *= outlined!(self.simd, self.scene.media.coefficients(medium).transmittance(query.t_max));
             }
         }
+        self.submit(start, query, payload.depth.simd_eq(0), submitted);
+        light
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, start: usize, query: RayQuery<S>, payload: RayPayload<S>, lanes: Mask<S>) {
+        self.endings.expect(start, lanes);
+        if lanes.any_true() {
+            self.pending.push(PendingRay { query, payload, slot: lane_numbers(self.simd) + start as u32 }, lanes);
+        }
+    }
+
+    /// Follows the rays that were taken up to their ends.
+    #[inline(never)]
+    pub fn finish(&mut self, interiors: &mut Interiors) {
+        // Rays that need their nearest hit were kept from a tracer that takes any.
+        let any_hit = std::mem::replace(&mut self.tracer.any_hit, false);
+        let mut has_hits = !any_hit;
+        let mut crossings = 0;
+        while !self.pending.is_empty() {
+            if crossings >= MANY_CROSSINGS {
+                outlined!(self.simd, self.take_hits_ahead(crossings));
+            } else if !has_hits {
+                outlined!(self.simd, self.find_next_hits());
+            }
+            outlined!(self.simd, self.advance(interiors, crossings));
+            has_hits = false;
+            crossings += 1;
+        }
+        self.tracer.any_hit = any_hit;
     }
 
     /// The surfaces that one block of the camera's rays shows. The tracer must have no rays of its own meanwhile.
     #[inline(always)]
-    pub fn first_surfaces(&mut self, ray: Ray<S>, t_max: Float<S>) -> Hit<S> {
-        let own_purpose = std::mem::replace(&mut self.purpose, RayPurpose::FirstSurface);
-        let zero = uint(self.simd, 0);
-        let medium = MediumIds::splat(self.simd, MediumId::CLEAR);
-        let payload =
-            RayPayload { light: Color::white(self.simd), sampler: Sampler::new(zero, zero), depth: zero, medium };
-        self.submit(0, ray, t_max, payload, all_lanes(self.simd));
-        self.finish();
-        self.purpose = own_purpose;
+    pub fn first_surfaces(&mut self, interiors: &mut Interiors, ray: Ray<S>, t_max: Float<S>) -> Hit<S> {
+        let own_purpose = std::mem::replace(&mut self.crosser.purpose, RayPurpose::FirstSurface);
+        let query = RayQuery::new(ray, t_max);
+        let all = all_lanes(self.simd);
+        self.submit(0, query, all, all);
+        if self.find_first_hits() {
+            let zero = uint(self.simd, 0);
+            let interior = InteriorIds::splat(self.simd, InteriorId::START);
+            let payload =
+                RayPayload { light: Color::white(self.simd), sampler: Sampler::new(zero, zero), depth: zero, interior };
+            self.follow(0, query, payload, all);
+            self.finish(interiors);
+        }
+        self.crosser.purpose = own_purpose;
         self.hits(0)
     }
 
@@ -135,85 +190,65 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
         self.tracer.hits.block(self.simd, start)
     }
 
-    /// What is left of the light that was `sent` with the rays of the slots from `start`.
-    #[inline(always)]
-    pub fn light_at_end(&self, start: usize, sent: Color<S>) -> Color<S> {
-        let Some(continuation) = &self.continuation else { return sent };
-        let [r, g, b] = &continuation.light;
-        let simd = self.simd;
-        Color::new(r.load(simd, start).bitcast(), g.load(simd, start).bitcast(), b.load(simd, start).bitcast())
-    }
-
-    /// The media in which those rays have ended.
-    #[inline(always)]
-    pub fn medium_at_end(&self, start: usize, at_origin: MediumIds<S>) -> MediumIds<S> {
-        match &self.continuation {
-            Some(continuation) if continuation.has_media => {
-                MediumIds { rows: continuation.medium.load(self.simd, start) }
-            }
-            _ => at_origin,
-        }
-    }
-
     /// Takes each pending ray up to its hit, and keeps those that pass it. All have made as many `crossings`.
     #[inline(always)]
-    fn advance(&mut self, crossings: u32) {
-        let Self { simd, scene, purpose, .. } = *self;
-        let Some(continuation) = &mut self.continuation else { return };
-        let count = continuation.pending.rewind();
+    fn advance(&mut self, interiors: &mut Interiors, crossings: u32) {
+        let Self { simd, scene, .. } = *self;
+        let purpose = self.crosser.purpose;
+        let count = self.pending.rewind();
         for start in (0..count).step_by(LANES) {
-            let PendingRay { query, mut payload, slot } = continuation.pending.load(start);
+            let PendingRay { query, mut payload, slot } = self.pending.load(start);
             let active = lane_numbers(simd).simd_lt((count - start) as u32);
-            let hit = self.tracer.hits.gather(slot);
+            let mut hit = self.tracer.hits.gather(slot);
             // This tells one segment from all others on the path.
             let step = hash(payload.depth) + crossings;
-            let mut at_surface = active & hit.is_on_surface();
-            let mut changed = no_lanes(simd);
-
-            let immersed = active & !payload.medium.are(MediumId::CLEAR);
-            if continuation.has_media && purpose != RayPurpose::FirstSurface && immersed.any_true() {
-                let length = hit.distance - query.after_distance;
-                let segment = media::cross_segment(scene, purpose, &payload, length, step);
-                let scatters = segment.scatters & immersed;
-                let distance = query.after_distance + segment.distance;
-                for lane in set_bits(scatters.to_bitmask()) {
-                    self.tracer.hits.set(slot[lane] as usize, distance[lane], Hit::<S>::IN_MEDIUM, 0);
+            let mut scatters = no_lanes(simd);
+            if self.has_media && purpose != RayPurpose::FirstSurface {
+                // A ray that meets nothing more has got out of its solids through a crack.
+                let escapes = !hit.found() & query.t_max.simd_ge(UNLIMITED);
+                payload.interior =
+                    InteriorIds::select(escapes, interiors.without_solids(payload.interior), payload.interior);
+                let medium = interiors.media(payload.interior);
+                let immersed = active & !medium.are(MediumId::CLEAR);
+                if immersed.any_true() {
+                    let length = hit.distance - query.after_distance;
+                    let segment =
+                        media::cross_segment(scene.media.coefficients(medium), purpose, &payload, length, step);
+                    payload.light = Color::select(immersed, payload.light * segment.weight, payload.light);
+                    scatters = segment.scatters & immersed;
+                    hit = Hit::select(scatters, Hit::in_medium(query.after_distance + segment.distance), hit);
                 }
-                payload.light = Color::select(immersed, payload.light * segment.weight, payload.light);
-                at_surface &= !scatters;
-                changed = immersed;
             }
 
-            let surface = crossing::Encounter { ray: query.ray, hit, step, crossings, active: at_surface };
-            let crossing::Outcome { passes, is_dimmed } = surface.cross(scene, purpose, &mut payload);
-            for lane in set_bits((changed | passes | is_dimmed).to_bitmask()) {
-                for (column, value) in continuation.light.iter_mut().zip(payload.light.lane(lane)) {
-                    column.0[slot[lane] as usize] = value.to_bits();
-                }
-                continuation.medium.0[slot[lane] as usize] = payload.medium.rows[lane];
+            let looks_closely = crossings < MANY_CROSSINGS;
+            let encounter =
+                Encounter { query: &query, hit, step, crossings, looks_closely, active: active & hit.is_on_surface() };
+            let Outcome { passes, hit: last, surroundings } = self.crosser.cross(interiors, &encounter, &mut payload);
+            let ends = active & !passes;
+            self.endings.record(slot, &Ending { light: payload.light, interior: payload.interior, surroundings }, ends);
+            for lane in set_bits((ends & (scatters | surroundings.gap.simd_gt(0.0))).to_bitmask()) {
+                self.tracer.hits.set(slot[lane] as usize, OrderedHit::in_lane(&last, lane));
             }
             if passes.any_true() {
-                continuation.pending.push(PendingRay { query: query.after(hit), payload, slot }, passes);
+                self.pending.push(PendingRay { query: query.after(last), payload, slot }, passes);
             }
         }
     }
 
     #[inline(always)]
     fn find_next_hits(&mut self) {
-        let Some(continuation) = &mut self.continuation else { return };
-        let Continuation { pending, spare_hits, .. } = &mut **continuation;
-        std::mem::swap(&mut self.tracer.hits, spare_hits);
-        for start in pending.starts() {
-            let (ray, active) = pending.block(start);
+        std::mem::swap(&mut self.tracer.hits, &mut self.spare_hits);
+        for start in self.pending.starts() {
+            let (ray, active) = self.pending.block(start);
             self.tracer.submit(start, ray.query, active, no_lanes(self.simd));
         }
         self.tracer.finish();
-        std::mem::swap(&mut self.tracer.hits, spare_hits);
-        for start in pending.starts() {
-            let (PendingRay { slot, .. }, active) = pending.block(start);
-            let Hit { distance, primitive, instance } = spare_hits.block(self.simd, start);
+        std::mem::swap(&mut self.tracer.hits, &mut self.spare_hits);
+        for start in self.pending.starts() {
+            let (PendingRay { slot, .. }, active) = self.pending.block(start);
+            let hit = self.spare_hits.block(self.simd, start);
             for lane in set_bits(active.to_bitmask()) {
-                self.tracer.hits.set(slot[lane] as usize, distance[lane], primitive[lane], instance[lane]);
+                self.tracer.hits.set(slot[lane] as usize, OrderedHit::in_lane(&hit, lane));
             }
         }
     }
@@ -222,23 +257,18 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
     #[inline(always)]
     fn take_hits_ahead(&mut self, crossings: u32) {
         let CompiledScene { bvh, geometry, .. } = self.scene;
-        let Some(continuation) = &mut self.continuation else { return };
-        continuation.hits_ahead.resize(WAVE + LANES, Vec::new());
-        for start in continuation.pending.starts() {
-            let (PendingRay { query, slot, .. }, active) = continuation.pending.block(start);
+        self.hits_ahead.resize(WAVE + LANES, Vec::new());
+        let mut list = HitList::default();
+        for start in self.pending.starts() {
+            let (PendingRay { query, slot, .. }, active) = self.pending.block(start);
             for lane in set_bits(active.to_bitmask()) {
-                let ahead = &mut continuation.hits_ahead[slot[lane] as usize];
+                let ahead = &mut self.hits_ahead[slot[lane] as usize];
                 if ahead.is_empty() || crossings == MANY_CROSSINGS {
                     let count = (2 * crossings).min(MOST_AT_ONCE) as usize;
-                    *ahead = bvh.nearest_hits(&geometry.to_object, &query, lane, count);
+                    bvh.nearest_hits(&geometry.to_object, (&query, lane), count, false, &mut list);
+                    *ahead = list.hits.iter().rev().copied().collect();
                 }
-                let hit = ahead.pop().expect("the hits end with a miss");
-                self.tracer.hits.set(
-                    slot[lane] as usize,
-                    f32::from_bits(hit.distance_bits),
-                    hit.primitive,
-                    hit.instance,
-                );
+                self.tracer.hits.set(slot[lane] as usize, ahead.pop().expect("the hits end with a miss"));
             }
         }
     }

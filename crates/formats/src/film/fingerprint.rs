@@ -119,7 +119,7 @@ fields! {
     Input { factor, texture }
     Material {
         finish, emission, two_sided, opacity, normal, normal_strength, bump, bump_in_uv;
-        culls_back = false, unsampled = false, phantom = false, media = None
+        culls_back = false, unsampled = false, phantom = false, media = None, priority = 0, explicit_sides = false
     }
     Boundary { inside, outside }
     Medium { absorption, scattering, anisotropy }
@@ -134,7 +134,7 @@ fields! {
 }
 
 parts! {
-    u32, u64, f32, f64 => |number, digest| digest.bytes(&number.to_le_bytes());
+    i32, u32, u64, f32, f64 => |number, digest| digest.bytes(&number.to_le_bytes());
     bool => |&flag, digest| digest.bytes(&[flag.into()]);
     Vec3, DVec3 => |vector, digest| digest.add(&vector.x).add(&vector.y).add(&vector.z);
     Affine2, DAffine3 => |transform, digest| digest.numbers(&transform.to_cols_array());

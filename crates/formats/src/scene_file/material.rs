@@ -61,12 +61,10 @@ fn read(value: Value, context: Context) -> Result<Arc<Material>> {
     {
         return Err(plain.fault("must be a texture, such as { type = \"image\", file = \"map.png\" }"));
     }
-    let sides =
-        (table.or("medium", None, medium::read)?, table.or("outer_medium", context.air.cloned(), medium::read)?);
-    // What light can enter is clear inside, unless it says otherwise.
-    let is_solid = kind == "glass" || kind == "interface" || !table.or("thin", true, Value::flag)?;
-    let has_sides = table.get("medium").or(table.get("outer_medium")).is_some() || is_solid && context.air.is_some();
-    let media = has_sides.then_some(Boundary { inside: sides.0, outside: sides.1 });
+    let [inside, outside] = ["medium", "outer_medium"].map(|key| table.get(key).map(medium::read).transpose());
+    let (inside, outside) = (inside?, outside?);
+    let has_sides = inside.is_some() || outside.is_some() || kind == "interface";
+    let media = has_sides.then(|| Boundary { inside: inside.filter(|medium| !medium.is_clear()), outside });
     Ok(Arc::new(Material {
         finish: keys.finish(kind)?,
         emission: keys.input("emission", f32::from(kind == "light"), Role::Color, NOT_NEGATIVE)?,
@@ -76,8 +74,14 @@ fn read(value: Value, context: Context) -> Result<Arc<Material>> {
         normal_strength: table.number("normal_strength", 1.0, ANY)? as f32,
         bump,
         media,
+        priority: table.or("priority", 0, priority)?,
         ..Material::default()
     }))
+}
+
+fn priority(value: Value) -> Result<i32> {
+    let number = value.number(-1e6..=1e6)?;
+    if number.fract() == 0.0 { Ok(number as i32) } else { Err(value.fault("must be a whole number")) }
 }
 
 struct Keys<'a> {

@@ -14,7 +14,8 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
         key("normal_strength", Form::Number, "A factor on the normal map's slopes"),
         key("bump", Form::Table(&texture::LAYOUT), "Heights in scene units"),
         key("medium", Form::Table(&medium::LAYOUT), "What is behind the surface"),
-        key("outer_medium", Form::Table(&medium::LAYOUT), "What is in front of it"),
+        key("outer_medium", Form::Table(&medium::LAYOUT), "What is in front of it, where no other solid is"),
+        key("priority", Form::Number, "Where solids overlap, the one with the higher priority fills the overlap"),
     ];
     Layout { name: "material", keys, kinds: kinds(), default_kind: None }
 });

@@ -17,12 +17,12 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
     Layout::plain("medium", keys)
 });
 
-pub fn read(value: Value) -> Result<Option<Arc<Medium>>> {
+pub fn read(value: Value) -> Result<Arc<Medium>> {
     let table = value.table()?;
     table.check(&LAYOUT)?;
     let coefficient = |key| table.or(key, Rgb::ZERO, |value| value.color(NOT_NEGATIVE));
     let absorption = coefficient("absorption")?;
     let scattering = coefficient("scattering")?;
-    let medium = Medium { absorption, scattering, anisotropy: table.number("anisotropy", 0.0, -0.999..=0.999)? as f32 };
-    Ok((absorption + scattering != Rgb::ZERO).then(|| Arc::new(medium)))
+    let anisotropy = table.number("anisotropy", 0.0, -0.999..=0.999)? as f32;
+    Ok(Arc::new(Medium { absorption, scattering, anisotropy }))
 }

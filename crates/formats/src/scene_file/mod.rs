@@ -21,7 +21,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use burnish_core::scene::{Camera, Image, Medium, Scene, Settings, Viewpoint};
+use burnish_core::scene::{Camera, Image, Scene, Settings, Viewpoint};
 use layout::{Form, Layout, LazyLayout, key};
 pub use lighting::Adjustment;
 use material::Palette;
@@ -57,8 +57,6 @@ struct Context<'a> {
     assets: &'a Assets,
     path: &'a Path,
     options: LoadOptions<'a>,
-    /// The scene's own medium, which is outside every material's.
-    air: Option<&'a Arc<Medium>>,
 }
 
 impl Context<'_> {
@@ -105,7 +103,7 @@ pub fn read(assets: &Assets, path: &Path, options: LoadOptions) -> Outcome<Error
     let bytes = (files::extension(path) == "toml").then(|| assets.read(path)).transpose()?;
     let text = bytes.as_deref().map(files::text).unwrap_or_default();
     let import = bytes.is_none().then(|| path.file_name().unwrap_or_default().to_string_lossy());
-    parse(&text, import.as_deref(), Context { assets, path, options, air: None }).map_err(|failure| match failure {
+    parse(&text, import.as_deref(), Context { assets, path, options }).map_err(|failure| match failure {
         Failure::Here(Fault { span, problem }) => match changes::source(&span) {
             Some(number) => {
                 Error::new(path, format!("--set {}: {}", options.changes[number], problem.replace('\n', "; ")))
@@ -153,9 +151,9 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     let own_size = render.as_ref().map_or(Ok(None), settings::size)?;
     // A mistake in the table is reported before any large file is read.
     own_settings(Settings::default())?;
-    let air = root.or("medium", None, medium::read)?;
+    let own_medium = root.get("medium").map(medium::read).transpose()?;
     let options = LoadOptions { size: context.options.size.or(own_size), ..context.options };
-    let context = Context { air: air.as_ref(), options, ..context };
+    let context = Context { options, ..context };
     let lights = List::new(root, "lights", pieces)?
         .read(|table, lights| lighting::light(table).map(|light| lights.push(light)))?;
     let objects = List::new(root, "objects", pieces)?;
@@ -187,7 +185,7 @@ fn scene(root: &Table, pieces: &[Piece], context: Context) -> Outcome<Failure> {
     let mut scene = Scene {
         settings: own_settings(scene.settings)?,
         environment: environment.unwrap_or(scene.environment),
-        medium: if root.get("medium").is_some() { Some(air.clone().unwrap_or_default()) } else { scene.medium },
+        medium: own_medium.or(scene.medium),
         objects,
         ..scene
     };

@@ -9,16 +9,18 @@ parameters! {
 
 pub fn compile<'a>(color: &'a Input, ior: &'a Input, roughness: &'a Input) -> CompiledFinish<'a> {
     let rows = Slots { color, ior, roughness }.rows();
-    if roughness.is(0.0) {
+    let mut finish = if roughness.is(0.0) {
         CompiledFinish { is_smooth_solid: true, ..CompiledFinish::new(MaterialKind::SmoothGlass, rows) }
     } else {
-        CompiledFinish {
-            flags: MaterialFlags::TRANSMITS,
-            rare_flags: RareFlags::ROUGH_SOLID,
-            ..CompiledFinish::new(MaterialKind::RoughGlass, rows)
-        }
-    }
+        let finish = CompiledFinish::new(MaterialKind::RoughGlass, rows);
+        CompiledFinish { flags: MaterialFlags::TRANSMITS, rare_flags: RareFlags::ROUGH_SOLID, ..finish }
+    };
+    finish.rare_flags.set(RareFlags::TINTED, !color.is(1.0));
+    finish
 }
+
+/// The colour of the light that it refracts.
+pub const TINT: Slot = Slots::at(FIRST_OWN).color;
 
 pub struct SmoothGlass<S: Simd> {
     tint: Color<S>,
@@ -36,7 +38,7 @@ impl<S: Simd> Fetch<S> for SmoothGlass<S> {
     #[inline(always)]
     fn fetch(point: &ShadingPoint<S>, first: Slot) -> Self {
         let slots = Slots::at(first);
-        Self { tint: point.color(slots.color), ior: point.scalar(slots.ior) }
+        Self { tint: point.color(slots.color), ior: point.scalar(slots.ior) * point.ior_scale }
     }
 }
 

@@ -5,7 +5,7 @@
 mod coated;
 mod conductor;
 mod diffuse;
-mod glass;
+pub mod glass;
 mod metal;
 pub mod principled;
 pub mod thin_glass;

@@ -80,6 +80,7 @@ impl<'a, 'p> ShapeMaterials<'a, 'p> {
             }
             material.opacity = material.opacity.times(alpha);
             material.phantom = phantom;
+            material.explicit_sides = true;
             material.bump = displacement.unwrap_or(material.bump);
             material.media = (media != [0; 2]).then_some(Boundary { inside, outside }).or(material.media);
             ShapeMaterial { uses_uv: uses_uv(&material), material: Arc::new(material) }

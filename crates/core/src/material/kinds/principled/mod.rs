@@ -24,6 +24,8 @@ parameters! {
     }
 }
 
+const _: () = assert!(Slots::at(FIRST_OWN).color.0 == glass::TINT.0, "every solid has its tint in one place");
+
 #[rustfmt::skip]
 pub fn compile(material: &scene::Principled) -> CompiledFinish<'_> {
     let scene::Principled {
@@ -49,6 +51,7 @@ pub fn compile(material: &scene::Principled) -> CompiledFinish<'_> {
     finish.rare_flags.set(RareFlags::COAT_NORMAL, clearcoat_normal.is_some());
     finish.rare_flags.set(RareFlags::DIFFUSE_TRANSMISSION, !diffuse_transmission.is(0.0));
     finish.rare_flags.set(RareFlags::ROUGH_SOLID, !thin && !transmission.is(0.0) && !roughness.is(0.0));
+    finish.rare_flags.set(RareFlags::TINTED, !thin && !transmission.is(0.0) && !color.is(1.0));
     finish.is_smooth_solid = !thin && !transmission.is(0.0) && roughness.is(0.0);
     finish
 }
@@ -113,7 +116,7 @@ impl<S: Simd> Fetch<S> for Principled<S> {
             color: point.color(slots.color).saturate(),
             metallic: point.fraction(slots.metallic),
             roughness: point.fraction(slots.roughness),
-            ior: point.scalar(slots.ior),
+            ior: point.scalar(slots.ior) * point.ior_scale,
             specular: point.fraction(slots.specular),
             specular_color: point.color(slots.specular_color),
             transmission: point.fraction(slots.transmission),
