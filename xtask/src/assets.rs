@@ -69,6 +69,75 @@ pub fn knot() -> Vec<u8> {
     bytes
 }
 
+/// The closed outline of a tumbler, as radii and heights.
+pub fn tumbler() -> String {
+    let corners = [(0.0, 0.0), (0.62, 0.0), (0.78, 1.9), (0.72, 1.9), (0.58, 0.24), (0.0, 0.24)];
+    turned(&corners, &[0.05, 0.028, 0.028, 0.12])
+}
+
+/// What is poured into it. As is usual, it reaches a little way into the glass, so that no air is left between the two.
+pub fn liquid() -> String {
+    turned(&[(0.0, 0.22), (0.598, 0.22), (0.7, 1.42), (0.0, 1.42)], &[0.1, 0.005])
+}
+
+/// An outline that is turned about the y axis, with its inner corners rounded over these lengths.
+fn turned(corners: &[(f64, f64)], roundings: &[f64]) -> String {
+    const AROUND: u32 = 48;
+    const ARC_STEPS: u32 = 4;
+    let corners: Vec<DVec2> = corners.iter().map(|&corner| corner.into()).collect();
+    let mut outline = vec![(corners[0], DVec2::X)];
+    for (&[before, corner, after], &length) in corners.array_windows().zip(roundings) {
+        let arriving = (corner - before).normalize();
+        let leaving = (after - corner).normalize();
+        outline.extend((0..=ARC_STEPS).map(|step| f64::from(step) / f64::from(ARC_STEPS)).map(|t| {
+            (
+                corner + length * (leaving * t * t - arriving * (1.0 - t) * (1.0 - t)),
+                arriving.lerp(leaving, t).normalize(),
+            )
+        }));
+    }
+    outline.push((corners[corners.len() - 1], DVec2::NEG_X));
+
+    let mut text = String::from("# Written by `cargo xtask generate`.\n");
+    let rings = outline.len() as u32;
+    for (ring, step) in pairs(rings, AROUND) {
+        let (place, tangent) = outline[ring as usize];
+        let angle = TAU * f64::from(step) / f64::from(AROUND);
+        let [position, normal] =
+            [place, -tangent.perp()].map(|at| DVec3::new(at.x * sin(angle), at.y, at.x * cos(angle)));
+        text += &format!("v {:.4} {:.4} {:.4}\n", position.x, position.y, position.z);
+        text += &format!("vn {:.3} {:.3} {:.3}\n", normal.x, normal.y, normal.z);
+    }
+    for (ring, step) in pairs(rings - 1, AROUND) {
+        let corner = |(up, round): (u32, u32)| format!("{0}//{0}", (ring + up) * AROUND + (step + round) % AROUND + 1);
+        text += &format!("f {}\n", [(0, 0), (0, 1), (1, 1), (1, 0)].map(corner).join(" "));
+    }
+    text
+}
+
+/// A cube that has begun to melt, from -1 to 1.
+pub fn ice() -> String {
+    const STEPS: u32 = 10;
+    let mut text = String::from("# Written by `cargo xtask generate`.\n");
+    for (side, (axis, sign)) in (0..).zip((0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)])) {
+        for (row, column) in pairs(STEPS + 1, STEPS + 1) {
+            let [u, v] = [column, row].map(|step| (2.0 * f64::from(step) - f64::from(STEPS)) / f64::from(STEPS));
+            let on_cube =
+                DVec3::AXES[axis] * sign + DVec3::AXES[(axis + 1) % 3] * u * sign + DVec3::AXES[(axis + 2) % 3] * v;
+            let rounded = on_cube / libm::pow(on_cube.abs().powf(9.0).element_sum(), 1.0 / 9.0);
+            let dents = 1.0 + 0.03 * sin(2.3 * rounded.x + 1.7 * rounded.y) * cos(2.9 * rounded.z - rounded.y);
+            let DVec3 { x, y, z } = rounded * dents;
+            text += &format!("v {x:.4} {y:.4} {z:.4}\n");
+        }
+        for (row, column) in pairs(STEPS, STEPS) {
+            let first = (side * (STEPS + 1) + row) * (STEPS + 1) + column + 1;
+            text +=
+                &format!("f {}\n", [0, 1, STEPS + 2, STEPS + 1].map(|offset| (first + offset).to_string()).join(" "));
+        }
+    }
+    text
+}
+
 /// `pattern` gives the stored values, from 0 to 1, at a place from -1 to 1 with y up.
 pub fn png(pattern: fn(DVec2) -> DVec3) -> Result<Vec<u8>> {
     const SIDE: u32 = 128;

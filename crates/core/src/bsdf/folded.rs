@@ -4,20 +4,15 @@
 //! untilted surface. A direction can then be reached in two ways, so its value and its pdf are the sums of both. That makes one
 //! function of the two directions, whichever strategy asks.
 
-use super::{Bsdf, BsdfNumbers, BsdfParameters, BsdfSample, BsdfValue, Incidence};
+use super::{Bsdf, BsdfNumbers, BsdfSample, BsdfValue, Incidence};
 use crate::simd::*;
 
 pub struct Folded<'a, S: Simd, B> {
-    bsdf: B,
-    incidence: &'a Incidence<S>,
+    pub bsdf: &'a B,
+    pub incidence: &'a Incidence<S>,
 }
 
-impl<'a, S: Simd, B: Bsdf<S>> Folded<'a, S, B> {
-    #[inline(always)]
-    pub fn new(parameters: &impl BsdfParameters<S, Bsdf = B>, incidence: &'a Incidence<S>) -> Self {
-        Self { bsdf: parameters.orient(incidence), incidence }
-    }
-
+impl<S: Simd, B: Bsdf<S>> Folded<'_, S, B> {
     #[inline(always)]
     fn mirrored(&self, direction: Vec3<S>) -> Vec3<S> {
         let normal = self.incidence.unperturbed_normal;
@@ -33,9 +28,9 @@ impl<'a, S: Simd, B: Bsdf<S>> Folded<'a, S, B> {
 
     /// Adds the unfolded value of another direction, in these lanes.
     #[inline(never)]
-    fn add(&self, value: &mut BsdfValue<S>, other: &Vec3<S>, lanes: Mask<S>) {
+    fn add(bsdf: &B, value: &mut BsdfValue<S>, other: &Vec3<S>, lanes: Mask<S>) {
         outlined!(other.simd, {
-            let BsdfValue { f_cos, pdf } = self.bsdf.eval(*other);
+            let BsdfValue { f_cos, pdf } = bsdf.eval(*other);
             value.f_cos = Color::select(lanes, value.f_cos + f_cos, value.f_cos);
             value.pdf = lanes.select(value.pdf + pdf, value.pdf);
         })
@@ -59,7 +54,7 @@ impl<S: Simd, B: Bsdf<S>> Bsdf<S> for Folded<'_, S, B> {
         let mirrored = self.mirrored(wi);
         let is_folded_here = self.is_on_wrong_side(mirrored);
         if is_folded_here.any_true() {
-            self.add(&mut value, &mirrored, is_folded_here);
+            Self::add(self.bsdf, &mut value, &mirrored, is_folded_here);
         }
         value
     }
@@ -80,7 +75,7 @@ impl<S: Simd, B: Bsdf<S>> Bsdf<S> for Folded<'_, S, B> {
             return BsdfSample { wi, ..sample };
         }
         let mut value = BsdfValue::from_weight(sample.weight, sample.pdf);
-        self.add(&mut value, &mirrored, has_two_ways);
+        Self::add(self.bsdf, &mut value, &mirrored, has_two_ways);
         BsdfSample { wi, weight: Color::select(has_two_ways, value.weight(), sample.weight), pdf: value.pdf, ..sample }
     }
 }

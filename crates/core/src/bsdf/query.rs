@@ -6,7 +6,7 @@ use crate::simd::*;
 pub struct BsdfQuery<'a, S: Simd> {
     /// The directions to evaluate, which lead to lights.
     pub directions: [Option<&'a Vec3<S>>; 2],
-    pub numbers: BsdfNumbers<S>,
+    pub numbers: &'a BsdfNumbers<S>,
     pub wants_albedo: bool,
 }
 
@@ -41,6 +41,6 @@ impl<S: Simd> BsdfQuery<'_, S> {
                 answer.values[index] = bsdf.eval(wi);
             }
         }
-        answer.sample = bsdf.sample(self.numbers);
+        answer.sample = bsdf.sample(*self.numbers);
     }
 }

@@ -26,7 +26,7 @@ impl TransportMode for Radiance {
         query: &BsdfQuery<S>,
         answer: &mut BsdfAnswer<S>,
     ) {
-        query.ask(&Folded::new(parameters, incidence), answer);
+        query.ask(&Folded { bsdf: &parameters.orient(incidence), incidence }, answer);
     }
 }
 
@@ -42,7 +42,8 @@ impl TransportMode for Importance {
         query: &BsdfQuery<S>,
         answer: &mut BsdfAnswer<S>,
     ) {
-        query.ask(&Adjoint { parameters, incidence, forward: Folded::new(parameters, incidence) }, answer);
+        let forward = Folded { bsdf: &parameters.orient(incidence), incidence };
+        query.ask(&Adjoint { parameters, incidence, forward }, answer);
     }
 }
 
@@ -70,7 +71,8 @@ impl<S: Simd, P: BsdfParameters<S>> Adjoint<'_, S, P> {
     fn f_cos(&self, onward: Vec3<S>) -> Color<S> {
         outlined!(onward.simd, {
             let reversed = self.incidence.seen_from(onward).fitted_to(P::LOBES);
-            Folded::new(self.parameters, &reversed).eval(self.incidence.wo).f_cos * self.geometric_ratio(onward)
+            Folded { bsdf: &self.parameters.orient(&reversed), incidence: &reversed }.eval(self.incidence.wo).f_cos
+                * self.geometric_ratio(onward)
         })
     }
 }

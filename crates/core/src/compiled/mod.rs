@@ -59,7 +59,7 @@ impl CompiledScene {
         }
 
         let mut compiler = MaterialCompiler::new(space, scene.medium.as_ref());
-        let mut geometry = Geometry::new(scene, space, &mut compiler);
+        let mut geometry = Geometry::new(scene, &object_bounds, space, &mut compiler);
         let MaterialCompiler { materials, media, own_medium, .. } = compiler;
         if materials.is_too_large() {
             return Err(BuildError::TooManyMaterials);

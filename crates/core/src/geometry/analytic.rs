@@ -4,11 +4,11 @@ use std::f64::consts::PI;
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 
-use super::shells::Shell;
+use super::shells::{Shell, lone_objects};
 use super::{Geometry, Instance, MaterialId, MaterialRegistry, Primitive};
 use crate::color::Rgb;
 use crate::render_space::RenderSpace;
-use crate::scene::{Light, Object, Scene, Shape};
+use crate::scene::{Bounds, Light, Object, Scene, Shape};
 use crate::shape::quad::QuadRow;
 use crate::shape::sphere::SphereRow;
 
@@ -80,8 +80,13 @@ impl Geometry {
         self.spheres = spheres.into_iter().map(|(row, ..)| row).collect();
     }
 
-    /// Each sphere and each box of a solid material is a shell.
-    pub(super) fn add_analytic_shells(&mut self, scene: &Scene, materials: &impl MaterialRegistry) {
+    /// Each sphere and each box of a solid material is a shell, unless it stands alone.
+    pub(super) fn add_analytic_shells(&mut self, scene: &Scene, bounds: &[Bounds], materials: &impl MaterialRegistry) {
+        if !self.materials.iter().chain(&self.material_overrides).any(|&material| materials.filling(material).is_some())
+        {
+            return;
+        }
+        let is_lone = lone_objects(scene, bounds);
         let is_solid = |material| materials.filling(material).is_some();
         let ball = |radius: f64, number| {
             Shell::new(4.0 / 3.0 * PI * radius * radius * radius, 4.0 * PI * radius * radius, number)
@@ -92,7 +97,7 @@ impl Geometry {
             let shell = match (self.primitive(first), scene.objects.get((number as usize).wrapping_sub(1))) {
                 // This is the sphere that ellipsoids share.
                 _ if number == 0 && self.material_overrides.iter().any(|&material| is_solid(material)) => ball(1.0, 0),
-                _ if !is_solid(self.own_material(first)) => continue,
+                _ if !is_solid(self.own_material(first)) || is_lone[number as usize - 1] => continue,
                 (Primitive::Sphere(sphere), _) => ball(sphere.radius.into(), number),
                 (_, Some(Object { shape: Shape::Box { .. }, .. })) if primitives.len() == 6 => {
                     self.box_shell(first, number)

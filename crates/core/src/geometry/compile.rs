@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::vertex_normals::vertex_normals;
-use super::{FillingId, Geometry, Instance, MaterialId, MaterialRegistry, TransformRow};
+use super::{Geometry, Instance, MaterialId, MaterialRegistry, TransformRow};
 use crate::render_space::RenderSpace;
 use crate::scene::{Bounds, Mesh, Object, Scene, Shape};
 use crate::shape::triangle::Vertex;
@@ -34,7 +34,13 @@ enum Solidity {
 }
 
 impl Geometry {
-    pub fn new(scene: &Scene, space: RenderSpace, materials: &mut (impl MaterialRegistry + Sync)) -> Self {
+    /// `bounds` has those of each object.
+    pub fn new(
+        scene: &Scene,
+        bounds: &[Bounds],
+        space: RenderSpace,
+        materials: &mut (impl MaterialRegistry + Sync),
+    ) -> Self {
         let mut geometry = Self::default();
         geometry.add_instance(
             Instance { shape: 0, object_number: 0 },
@@ -43,7 +49,7 @@ impl Geometry {
             MaterialId::NONE,
         );
         geometry.add_analytic(scene, space, materials);
-        geometry.add_analytic_shells(scene, materials);
+        geometry.add_analytic_shells(scene, bounds, materials);
         let (copied, shared): (Vec<_>, Vec<_>) = mesh_uses(&scene.objects).into_iter().partition(|uses| {
             uses.objects.len() == 1 || uses.objects.len() * uses.mesh.triangles.len() <= FEW_TRIANGLES
         });
@@ -90,19 +96,19 @@ impl Geometry {
         let primitives = self.add_mesh(mesh, &vertex_normals(mesh, smooth), DAffine3::IDENTITY, unused, materials);
         let magnitude = Bounds::of_positions(mesh).magnitude();
         let mut is_lamp = false;
+        let mut replaced_filling = None;
         for (number, object) in objects {
             let material =
                 object.material.as_ref().map_or(MaterialId::NONE, |material| materials.register(Some(material)));
             is_lamp |= materials.shines_along_normals(material);
+            replaced_filling = replaced_filling.or(materials.filling(material));
             let instance = Instance { shape: self.shared.len(), object_number: number };
             self.add_instance(instance, placed(mesh, object, space), magnitude, material);
         }
         let shines = |material| is_lamp || materials.shines_along_normals(material);
         self.turn_lamps_to_their_normals(mesh, primitives.clone(), shines);
         if solidity != Solidity::None {
-            let filling = |material| {
-                if solidity == Solidity::All { Some(FillingId::default()) } else { materials.filling(material) }
-            };
+            let filling = |material| replaced_filling.or_else(|| materials.filling(material));
             self.find_shells(primitives.clone(), filling, |_, _| 0);
         }
         self.shared.push(primitives.start..self.materials.len() as u32);

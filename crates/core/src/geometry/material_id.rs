@@ -37,8 +37,12 @@ impl<S: Simd> MaterialIds<S> {
 }
 
 /// Equal for materials that fill a solid in the same way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FillingId(pub [u32; 3]);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FillingId {
+    pub bits: [u32; 3],
+    /// Whether the material says something of the side in front, so that a surface that faces inwards is meant to.
+    pub trusts_winding: bool,
+}
 
 /// Gives ids to the materials of a scene, while its geometry is compiled.
 pub trait MaterialRegistry {

@@ -59,8 +59,8 @@ pub struct Geometry {
     object_numbers: Vec<(u32, u32)>,
     /// The closed surfaces around solids.
     shells: Vec<Shell>,
-    /// For each primitive, up to the last that is part of a shell.
-    shell_ids: Vec<Option<ShellId>>,
+    /// For each primitive, its shell or 0. It ends after the last shell, with an entry that stands for the rest.
+    shell_numbers: Vec<u32>,
     pub contacts: Contacts,
 }
 
@@ -200,7 +200,7 @@ impl Geometry {
             + size_of_val(&self.vertices[..])
             + (self.colors.len() + self.more_uvs.len() + self.tangents.len()) * size_of::<[f32; 4]>()
             + size_of_val(&self.materials[..])
-            + size_of_val(&self.shell_ids[..])
+            + size_of_val(&self.shell_numbers[..])
             + self.contacts.bytes()
     }
 

@@ -130,6 +130,14 @@ impl<'a> Interiors<'a> {
         MediumIds { rows: gather(&self.media, ids.rows) }
     }
 
+    #[inline(always)]
+    pub fn are_in_solids<S: Simd>(&self, ids: InteriorIds<S>) -> Mask<S> {
+        if ids.rows.simd_eq(InteriorId::START.0).all_true() {
+            return Mask::splat(ids.rows.simd, self.is_in_solid(InteriorId::START));
+        }
+        self.without_solids(ids).rows.simd_ne(ids.rows)
+    }
+
     /// What each would be outside all its solids.
     #[inline(always)]
     pub fn without_solids<S: Simd>(&self, ids: InteriorIds<S>) -> InteriorIds<S> {

@@ -51,9 +51,10 @@ impl MaterialRegistry for MaterialCompiler {
     }
 
     fn filling(&self, id: MaterialId) -> Option<FillingId> {
-        let Sides { filling, makes_solids, .. } = self.materials.sides(id);
+        let Sides { filling, outer_medium, makes_solids, .. } = self.materials.sides(id);
         let ior = filling.refractivity.nominal();
-        makes_solids.then_some(FillingId([ior.to_bits(), filling.medium.0, filling.priority.cast_unsigned()]))
+        let bits = [ior.to_bits(), filling.medium.0, filling.priority.cast_unsigned()];
+        makes_solids.then_some(FillingId { bits, trusts_winding: ior < 1.0 || outer_medium.is_some() })
     }
 
     fn shines_along_normals(&self, id: MaterialId) -> bool {

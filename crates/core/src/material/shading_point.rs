@@ -3,7 +3,7 @@
 use super::slot::Slot;
 use super::table::Parameter;
 use super::{MaterialFlags, Materials, RareFlags};
-use crate::bsdf::Incidence;
+use crate::bsdf::{Incidence, Lobes};
 use crate::geometry::{Geometry, MaterialIds, SurfaceAttributes, SurfacePoint};
 use crate::ray::{Hit, Ray};
 use crate::simd::*;
@@ -16,6 +16,8 @@ pub struct ShadingPoint<'a, S: Simd> {
     pub surface: SurfacePoint<S>,
     /// The shading normal without those.
     pub(super) unperturbed_normal: Vec3<S>,
+    /// The normal that the BSDF scatters about.
+    pub(super) scattering_normal: Vec3<S>,
     /// They are there if any active lane needs them.
     pub(super) attributes: Option<SurfaceAttributes<S>>,
     /// Back along the ray.
@@ -35,37 +37,57 @@ impl<'a, S: Simd> ShadingPoint<'a, S> {
         material: MaterialIds<S>,
         active: Mask<S>,
     ) -> Self {
-        let mut point = Self::blank(materials, -ray.direction, material, active);
-        point.locate(geometry, ray, hit);
+        let mut point = Self::blank(hit.distance.simd, materials);
+        point.move_to(geometry, ray, hit, material, active);
         point
     }
 
-    /// The first half of [`new`](Self::new). The bounce loop calls the halves itself, since a finished point is slow to move.
     #[inline(always)]
-    pub fn blank(materials: &'a Materials, wo: Vec3<S>, material: MaterialIds<S>, active: Mask<S>) -> Self {
-        let surface = SurfacePoint::blank(wo.simd);
+    pub fn blank(simd: S, materials: &'a Materials) -> Self {
         Self {
             materials,
-            material,
-            surface,
-            unperturbed_normal: wo,
+            material: MaterialIds { bits: uint(simd, 0) },
+            surface: SurfacePoint::blank(simd),
+            unperturbed_normal: Vec3::zero(simd),
+            scattering_normal: Vec3::zero(simd),
             attributes: None,
-            wo,
-            ior_scale: float(wo.simd, 1.0),
-            active,
+            wo: Vec3::zero(simd),
+            ior_scale: float(simd, 1.0),
+            active: no_lanes(simd),
         }
     }
 
-    /// The second half.
+    /// As [`new`](Self::new), but in place. The bounce loop uses this, since a point is slow to clear and to copy.
     #[inline(always)]
-    pub fn locate(&mut self, geometry: &Geometry, ray: &Ray<S>, hit: &Hit<S>) {
+    pub fn move_to(
+        &mut self,
+        geometry: &Geometry,
+        ray: &Ray<S>,
+        hit: &Hit<S>,
+        material: MaterialIds<S>,
+        active: Mask<S>,
+    ) {
+        self.material = material;
+        self.active = active;
+        self.wo = -ray.direction;
+        self.ior_scale = float(self.simd(), 1.0);
+        self.attributes = None;
         if self.has(MaterialFlags::NEEDS_ATTRIBUTES).any_true() {
             self.attributes = Some(SurfaceAttributes::blank(self.simd()));
         }
-        geometry.surface_at(ray, hit, self.active, &mut self.surface, &mut self.attributes);
+        geometry.surface_at(ray, hit, active, &mut self.surface, &mut self.attributes);
         self.unperturbed_normal = self.surface.shading_normal;
         if self.has(MaterialFlags::PERTURBS_NORMAL).any_true() {
             self.perturb_normal();
+        }
+        self.scattering_normal = self.surface.shading_normal;
+    }
+
+    /// Makes the [`incidence`](Self::incidence) [fit](Incidence::fitted_to) these lobes.
+    #[inline(always)]
+    pub fn fit_to(&mut self, lobes: Lobes) {
+        if lobes != Lobes::DIFFUSE {
+            self.scattering_normal = self.incidence().fitted_to(lobes).normal;
         }
     }
 
@@ -90,7 +112,7 @@ impl<'a, S: Simd> ShadingPoint<'a, S> {
         let SurfacePoint { shading_normal, geometric_normal, front_face, .. } = self.surface;
         Incidence {
             wo: self.wo,
-            normal: shading_normal,
+            normal: self.scattering_normal,
             shading_normal,
             unperturbed_normal: self.unperturbed_normal,
             is_perturbed: self.has(MaterialFlags::PERTURBS_NORMAL),

@@ -8,6 +8,7 @@ use super::*;
 use crate::bsdf::*;
 use crate::color::Rgb;
 use crate::compiled::CompiledScene;
+use crate::geometry::SurfacePoint;
 use crate::ray::{Hit, Ray};
 use crate::sampling::chi_square::assert_samples_follow;
 use crate::sampling::{Decision, Sampler, warp};
@@ -31,9 +32,14 @@ impl<S: Simd> Probe<'_, S> {
     ) -> BsdfAnswer<S> {
         let more = numbers(self.simd, Decision::MoreScatter, self.queries.replace(self.queries.get() + 1) + (1 << 12));
         let query =
-            BsdfQuery { directions: [wi, None], numbers: BsdfNumbers { u, v, choice, more }, wants_albedo: false };
+            BsdfQuery { directions: [wi, None], numbers: &BsdfNumbers { u, v, choice, more }, wants_albedo: false };
         let mut answer = BsdfAnswer::black(self.simd);
-        self.kind.answer::<S, Mode>(&self.point, &incidence, &query, &mut answer);
+        let Incidence { wo, shading_normal, unperturbed_normal, geometric_normal, front_face, .. } = incidence;
+        let surface = SurfacePoint { shading_normal, geometric_normal, front_face, ..self.point.surface };
+        let mut point =
+            ShadingPoint { wo, surface, unperturbed_normal, scattering_normal: shading_normal, ..self.point };
+        point.fit_to(self.kind.lobes::<S>());
+        self.kind.answer::<S, Mode>(&point, &query, &mut answer);
         answer
     }
 

@@ -54,16 +54,30 @@ impl<'a> Crosser<'a> {
 
     /// The lanes in which a ray may not simply stop at its hit.
     #[inline(always)]
-    pub fn may_matter<S: Simd>(&self, ray: &Ray<S>, hit: &Hit<S>, from_camera: Mask<S>) -> Mask<S> {
-        let CompiledScene { geometry, materials, .. } = self.scene;
+    pub fn may_matter<S: Simd>(
+        &self,
+        interiors: &Interiors,
+        ray: &Ray<S>,
+        hit: &Hit<S>,
+        payload: &RayPayload<S>,
+    ) -> Mask<S> {
+        let CompiledScene { geometry, materials, media, .. } = self.scene;
         let mut matters = no_lanes(hit.distance.simd);
+        let from_camera = payload.depth.simd_eq(0);
         let culls = materials.any_has_rare(RareFlags::CULLS_BACK) && from_camera.any_true();
-        if culls || materials.any_has(MaterialFlags::TRANSPARENT) || self.scene.has_interiors() {
+        let all_sides_matter = !media.is_empty() || materials.has_index_of_air;
+        if culls || all_sides_matter || materials.any_has(MaterialFlags::TRANSPARENT) {
             let material = geometry.material(*hit);
-            matters = material.have(MaterialFlags::TRANSPARENT) | materials.have_rare(material, RareFlags::HAS_SIDES);
+            matters = material.have(MaterialFlags::TRANSPARENT);
             if culls {
                 matters |= from_camera & materials.have_rare(material, RareFlags::CULLS_BACK);
             }
+            if all_sides_matter {
+                matters |= materials.have_rare(material, RareFlags::HAS_SIDES);
+            }
+        }
+        if geometry.has_shells() && !all_sides_matter {
+            matters |= geometry.are_on_shells(hit.primitive) | interiors.are_in_solids(payload.interior);
         }
         if geometry.contacts.exist() {
             matters |= geometry.contacts.gap_at(ray, hit).simd_gt(0.0);
@@ -189,8 +203,8 @@ impl<S: Simd> Encounter<'_, S> {
         let tinted = hidden & materials.have_rare(material, RareFlags::TINTED);
         let transparent = material.have(MaterialFlags::TRANSPARENT) & active & !passes;
         if (tinted | transparent).any_true() {
-            let mut point = ShadingPoint::blank(materials, -ray.direction, material, tinted | transparent);
-            point.locate(geometry, ray, &hit);
+            let mut point = ShadingPoint::blank(hit.distance.simd, materials);
+            point.move_to(geometry, ray, &hit, material, tinted | transparent);
             if tinted.any_true() {
                 payload.light =
                     Color::select(tinted, payload.light * outlined!(point.simd(), point.tint()), payload.light);

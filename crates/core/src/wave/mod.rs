@@ -38,15 +38,15 @@ use direct::ShadowRays;
 use endings::EndingSlots;
 use generate::Generator;
 use path::Path;
-use scatter::Shading;
+use scatter::{Scratch, Shading};
 use sort::{Scatterer, Sorter};
 use trace::{RayPurpose, WaveTracer};
 
-use crate::bsdf::BsdfAnswer;
 use crate::bvh::RayQuery;
 use crate::compiled::CompiledScene;
 use crate::film::{Pass, Tile, TileSums};
 use crate::interior::Interiors;
+use crate::material::ShadingPoint;
 use crate::plan::Plan;
 use crate::shot::Shot;
 use crate::simd::*;
@@ -92,6 +92,8 @@ struct Wave<'a, S: Simd> {
     interiors: Interiors<'a>,
     tracer: WaveTracer<'a, S>,
     sorter: Sorter<S>,
+    point: ShadingPoint<'a, S>,
+    scratch: Scratch<S>,
     shadow_rays: ShadowRays<'a, S>,
     accumulator: Accumulator<'a, S>,
 }
@@ -131,6 +133,8 @@ impl<'a, S: Simd> Wave<'a, S> {
             interiors: Interiors::new(setup.scene, setup.shot.interior.clone()),
             tracer: WaveTracer::new(simd, setup, RayPurpose::Path),
             sorter: Sorter::new(simd, setup.scene),
+            point: ShadingPoint::blank(simd, &setup.scene.materials),
+            scratch: Scratch::new(simd),
             shadow_rays: ShadowRays::new(simd, setup),
             accumulator: Accumulator::new(simd, setup, passes),
         }
@@ -188,11 +192,11 @@ impl<'a, S: Simd> Wave<'a, S> {
                 endings: &self.tracer.endings,
                 shadow_rays: &mut self.shadow_rays,
                 passes: &mut self.accumulator.passes,
-                answer: BsdfAnswer::black(self.simd),
+                scratch: &mut self.scratch,
             };
             for block in self.sorter.take_unshaded() {
                 match block.scatterer {
-                    Scatterer::Surface(kind) => surface::shade(&mut shading, kind, block),
+                    Scatterer::Surface(kind) => surface::shade(&mut shading, kind, &mut self.point, block),
                     Scatterer::Medium => media::shade(&mut shading, block),
                 }
             }

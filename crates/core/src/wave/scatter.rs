@@ -43,8 +43,23 @@ pub struct Shading<'w, 'a, S: Simd> {
     pub endings: &'w Endings,
     pub shadow_rays: &'w mut ShadowRays<'a, S>,
     pub passes: &'w mut Passes<'a>,
-    /// Room for an answer, which would be slow to clear for each block.
-    pub answer: BsdfAnswer<S>,
+    pub scratch: &'w mut Scratch<S>,
+}
+
+/// Room for what a BSDF is given and what it answers, which would be slow to clear for each block.
+pub struct Scratch<S: Simd> {
+    numbers: BsdfNumbers<S>,
+    answer: BsdfAnswer<S>,
+}
+
+impl<S: Simd> Scratch<S> {
+    pub fn new(simd: S) -> Self {
+        let zero = float(simd, 0.0);
+        Self {
+            numbers: BsdfNumbers { u: zero, v: zero, choice: zero, more: [zero; 4] },
+            answer: BsdfAnswer::black(simd),
+        }
+    }
 }
 
 #[inline(always)]
@@ -54,7 +69,7 @@ pub fn scatter<S: Simd>(
     roulette: Roulette<S>,
     block: &mut Block<S>,
 ) {
-    let Shading { setup, interiors, shadow_rays, passes, answer, .. } = shading;
+    let Shading { setup, interiors, shadow_rays, passes, scratch: Scratch { numbers, answer }, .. } = shading;
     let Block { path, active, continues, direct_light, first_slot, .. } = block;
     let scatters = *active & path.depth.simd_lt(setup.shot.settings.max_bounces);
     let (position, normal) = vertex.receiver();
@@ -73,15 +88,13 @@ pub fn scatter<S: Simd>(
         light_samples[direct::DISTANT] = Some(&distant);
     }
 
-    let [u, v, choice] = path.sampler.draw(Decision::Scatter, path.depth);
-    let more = if vertex.needs_more_numbers() {
-        outlined!(u.simd, path.sampler.draw(Decision::MoreScatter, path.depth))
-    } else {
-        [float(u.simd, 0.0); 4]
-    };
+    [numbers.u, numbers.v, numbers.choice] = path.sampler.draw(Decision::Scatter, path.depth);
+    if vertex.needs_more_numbers() {
+        outlined!(position.simd, numbers.more = path.sampler.draw(Decision::MoreScatter, path.depth));
+    }
     let query = BsdfQuery {
         directions: [light_samples[0].map(|sample| &sample.wi), light_samples[1].map(|sample| &sample.wi)],
-        numbers: BsdfNumbers { u, v, choice, more },
+        numbers,
         wants_albedo: passes.wants_first_hits(path, *active),
     };
     vertex.answer(&query, answer);

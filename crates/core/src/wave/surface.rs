@@ -6,7 +6,7 @@ use super::path::Path;
 use super::roulette::Roulette;
 use super::scatter::{Shading, Vertex, scatter};
 use super::sort::Block;
-use crate::bsdf::{BsdfAnswer, BsdfQuery, BsdfSample, Incidence, Lobes, Radiance};
+use crate::bsdf::{BsdfAnswer, BsdfQuery, BsdfSample, Lobes, Radiance};
 use crate::bvh::RayQuery;
 use crate::compiled::CompiledScene;
 use crate::film::Pass;
@@ -23,22 +23,22 @@ const GRAZING: f32 = 0.1;
 /// It gets there along `wo`, as if that had at least this cosine.
 const LEAST_RISE: f32 = 0.25;
 
+/// `point` is room for the shading point.
 #[inline(always)]
-pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, block: &mut Block<S>) {
+pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, point: &mut ShadingPoint<S>, block: &mut Block<S>) {
     let Shading { setup, endings, ref mut passes, .. } = *shading;
-    let CompiledScene { geometry, materials, .. } = setup.scene;
+    let geometry = &setup.scene.geometry;
     let path = &mut block.path;
-    let mut point = ShadingPoint::blank(materials, -path.ray.direction, block.material, block.active);
-    point.locate(geometry, &path.ray, &block.hit);
+    point.move_to(geometry, &path.ray, &block.hit, block.material, block.active);
     if passes.wants_first_hits(path, block.active) {
         passes.add(Pass::Normal, path, point.surface.shading_normal.to_columns(), block.active);
     }
     if setup.shot.settings.shade != Shade::Path {
-        return path.add_light(outlined!(point.simd(), false_color(setup, &point, path.sampler)), block.active);
+        return path.add_light(outlined!(point.simd(), false_color(setup, point, path.sampler)), block.active);
     }
     let glowing = point.has(MaterialFlags::EMITS);
     if glowing.any_true() {
-        path.add_light(outlined!(point.simd(), weighted_emission(setup.scene, path, &point, block.hit)), glowing);
+        path.add_light(outlined!(point.simd(), weighted_emission(setup.scene, path, point, block.hit)), glowing);
     }
 
     let lobes = kind.lobes::<S>();
@@ -51,14 +51,14 @@ pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, block: &mut 
         point.ior_scale = surroundings.ior_scale;
         point.surface.clearance = point.surface.clearance.at_least(surroundings.gap);
     }
+    point.fit_to(lobes);
     let vertex = SurfaceVertex {
         kind,
         lobes,
-        point: &point,
-        incidence: point.incidence().fitted_to(lobes),
+        point,
         interior: path.interior,
         beyond: surroundings.beyond,
-        retreat: if geometry.has_normals { Some(retreat(&point, surroundings.free_length)) } else { None },
+        retreat: if geometry.has_normals { Some(retreat(point, surroundings.free_length)) } else { None },
     };
     let roulette = Roulette::on_surface(setup, path);
     scatter(shading, &vertex, roulette, block);
@@ -104,7 +104,6 @@ struct SurfaceVertex<'a, S: Simd> {
     kind: MaterialKind,
     lobes: Lobes,
     point: &'a ShadingPoint<'a, S>,
-    incidence: Incidence<S>,
     /// What is on the side of `wo`, and what is on the other.
     interior: InteriorIds<S>,
     beyond: InteriorIds<S>,
@@ -132,7 +131,7 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
 
     #[inline(always)]
     fn receiver(&self) -> (Vec3<S>, Vec3<S>) {
-        let normal = self.incidence.normal.only(!self.point.material.have(MaterialFlags::TRANSMITS));
+        let normal = self.point.incidence().normal.only(!self.point.material.have(MaterialFlags::TRANSMITS));
         (self.point.surface.ray_origin(self.point.active), normal)
     }
 
@@ -143,7 +142,7 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
 
     #[inline(always)]
     fn answer(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>) {
-        self.kind.answer::<S, Radiance>(self.point, &self.incidence, query, answer);
+        self.kind.answer::<S, Radiance>(self.point, query, answer);
     }
 
     /// A shading normal may send a specular ray to the wrong side of the true surface. It is then folded back, which keeps its
@@ -152,7 +151,7 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
     fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>) {
         let geometric_normal = self.point.surface.geometric_normal;
         let is_specular = sample.is_specular();
-        let reflects = self.incidence.reflects(sample.wi, is_specular);
+        let reflects = self.point.incidence().reflects(sample.wi, is_specular);
         let height = sample.wi.dot(geometric_normal);
         let folds = is_specular & (height.simd_gt(0.0) ^ reflects);
         let direction = geometric_normal.fma((height * -2.0).only(folds), sample.wi);
@@ -163,7 +162,7 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
     /// The ray may start elsewhere than the light was sampled from. It still ends at the point that was sampled.
     #[inline(always)]
     fn spawn_shadow_ray(&self, &LightSample { wi, t_max, .. }: &LightSample<S>) -> (RayQuery<S>, InteriorIds<S>) {
-        let reflects = self.incidence.reflects(wi, no_lanes(wi.simd));
+        let reflects = self.point.incidence().reflects(wi, no_lanes(wi.simd));
         let interior = InteriorIds::select(reflects, self.interior, self.beyond);
         let origin = self.origin(wi, reflects, no_lanes(wi.simd));
         let shift = self.point.surface.ray_origin(self.point.active) - origin;

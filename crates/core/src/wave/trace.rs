@@ -102,7 +102,7 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
         payload: RayPayload<S>,
         active: Mask<S>,
     ) {
-        let mut followed = self.crosser.may_matter(&query.ray, &self.hits(start), payload.depth.simd_eq(0) & active);
+        let mut followed = self.crosser.may_matter(interiors, &query.ray, &self.hits(start), &payload);
         if self.has_media {
             followed |= !interiors.media(payload.interior).are(MediumId::CLEAR);
         }
@@ -126,7 +126,7 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
             self.follow(start, query, payload, active);
         } else if self.follows {
             // Only inside a solid can there be a boundary that does not stop the ray.
-            let in_solid = active & interiors.without_solids(payload.interior).rows.simd_ne(payload.interior.rows);
+            let in_solid = active & interiors.are_in_solids(payload.interior);
             self.follow(start, query, payload, in_solid);
             submitted &= !in_solid;
             if self.has_media {

@@ -5,11 +5,14 @@
 
 mod closure;
 mod disjoint_sets;
+mod lone;
 mod patches;
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use closure::{Hole, Plug, Skin};
+pub use lone::lone_objects;
 use patches::Face;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -17,10 +20,11 @@ use rustc_hash::FxHashMap;
 use super::weld::{Place, place, weld};
 use super::{FillingId, Geometry, MaterialId};
 use crate::shape::triangle::Vertex;
+use crate::simd::*;
 
-/// An index into [`Geometry::shells`].
+/// Shells are numbered from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ShellId(u32);
+pub struct ShellId(NonZeroU32);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shell {
@@ -41,11 +45,17 @@ impl Shell {
 impl Geometry {
     #[inline]
     pub fn shell_of(&self, primitive: u32) -> Option<ShellId> {
-        self.shell_ids.get(primitive as usize).copied().flatten()
+        NonZeroU32::new(*self.shell_numbers.get(primitive as usize)?).map(ShellId)
+    }
+
+    /// The scene must have a shell.
+    #[inline(always)]
+    pub fn are_on_shells<S: Simd>(&self, primitive: Uint<S>) -> Mask<S> {
+        gather(&self.shell_numbers, primitive).simd_ne(0)
     }
 
     pub fn shell(&self, id: ShellId) -> Shell {
-        self.shells[id.0 as usize]
+        self.shells[id.0.get() as usize - 1]
     }
 
     pub fn has_shells(&self) -> bool {
@@ -53,11 +63,10 @@ impl Geometry {
     }
 
     pub(super) fn add_shell(&mut self, shell: Shell, primitives: impl Iterator<Item = u32>) {
-        let id = ShellId(self.shells.len() as u32);
         self.shells.push(shell);
         for primitive in primitives {
-            self.shell_ids.resize(self.shell_ids.len().max(primitive as usize + 1), None);
-            self.shell_ids[primitive as usize] = Some(id);
+            self.shell_numbers.resize(self.shell_numbers.len().max(primitive as usize + 2), 0);
+            self.shell_numbers[primitive as usize] = self.shells.len() as u32;
         }
     }
 
@@ -99,7 +108,11 @@ impl Geometry {
         let mut caps = Vec::new();
         for skin in skins {
             let own = || skin.faces.iter().map(|&face| &faces[face as usize]);
-            let shell = Shell::new(skin.volume(&faces, &positions), skin.area, faces[skin.faces[0] as usize].object);
+            let Face { object, filling, .. } = faces[skin.faces[0] as usize];
+            let shell = Shell::new(skin.volume(&faces, &positions), skin.area, object);
+            if shell.was_inside_out && filling.trusts_winding {
+                continue;
+            }
             for face in own().filter(|face| face.is_flipped != shell.was_inside_out) {
                 self.triangle_mut(face.primitive).swap(1, 2);
             }

@@ -56,7 +56,6 @@ macro_rules! kinds {
             pub fn answer<S: Simd, Mode: TransportMode>(
                 self,
                 point: &ShadingPoint<S>,
-                incidence: &Incidence<S>,
                 query: &BsdfQuery<S>,
                 answer: &mut BsdfAnswer<S>,
             ) {
@@ -64,7 +63,7 @@ macro_rules! kinds {
                     Self::Light | Self::Mix => {}
                     $(Self::$kind => outlined!(
                         point.simd(),
-                        Mode::answer(&<$parameters>::fetch(point, FIRST_OWN), incidence, query, answer)
+                        Mode::answer(&<$parameters>::fetch(point, FIRST_OWN), &point.incidence(), query, answer)
                     ),)*
                 }
             }
