@@ -4,9 +4,11 @@ mod answers;
 #[cfg(unix)]
 mod automatic_films;
 mod black_pictures;
+mod blocks;
 mod book;
 mod cameras;
 mod changes;
+mod coincident;
 mod command;
 mod denoising;
 mod diff;
@@ -42,6 +44,8 @@ mod scaling;
 mod scene_errors;
 #[cfg(unix)]
 mod slurm;
+mod solid_meshes;
+mod solids;
 mod stopping;
 mod support;
 mod tev;

@@ -160,8 +160,8 @@ fn the_camera_is_in_the_medium_of_the_solid_around_it() {
     let view = "camera = { fov = 1 }\n";
     let inside = objects(&[ball([0.0; 3], 1.0, &ink(2.0)), pebble]);
     render(&[FURNACE, view, &inside].concat(), 1, 4).assert_all(libm::exp(-2.0), 1e-4);
-    // The scene's own medium comes first, and the back of a lone sheet encloses nothing.
-    render(&[FURNACE, view, "medium = {}\n", &inside].concat(), 1, 4).assert_all(1.0, 1e-4);
+    // The scene's own medium is outside the solid, and the back of a lone sheet encloses nothing.
+    render(&[FURNACE, view, "medium = {}\n", &inside].concat(), 1, 4).assert_all(libm::exp(-2.0), 1e-4);
     let sheet = screen(&ink(2.0)).replace("-1, 0]", "-1, 0.01]");
     render(&[FURNACE, view, &objects(&[sheet])].concat(), 1, 4).assert_all(1.0, 1e-4);
 }

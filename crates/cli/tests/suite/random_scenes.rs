@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::blocks::{FORMS, glass, ink};
 use burnish_core::color::Rgb;
 use burnish_core::scene::*;
 use glam::{Affine2, DAffine3, DQuat, DVec3, Vec2};
@@ -225,6 +226,8 @@ impl Dice {
             unsampled: self.one_in(6),
             phantom,
             media,
+            priority: self.below(2) as i32,
+            explicit_sides: self.one_in(6),
         }
     }
 
@@ -260,6 +263,21 @@ impl Dice {
         };
         let keeps_its_own = matches!(shape, Shape::Mesh { .. }) && self.one_in(2);
         Object { shape, transform: self.transform(), material: (!keeps_its_own).then(|| Arc::new(self.material(2))) }
+    }
+
+    /// Blocks on a grid, so that they touch, overlap and nest.
+    fn blocks(&mut self) -> Vec<Object> {
+        let transform = self.transform();
+        let blocks = self.list(5, |dice| {
+            let min = (dice.point(1.0) * 2.0).round() / 2.0 - 0.5;
+            let solid = Material {
+                media: ink(dice.color()).filter(|_| dice.one_in(3)),
+                ..glass([1.0, 1.3, 1.3, 1.6][dice.below(4) as usize])
+            };
+            let material = if dice.one_in(3) { dice.material(1) } else { solid };
+            FORMS[dice.below(3) as usize].block(min, min + 0.5 * f64::from(1 + dice.below(2)), material)
+        });
+        blocks.into_iter().flatten().map(|block| Object { transform: transform * block.transform, ..block }).collect()
     }
 
     /// More clear sheets than a ray passes one at a time.
@@ -340,6 +358,9 @@ impl Dice {
         let mut objects = self.list(count, |dice| dice.object(&shared));
         if self.one_in(8) {
             objects.extend(self.stack());
+        }
+        if self.one_in(3) {
+            objects.extend(self.blocks());
         }
         let lights = self.below(4);
         let haze = Medium { scattering: self.color() * 0.1, ..Medium::default() };

@@ -239,6 +239,25 @@ fn of_an_exr_with_passes_the_picture_is_read() {
 }
 
 #[test]
+fn a_tilted_normal_keeps_the_light_of_lamps_as_of_the_sky() {
+    let folder = Folder::new();
+    folder.write_pfm("normal.pfm", (1, 1), |_, _| (DVec3::new(0.6, 0.48, 0.64) + 1.0) / 2.0);
+    let walls =
+        "{ type = \"box\", min = [-9, -9, -9], max = [9, 9, 9], material = { type = \"light\", two_sided = true } }";
+    for finish in [
+        "type = \"diffuse\", color = 1",
+        "type = \"conductor\", color = 1, roughness = 0.6",
+        "type = \"principled\", roughness = 0.5",
+        "type = \"translucent\", color = 0.4, transmittance = 0.6",
+    ] {
+        let sheet = screen(&format!("{finish}, normal = {{ type = \"image\", file = \"normal.pfm\" }}"));
+        for surroundings in [FURNACE.to_owned() + &objects(&[&sheet]), NIGHT.to_owned() + &objects(&[&sheet, walls])] {
+            assert_near(folder.render(&(surroundings + FLAT_VIEW), 2, 4096).mean(), 1.0, 0.012);
+        }
+    }
+}
+
+#[test]
 fn bumpy_glass_traps_no_light() {
     let bumpy = ball([0.0; 3], 2.0, "type = \"glass\", bump = { type = \"noise\", size = 0.2, factor = 0.1 }");
     assert_near(render(&[FURNACE, FLAT_VIEW, &objects(&[bumpy])].concat(), 8, 256).mean(), 1.0, 0.002);

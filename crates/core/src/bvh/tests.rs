@@ -211,7 +211,7 @@ fn hits_that_are_found_at_once_are_those_found_one_by_one() {
             let mut ahead = Vec::new();
             loop {
                 if ahead.is_empty() {
-                    let mut list = HitList::default();
+                    let mut list = super::HitList::default();
                     let count = random.random_range(1..9);
                     scene.bvh.nearest_hits(&scene.geometry.to_object, (&query, 0), count, false, &mut list);
                     ahead.extend(list.hits.into_iter().rev());

@@ -12,7 +12,9 @@ use crate::geometry::SurfacePoint;
 use crate::ray::{Hit, Ray};
 use crate::sampling::chi_square::assert_samples_follow;
 use crate::sampling::{Decision, Sampler, warp};
-use crate::scene::{Coated, CoatedBase, Finish, Lobe, Object, Principled, Reflectance, Scene, Shape};
+use crate::scene::{
+    Coated, CoatedBase, Finish, Input, Lobe, Material, Object, Principled, Reflectance, Scene, Shape, Texture,
+};
 use crate::simd::*;
 
 /// A material at one point, seen from one direction.
@@ -53,18 +55,36 @@ impl<S: Simd> Probe<'_, S> {
 }
 
 /// Runs `check` on a finish at the middle of a quad that faces `normal`, seen from `cos` and `azimuth` in its frame.
-fn probe<S: Simd>(simd: S, finish: &Finish, normal: DVec3, (cos, azimuth): (f64, f64), check: &dyn Fn(Probe<S>)) {
+fn probe<S: Simd>(simd: S, finish: &Finish, normal: DVec3, view: (f64, f64), check: &dyn Fn(Probe<S>)) {
+    probe_material(simd, finish.clone().into(), normal, view, check);
+}
+
+fn probe_material<S: Simd>(
+    simd: S,
+    material: Material,
+    normal: DVec3,
+    (cos, azimuth): (f64, f64),
+    check: &dyn Fn(Probe<S>),
+) {
+    let kind = kinds::compile(&material.finish).kind;
     let normal = normal.normalize();
     let sin = (1.0 - cos * cos).sqrt();
     let (u, v) = normal.any_orthonormal_pair();
     let wo = Vec3::splat(simd, ((u * libm::cos(azimuth) + v * libm::sin(azimuth)) * sin + normal * cos).as_vec3());
-    let quad = Object::new(Shape::Quad { corner: -(u + v) / 2.0, u, v }, finish.clone().into());
+    let quad = Object::new(Shape::Quad { corner: -(u + v) / 2.0, u, v }, material);
     let CompiledScene { geometry, materials, .. } =
         &CompiledScene::new(&Scene { objects: vec![quad], ..Scene::default() }).unwrap();
     let ray = Ray { origin: wo, direction: -wo };
     let hit = Hit { distance: float(simd, 1.0), primitive: uint(simd, 0), instance: uint(simd, 0) };
     let point = ShadingPoint::new(geometry, materials, &ray, &hit, geometry.material(hit), all_lanes(simd));
-    check(Probe { simd, kind: kinds::compile(finish).kind, point, queries: Cell::new(0) });
+    check(Probe { simd, kind, point, queries: Cell::new(0) });
+}
+
+/// The same, under a normal map that tilts the normal by about 40°.
+fn tilted_probe<S: Simd>(simd: S, finish: &Finish, view: (f64, f64), check: &dyn Fn(Probe<S>)) {
+    let map = Input::from(Rgb::new(0.8, 0.6, 0.88));
+    let normal = Texture::Mix { first: map.clone(), second: map, amount: 0.5.into() };
+    probe_material(simd, Material { normal: Some(normal.into()), ..finish.clone().into() }, DVec3::Z, view, check);
 }
 
 fn numbers<S: Simd, const N: usize>(simd: S, decision: Decision, block: u32) -> [Float<S>; N] {
@@ -151,41 +171,52 @@ const TILTED: DVec3 = DVec3::new(0.8, 0.3, 0.4);
 
 #[test]
 fn samples_follow_their_pdf() {
+    fn check<S: Simd>(name: String, probe: Probe<S>) {
+        let directions = |point| {
+            let sample = probe.sample(point);
+            (sample.wi, sample.weight.max_component().simd_gt(0.0))
+        };
+        assert_samples_follow(&name, probe.simd, directions, |direction| probe.eval(direction).pdf);
+    }
     for (finish, view) in rough_finishes().iter().flat_map(|finish| [(finish, (0.9, 0.3)), (finish, (-0.35, 2.0))]) {
-        probe(test_simd(), finish, TILTED, view, &|probe| {
-            let simd = probe.simd;
-            let directions = |point| {
-                let sample = probe.sample(point);
-                (sample.wi, sample.weight.max_component().simd_gt(0.0))
-            };
-            assert_samples_follow(&format!("{finish:?} from {view:?}"), simd, directions, |direction| {
-                probe.eval(direction).pdf
-            });
-        });
+        probe(test_simd(), finish, TILTED, view, &|probe| check(format!("{finish:?} from {view:?}"), probe));
+        tilted_probe(test_simd(), finish, view, &|probe| check(format!("{finish:?}, tilted, from {view:?}"), probe));
     }
 }
 
 #[test]
 fn a_sample_has_the_weight_and_the_pdf_that_evaluating_it_gives() {
+    fn check<S: Simd>(finish: &Finish, probe: Probe<S>) {
+        let simd = probe.simd;
+        let sample =
+            probe.sample(Sampler::new(uint(simd, 5), lane_numbers(simd)).draw(Decision::Scatter, uint(simd, 0)));
+        let BsdfValue { f_cos, pdf } = probe.eval(sample.wi);
+        let valid: Vec<usize> = (0..LANES).filter(|&lane| sample.weight.g[lane] > 0.0).collect();
+        assert!(valid.len() > 3, "{finish:?}");
+        for lane in valid {
+            assert!((sample.pdf[lane] / pdf[lane] - 1.0).abs() < 2e-3, "{finish:?}");
+            assert!((sample.weight.g[lane] * pdf[lane] / f_cos.g[lane] - 1.0).abs() < 2e-3, "{finish:?}");
+        }
+    }
     for finish in rough_finishes().iter().chain(&[fuzzy(0.001), conductor(0.1), glass(1.5, 0.2)]) {
-        probe(test_simd(), finish, TILTED, (0.6, 1.0), &|probe| {
-            let simd = probe.simd;
-            let sample =
-                probe.sample(Sampler::new(uint(simd, 5), lane_numbers(simd)).draw(Decision::Scatter, uint(simd, 0)));
-            let BsdfValue { f_cos, pdf } = probe.eval(sample.wi);
-            let valid: Vec<usize> = (0..LANES).filter(|&lane| sample.weight.g[lane] > 0.0).collect();
-            assert!(valid.len() > 3, "{finish:?}");
-            for lane in valid {
-                assert!((sample.pdf[lane] / pdf[lane] - 1.0).abs() < 2e-3, "{finish:?}");
-                assert!((sample.weight.g[lane] * pdf[lane] / f_cos.g[lane] - 1.0).abs() < 2e-3, "{finish:?}");
-            }
-        });
+        probe(test_simd(), finish, TILTED, (0.6, 1.0), &|probe| check(finish, probe));
+        tilted_probe(test_simd(), finish, (0.6, 1.0), &|probe| check(finish, probe));
     }
 }
 
 #[test]
 fn white_materials_neither_gain_nor_lose_energy_from_any_side() {
-    const BLOCKS: u32 = 256;
+    fn check<S: Simd>(finish: &Finish, view: (f64, f64), probe: Probe<S>) {
+        const BLOCKS: u32 = 256;
+        let block = |block| {
+            let sample = probe.sample(numbers(probe.simd, Decision::Scatter, block));
+            // Radiance is squeezed on crossing a boundary, and energy is not.
+            (sample.weight.r * sample.eta.squared()).iter().sum::<f32>()
+        };
+        let albedo =
+            probe.point.transparency(0).transmittance.r[0] + (0..BLOCKS).map(block).sum::<f32>() / (16 * BLOCKS) as f32;
+        assert!((0.985..1.01).contains(&albedo), "{albedo} of the light from {view:?} leaves {finish:?}");
+    }
     for roughness in [0.0, 0.13, 0.37, 0.72, 1.0] {
         let others = [
             conductor(roughness),
@@ -196,17 +227,10 @@ fn white_materials_neither_gain_nor_lose_energy_from_any_side() {
         ];
         for finish in principled(roughness).iter().chain(&others).chain(&layered(roughness)) {
             for view in [(1.0, 0.0), (0.63, 0.5), (0.17, 1.9), (-0.45, 1.2)] {
-                probe(test_simd(), finish, DVec3::Z, view, &|probe| {
-                    let simd = probe.simd;
-                    let block = |block| {
-                        let sample = probe.sample(numbers(simd, Decision::Scatter, block));
-                        // Radiance is squeezed on crossing a boundary, and energy is not.
-                        (sample.weight.r * sample.eta.squared()).iter().sum::<f32>()
-                    };
-                    let albedo = probe.point.transparency(0).transmittance.r[0]
-                        + (0..BLOCKS).map(block).sum::<f32>() / (16 * BLOCKS) as f32;
-                    assert!((0.985..1.01).contains(&albedo), "{albedo} of the light from {view:?} leaves {finish:?}");
-                });
+                probe(test_simd(), finish, DVec3::Z, view, &|probe| check(finish, view, probe));
+            }
+            for view in [(0.8, 0.5), (-0.6, 3.0)] {
+                tilted_probe(test_simd(), finish, view, &|probe| check(finish, view, probe));
             }
         }
     }

@@ -124,7 +124,8 @@ pub struct DistanceSample<S: Simd> {
 /// Beer's law.
 #[inline(always)]
 fn attenuation<S: Simd>(sigma: Color<S>, length: Float<S>) -> Color<S> {
-    (-sigma * length).map(exp)
+    let depth = -sigma * length;
+    Color::new(exp(depth.r), exp(depth.g), exp(depth.b))
 }
 
 impl<S: Simd> Coefficients<S> {

@@ -37,7 +37,7 @@ impl<S: Simd> Color<S> {
 
     #[inline(always)]
     pub fn saturate(self) -> Self {
-        building_block!(self.simd, self.map(Real::saturate))
+        building_block!(self.simd, Self::new(self.r.saturate(), self.g.saturate(), self.b.saturate()))
     }
 
     #[inline(always)]

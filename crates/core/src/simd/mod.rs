@@ -177,13 +177,24 @@ pub fn call<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
     simd.vectorize(body)
 }
 
+/// Makes the compiler align the stack of the function that this is in. It would otherwise spill vectors across cache lines.
+#[inline(always)]
+pub fn align_stack() {
+    #[repr(align(64))]
+    struct CacheLine(#[allow(dead_code)] u8);
+    std::hint::black_box(&mut CacheLine(0));
+}
+
 /// Compiles an expression as a function of its own, so that large or rare code is not copied into every caller.
 macro_rules! outlined {
     ($simd:expr, $body:expr) => {
         $crate::simd::call(
             $simd,
             #[inline(always)]
-            || $body,
+            || {
+                $crate::simd::align_stack();
+                $body
+            },
         )
     };
 }
