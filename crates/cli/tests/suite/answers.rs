@@ -109,7 +109,7 @@ fn white_materials_vanish_in_a_furnace() {
         ];
         for material in materials {
             let sphere = ball([0.0; 3], 1.0, &format!("{material}, roughness = {roughness}"));
-            let picture = render(&[FURNACE, FLAT_VIEW, &objects(&[sphere])].concat(), 4, 4096);
+            let picture = render(&[FURNACE, FLAT_VIEW, &objects(&[sphere])].concat(), 4, 8192);
             let is_even = picture.pixels.iter().all(|pixel| (pixel.x - 1.0).abs() < 0.02);
             assert!(is_even && (picture.mean() - 1.0).abs() < 0.01, "{material} at {roughness}: {picture:?}");
         }

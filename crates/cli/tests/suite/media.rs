@@ -70,8 +70,8 @@ fn fog_around_the_camera_keeps_all_light_and_costs_few_rays_even_without_an_end(
     let fog = "medium = { scattering = 1 }";
     let edge = ball([0.0, 0.0, 5.0], 3.0, &format!("type = \"interface\", {fog}, outer_medium = {{}}"));
     assert_near(render(&[FURNACE, FLAT_VIEW, fog, "\n", &objects(&[edge])].concat(), 2, 1 << 14).mean(), 1.0, 0.015);
-    let endless = folder.write("a.toml", fog).outcome("render a.toml --size 1x1 --samples 4096");
-    assert!(endless.rays < 4096 * 60);
+    let endless = folder.write("a.toml", fog).outcome("render a.toml --size 1x1 --samples 65536");
+    assert!(endless.rays < 65536 * 60, "{} rays", endless.rays);
     assert_says(&folder.run("info a.toml", 0), &["medium has no end"]);
 }
 

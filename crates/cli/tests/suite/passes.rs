@@ -147,7 +147,8 @@ fn the_hidden_environment_still_lights_and_shows_through_veils_as_alpha() {
     };
     let cases = [
         ("type = \"diffuse\"", [0.5, 0.0]),
-        ("type = \"glass\", ior = 1", [1.0, 0.0]),
+        ("type = \"glass\", ior = 1.001", [0.998, 0.0]),
+        ("type = \"glass\", ior = 1", [0.0, 1.0]),
         ("type = \"diffuse\", opacity = 0.5", [0.25, 0.5]),
         ("type = \"thin_glass\"", [1.0 / 13.0, 12.0 / 13.0]),
     ];

@@ -104,6 +104,7 @@ fn pbrt_scenes_keep_their_ratios() {
     for shapes in [slab(1.0) + &slab(0.5), balls.into()] {
         let mut scene = Folder::new().write("a.pbrt", start.to_owned() + &shapes).load("a.pbrt").unwrap().scene;
         scene.objects.extend(backlight());
+        scene.settings.max_bounces = 100;
         scene.viewpoint = Folder::new().scene(&FLAT_VIEW.replace("= 2", "= 0.001")).viewpoint;
         assert_near(Picture::of(scene, 2, 2048).mean(), transmittance(&[1.0, 2.0, 4.0, 2.0, 1.0]), 0.015);
     }

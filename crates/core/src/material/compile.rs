@@ -147,6 +147,7 @@ impl MaterialCompiler {
         let is_in_medium = self.own_medium.is_some_and(|medium| medium != MediumId::CLEAR);
         let sides = Sides::new(material, &mut self.media, is_in_medium);
         self.materials.has_index_of_air |= sides.only_refracts && sides.filling.refractivity == Refractivity::Own(1.0);
+        flags.set(RareFlags::REFRACTS, sides.refracts());
         flags.set(RareFlags::HAS_SIDES, sides.refracts() || sides.names_media);
         flags.set(RareFlags::FOLLOWS_NORMALS, material.emits() && !material.two_sided && !material.explicit_sides);
         flags.set(RareFlags::CULLS_BACK, material.culls_back);

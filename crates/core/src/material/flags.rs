@@ -67,6 +67,7 @@ bitflags::bitflags! {
         const TINTED = 1 << 13;
         /// It glows on one side: that of a mesh's normals, if they contradict its winding.
         const FOLLOWS_NORMALS = 1 << 14;
+        const REFRACTS = 1 << 15;
     }
 }
 

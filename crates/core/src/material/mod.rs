@@ -12,6 +12,7 @@ mod slot;
 mod table;
 #[cfg(test)]
 mod tests;
+mod total_reflection;
 mod transparency;
 
 pub use compile::MaterialCompiler;

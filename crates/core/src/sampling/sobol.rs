@@ -41,11 +41,13 @@ pub enum Decision {
     Distance,
     /// For the BSDFs that need more than the numbers of `Scatter`.
     MoreScatter,
+    /// Whether a total reflection goes by the geometric normal.
+    Facet,
 }
 
 /// Each step has room for this many decisions. Raising it changes every sample.
 const DECISIONS: u32 = 32;
-const _: () = assert!((Decision::MoreScatter as u32) < DECISIONS);
+const _: () = assert!((Decision::Facet as u32) < DECISIONS);
 
 /// The first decisions have orders of their own at the first steps.
 const ORDERED_DECISIONS: usize = ORDERS[0].len();

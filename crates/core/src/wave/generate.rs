@@ -72,6 +72,7 @@ impl<S: Simd> Generator<S> {
                 pdf: zero,
                 receiver_normal: Vec3::zero(simd),
                 eta: one,
+                total_reflections: depth,
                 interior: InteriorIds::splat(simd, InteriorId::START),
             };
             paths.push_first(path, LANES.min(self.waiting.len() - start));

@@ -22,6 +22,8 @@ lanes! {
         pub receiver_normal: Vec3<S>,
         /// The index of refraction here, over that at the camera.
         pub eta: Float<S>,
+        /// How often in a row a shading normal has reflected it totally.
+        pub total_reflections: Uint<S>,
         /// What the ray starts in.
         pub interior: InteriorIds<S>,
     }

@@ -18,6 +18,9 @@ use crate::sampling::{Decision, Sampler, power_heuristic, warp};
 use crate::scene::Shade;
 use crate::simd::*;
 
+/// Few paths that will get out by themselves make more total reflections in a row than this.
+const LONG_RUN: u32 = 6;
+
 /// A ray starts from the curved surface once its cosine with the flat one is 0, and from the flat one above this.
 const GRAZING: f32 = 0.1;
 /// It gets there along `wo`, as if that had at least this cosine.
@@ -51,6 +54,7 @@ pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, point: &mut 
         point.ior_scale = surroundings.ior_scale;
         point.surface.clearance = point.surface.clearance.at_least(surroundings.gap);
     }
+    free_trapped_light(kind, point, path);
     point.fit_to(lobes);
     let vertex = SurfaceVertex {
         kind,
@@ -62,6 +66,20 @@ pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, point: &mut 
     };
     let roulette = Roulette::on_surface(setup, path);
     scatter(shading, &vertex, roulette, block);
+}
+
+/// Light that got into a real solid can get out again, but shading normals may reflect it totally for ever, which would darken
+/// the solid. So a long run of such reflections goes by the geometric normal half of the time.
+#[inline(always)]
+fn free_trapped_light<S: Simd>(kind: MaterialKind, point: &mut ShadingPoint<S>, path: &mut Path<S>) {
+    path.total_reflections = point.may_trap_light(kind).select(path.total_reflections + 1, uint(point.simd(), 0));
+    let is_trapped = path.total_reflections.simd_gt(LONG_RUN);
+    if is_trapped.any_true() {
+        outlined!(point.simd(), {
+            let [u] = path.sampler.draw(Decision::Facet, path.depth);
+            point.shade_flat(is_trapped & u.simd_lt(0.5));
+        });
+    }
 }
 
 /// A coarse mesh would shadow itself in steps where light grazes it, so such rays start from the curved surface that its normals

@@ -138,11 +138,11 @@ impl Geometry {
         let key =
             |from: [f32; 3], to: [f32; 3]| -> [Place; 2] { [place(from).min(place(to)), place(from).max(place(to))] };
         let mut holes: Vec<&mut Hole> = skins.iter_mut().flat_map(|skin| &mut skin.holes).collect();
-        let mut rims = FxHashMap::default();
+        let mut rims: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (number, hole) in holes.iter().enumerate() {
             for edge in &hole.edges {
                 let ends = key(positions[edge.from as usize], positions[edge.to as usize]);
-                rims.insert(ends, (number, faces[edge.face as usize].filling));
+                rims.entry(ends).or_default().push((number, faces[edge.face as usize].filling));
             }
         }
         if rims.is_empty() {
@@ -150,13 +150,14 @@ impl Geometry {
         }
         let continued = |primitive: u32| {
             let [a, b, c] = self.positions(primitive);
-            [key(a, b), key(b, c), key(c, a)].map(|ends| match (rims.get(&ends)?, filling(primitive)) {
-                (&(hole, _), None) => Some((hole, Plug::Opaque)),
-                (&(hole, own), Some(other)) => (own != other).then_some((hole, Plug::OtherSolid)),
+            let beside = [key(a, b), key(b, c), key(c, a)].into_iter().filter_map(|ends| rims.get(&ends)).flatten();
+            let filling = &filling;
+            beside.filter_map(move |&(hole, own)| match filling(primitive) {
+                None => Some((hole, Plug::Opaque)),
+                Some(other) => (own != other).then_some((hole, Plug::OtherSolid)),
             })
         };
-        let mut found: Vec<_> =
-            triangles.into_par_iter().flat_map_iter(|primitive| continued(primitive).into_iter().flatten()).collect();
+        let mut found: Vec<_> = triangles.into_par_iter().flat_map_iter(continued).collect();
         found.sort_unstable();
         for same_hole in found.chunk_by(|a, b| a.0 == b.0) {
             let (hole, plug) = same_hole[same_hole.len() - 1];

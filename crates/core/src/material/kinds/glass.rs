@@ -21,6 +21,7 @@ pub fn compile<'a>(color: &'a Input, ior: &'a Input, roughness: &'a Input) -> Co
 
 /// The colour of the light that it refracts.
 pub const TINT: Slot = Slots::at(FIRST_OWN).color;
+pub const IOR: Slot = Slots::at(FIRST_OWN).ior;
 
 pub struct SmoothGlass<S: Simd> {
     tint: Color<S>,

@@ -26,6 +26,8 @@ type InputKey = ([u32; 3], usize);
 struct Key {
     material: usize,
     media: [usize; 2],
+    /// `ReverseOrientation` turns a lamp against its normals, so it needs explicit sides.
+    is_reversed_lamp: bool,
     glow: Option<(InputKey, bool)>,
     alpha: InputKey,
     displacement: Option<InputKey>,
@@ -65,9 +67,11 @@ impl<'a, 'p> ShapeMaterials<'a, 'p> {
             entity.unfaithful("a displaced mesh", "a bump map");
             entity.ignore(&["edgelength"]);
         }
+        let is_reversed_lamp = surface.reversed && glow.is_some();
         let key = Key {
             material: Arc::as_ptr(&base).addr(),
             media,
+            is_reversed_lamp,
             glow: glow.as_ref().map(|glow| (key(&glow.emission), glow.two_sided)),
             alpha: key(&alpha),
             displacement: displacement.as_ref().map(key),
@@ -80,9 +84,9 @@ impl<'a, 'p> ShapeMaterials<'a, 'p> {
             }
             material.opacity = material.opacity.times(alpha);
             material.phantom = phantom;
-            material.explicit_sides = true;
             material.bump = displacement.unwrap_or(material.bump);
             material.media = (media != [0; 2]).then_some(Boundary { inside, outside }).or(material.media);
+            material.explicit_sides = material.makes_solids() || is_reversed_lamp;
             ShapeMaterial { uses_uv: uses_uv(&material), material: Arc::new(material) }
         };
         Ok(Some(self.known.entry(key).or_insert_with(make).clone()))

@@ -24,6 +24,7 @@ parameters! {
     }
 }
 
+pub const IOR: Slot = Slots::at(FIRST_OWN).ior;
 const _: () = assert!(Slots::at(FIRST_OWN).color.0 == glass::TINT.0, "every solid has its tint in one place");
 
 #[rustfmt::skip]
