@@ -67,13 +67,11 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
         let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build().ok();
         let start = Instant::now();
         // All of these count as serial, although most are not. Threads wake more slowly here than on their own cores.
-        let (schedule, ..) = (
-            schedule(cores),
-            renderer(),
-            film.coverage(),
-            film.coverage(),
-            pool.as_ref().map(|pool| pool.broadcast(|_| ())),
-        );
+        let schedule = schedule(cores);
+        std::hint::black_box((renderer(), film.coverage(), film.coverage()));
+        if let Some(pool) = &pool {
+            pool.broadcast(|_| ());
+        }
         let serial = start.elapsed() + clearing / cores.min(film.band_count()) as u32;
         let replayed = replay(schedule.jobs().map(|job| (job.0, costs[&kind(&job)])), cores);
         Projection { time: replayed.time + serial, serial, ..replayed }

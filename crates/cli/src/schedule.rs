@@ -47,7 +47,7 @@ impl Schedule {
             let mut start = range.start;
             for end in previews.clone().filter(|&end| range.start < end && end < range.end).chain([range.end]) {
                 runs.push((passes, start..end));
-                passes = passes + (end - start).div_ceil(pass);
+                passes += (end - start).div_ceil(pass);
                 start = end;
             }
         }

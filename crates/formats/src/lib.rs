@@ -76,8 +76,8 @@ pub fn load_with(files: Files, path: &Path, options: LoadOptions) -> Result<Load
         let Environment::Image { strength, rotate, .. } = &mut scene.environment else {
             return Err(Error::new(path, "--set cannot turn or scale its environment, which is no image"));
         };
-        *strength = *strength * adjustment.strength.unwrap_or(1.0);
-        *rotate = *rotate + adjustment.rotate.unwrap_or(0.0);
+        *strength *= adjustment.strength.unwrap_or(1.0);
+        *rotate += adjustment.rotate.unwrap_or(0.0);
     }
     let Findings { notes, warnings, mut sources } = assets.finish(path, options.approximate)?;
     sources.extend(on_disk.finish(path, true)?.sources);

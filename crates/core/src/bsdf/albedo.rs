@@ -206,7 +206,7 @@ trait Table<const D: usize> {
             let scaled = place[axis].saturate() * last;
             let cell = scaled.trunc().at_most(last - 1.0);
             strides[axis] = Self::SIZES[..axis].iter().product();
-            first = first + to_uint(cell) * strides[axis];
+            first += to_uint(cell) * strides[axis];
             fractions[axis] = scaled - cell;
         }
         let mut sums = [float(simd, 0.0); 2];

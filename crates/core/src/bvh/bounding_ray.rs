@@ -41,8 +41,8 @@ impl<S: Simd> BoundingRay<S> {
         }
         let speed = heading[main_axis].abs();
         for axis in 0..3 {
-            width[axis] = width[axis] + middle[axis].abs() * MARGIN;
-            growth[axis] = growth[axis] + speed * MARGIN;
+            width[axis] += middle[axis].abs() * MARGIN;
+            growth[axis] += speed * MARGIN;
         }
         let prepared =
             prepare(Ray { origin: Vec3::splat(origin.simd, middle), direction: Vec3::splat(origin.simd, heading) });

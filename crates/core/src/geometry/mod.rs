@@ -142,7 +142,7 @@ impl Geometry {
 
     /// The mean factor by which an instance stretches its shape.
     pub fn instance_scale(&self, instance: u32) -> f32 {
-        libm::cbrtf(self.instance_to_world(instance as usize).matrix3.determinant().abs())
+        libm::cbrt(self.instance_to_world(instance as usize).matrix3.as_dmat3().determinant().abs()) as f32
     }
 
     /// The material that an instance puts on its whole shape.

@@ -184,7 +184,7 @@ impl LightTree {
             for lane in 0..LANES {
                 weight = (climbing & (slot & (LANES as u32 - 1)).simd_eq(lane as u32)).select(weights[lane], weight);
             }
-            pmf = pmf * (weight / total);
+            pmf *= weight / total;
             slot = climbing.select(gather(&self.parents, node), slot);
         }
         pmf

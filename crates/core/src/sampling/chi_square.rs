@@ -22,8 +22,8 @@ pub fn assert_fits(name: &str, observed: &[f64], expected: &[f64]) {
         if expected < 10.0 {
             rare = (rare.0 + observed, rare.1 + expected);
         } else {
-            statistic = statistic + (observed - expected) * (observed - expected) / expected;
-            cells = cells + 1.0;
+            statistic += (observed - expected) * (observed - expected) / expected;
+            cells += 1.0;
         }
     }
     assert!(cells >= 3.0, "{name}: too few cells to test");

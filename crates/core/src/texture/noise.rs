@@ -18,8 +18,8 @@ pub fn fractal<S: Simd>(mut point: Vec3<S>, octaves: u32) -> Float<S> {
         point += Vec3::splat(simd, [0.371, 0.619, 0.157]);
         sum = gradient_noise(point, octave).fma(strength, sum);
         point = point + point;
-        total = total + strength * strength;
-        strength = strength / 2.0;
+        total += strength * strength;
+        strength /= 2.0;
     }
     sum.fma(0.8 / f32::sqrt(total), 0.5).saturate()
 }

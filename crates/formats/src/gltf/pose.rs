@@ -132,7 +132,7 @@ impl Figure {
             }
             if let Some((tangent, side)) = self.tangents.get_mut(vertex) {
                 *tangent = (blend.matrix3 * *tangent).normalize_or_zero();
-                *side = *side * sign;
+                *side *= sign;
             }
         }
         self.mirrored = handedness < 0.0;

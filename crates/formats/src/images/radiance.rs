@@ -115,7 +115,7 @@ fn read_plain_row<'a>(mut rest: &'a [u8], row: &mut [[u8; 4]]) -> Option<&'a [u8
             value => (value, 1),
         };
         row.get_mut(done..)?.get_mut(..count)?.fill(value);
-        done = done + count;
+        done += count;
         unit = if value == *pixel { 1 } else { unit.checked_mul(256)? };
     }
     Some(rest)

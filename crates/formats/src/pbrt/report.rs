@@ -55,7 +55,7 @@ impl Warnings {
         let mut warnings = self.0.lock().expect("nothing panics while it holds the lock");
         let (first, count) = warnings.entry(warning.to_string()).or_insert((place, 0));
         *first = place.min(*first);
-        *count = *count + 1;
+        *count += 1;
     }
 
     pub fn hand_over(self, assets: &Assets, paths: &[PathBuf]) {

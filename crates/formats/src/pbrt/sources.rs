@@ -113,7 +113,7 @@ impl Sources {
             }
             let (size, depth) =
                 if above < MOST_DEPTH { self.measure(target, above + 1, most, extents)? } else { (0, 0) };
-            total = total + size;
+            total += size;
             deepest = deepest.max(depth + 1);
             if above + deepest > MOST_DEPTH {
                 return Err(place.fault(format!("files include each other more than {MOST_DEPTH} deep")));

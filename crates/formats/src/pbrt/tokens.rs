@@ -67,7 +67,7 @@ impl<'a> Tokens<'a> {
             match byte {
                 b'0'..=b'9' if count < MOST_DIGITS => {
                     digits = digits * 10 + u64::from(byte - b'0');
-                    count = count + 1;
+                    count += 1;
                     divisor *= if has_point { 10 } else { 1 };
                 }
                 b'.' if !has_point => has_point = true,

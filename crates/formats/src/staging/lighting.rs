@@ -52,7 +52,7 @@ pub fn choose(stage: &mut Stage, cameras: &[Vantage], framing: Vantage) -> Refer
     exposure::balance(stage, &mut reading);
     stage.look_from(&vantage);
     let has_lamp = needs_help && fill::add_lamp(stage);
-    Reference { vantage, reading: Some(reading).filter(|_| !has_lamp) }
+    Reference { vantage, reading: (!has_lamp).then_some(reading) }
 }
 
 /// Exposes the lighting for the scene's camera, which is not the view that it was chosen by.

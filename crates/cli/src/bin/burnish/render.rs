@@ -175,7 +175,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn names(&self) -> String {
-        let film = Some(self.checkpointer.path()).filter(|_| !self.checkpointer.is_automatic());
+        let film = (!self.checkpointer.is_automatic()).then_some(self.checkpointer.path());
         words::paths(self.outputs.paths().chain(film))
     }
 

@@ -78,8 +78,8 @@ impl Level {
             let [a, b] = edge[0].0;
             for (own, other) in [(a, b), (b, a)] {
                 let Neighbours(sum, count) = &mut around[own as usize][usize::from(edge.len() != 2)];
-                *sum = *sum + self.position(other);
-                *count = *count + 1;
+                *sum += self.position(other);
+                *count += 1;
             }
         }
         let blend = |(&own, &[inner, boundary]): (&DVec3, &[Neighbours; 2])| {

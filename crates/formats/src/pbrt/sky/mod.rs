@@ -117,8 +117,8 @@ fn resampled(layers: &[Layer], constant: Rgb) -> Image {
         let mut weight = 0.0;
         for &down in &fine.1[row * FINE_SAMPLES..][..FINE_SAMPLES] {
             for &across in &fine.0[column * FINE_SAMPLES..][..FINE_SAMPLES] {
-                sum = sum + map.color(place(across, down)) * down.0;
-                weight = weight + down.0;
+                sum += map.color(place(across, down)) * down.0;
+                weight += down.0;
             }
         }
         *response * sum / weight
