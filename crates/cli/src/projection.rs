@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use burnish_core::film::{BLOCK, Tile};
-use burnish_core::{Renderer, World};
+use burnish_core::{LightBatches, Renderer, World};
 use rayon::prelude::*;
 
 use crate::{Options, RenderError, Schedule};
@@ -41,7 +41,8 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
     options.simd.check()?;
     let region = world.settings().region();
     let samples = (0..world.settings().samples).into();
-    let schedule = |cores| Schedule::new((region.width, region.height), &samples, options.tile, cores);
+    let schedule =
+        |cores| Schedule::new((region.width, region.height), &samples, options.tile, cores, world.light_paths());
     let schedules: Vec<Schedule> = core_counts.iter().map(|&cores| schedule(cores)).collect();
     let kinds: HashMap<_, _> = schedules.iter().flat_map(Schedule::jobs).map(|job| (kind(&job), job)).collect();
     let mut kinds: Vec<_> = kinds.into_iter().collect();
@@ -50,10 +51,18 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
     let start = Instant::now();
     let film = world.film()?;
     let clearing = start.elapsed() * rayon::current_num_threads() as u32;
-    let renderer = || Renderer::new(world, options.simd).expect("the level was checked");
+    let batches = LightBatches::new(world);
+    let renderer = || batches.renderer(options.simd, &[]).expect("the level was checked");
+    // All threads share the light paths, in small chunks. These are timed once, and then serve every job.
+    let light_time = world.light_paths().map_or_default(|paths| {
+        let mut renderer = renderer();
+        let start = Instant::now();
+        renderer.render(Tile { x: 0, y: 0, width: 1, height: 1 }, 0..paths.samples_at_once);
+        start.elapsed().mul_f64(world.settings().samples as f64 / paths.samples_at_once as f64)
+    });
     let measure = |renderer: &mut Renderer, (number, (kind, (tile, samples))): (usize, (_, (Tile, Range<u64>)))| {
         let start = Instant::now();
-        let mut sums = renderer.render(tile, samples);
+        let mut sums = renderer.render(tile, 0..samples.end - samples.start);
         let tracing = start.elapsed();
         // The kinds overlap, and this film is only there to be timed.
         sums.samples = number as u64..number as u64 + 1;
@@ -74,7 +83,7 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
         }
         let serial = start.elapsed() + clearing / cores.min(film.band_count()) as u32;
         let replayed = replay(schedule.jobs().map(|job| (job.0, costs[&kind(&job)])), cores);
-        Projection { time: replayed.time + serial, serial, ..replayed }
+        Projection { time: replayed.time + light_time / cores as u32 + serial, serial, ..replayed }
     };
     Ok(core_counts.iter().map(project).collect())
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use burnish_core::film::{Film, FilmTooLarge, Samples};
 use burnish_core::scene::Settings;
-use burnish_core::{Renderer, SimdLevel, SimdUnavailable, World};
+use burnish_core::{LightBatches, SimdLevel, SimdUnavailable, World};
 
 use crate::schedule::Schedule;
 
@@ -110,13 +110,14 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
         wanted,
         options.tile,
         rayon::current_num_threads().min(granted_cores()),
+        world.light_paths(),
     );
+    let batches = LightBatches::new(world);
     let next = AtomicU64::new(0);
     let passes = Vec::from_iter(film.passes());
     let take_job = || if (options.should_stop)() { None } else { schedule.job(next.fetch_add(1, Ordering::Relaxed)) };
     let work = |_: rayon::BroadcastContext| {
-        let mut renderer =
-            LazyCell::new(|| Renderer::with_passes(world, options.simd, &passes).expect("the level was checked"));
+        let mut renderer = LazyCell::new(|| batches.renderer(options.simd, &passes).expect("the level was checked"));
         let mut effort = Effort::default();
         let asked_to_stop = OnceCell::new();
         let give_up = || (options.should_stop)() && asked_to_stop.get_or_init(Instant::now).elapsed() > GRACE;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use burnish_core::LightPaths;
 use burnish_core::film::{BLOCK, Samples, Tile};
 
 /// Larger tiles gain nothing, and each thread holds the sums of one.
@@ -32,12 +33,21 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new((width, height): (u32, u32), samples: &Samples, side: u32, threads: usize) -> Self {
-        let side = side.clamp(1, MOST_SIDE).next_multiple_of(BLOCK);
+    /// With `light_paths`, a job has fewer samples and more pixels, so that few of their batches are held at once.
+    pub fn new(
+        (width, height): (u32, u32),
+        samples: &Samples,
+        side: u32,
+        threads: usize,
+        light_paths: Option<LightPaths>,
+    ) -> Self {
         let threads = threads as u64;
         let total = u64::from(width) * u64::from(height) * samples.count();
         let job = (total / (threads * JOBS_PER_THREAD)).clamp(LEAST_JOB_SAMPLES, JOB_SAMPLES);
-        let pass = (job / u64::from(side.min(width) * side.min(height))).max(1).next_power_of_two();
+        let most_at_once = light_paths.map_or(u64::MAX, |paths| paths.samples_at_once);
+        let least_side = (job.min(JOB_SAMPLES / 4) / most_at_once).isqrt() as u32;
+        let side = side.max(least_side).clamp(1, MOST_SIDE).next_multiple_of(BLOCK);
+        let pass = (job / u64::from(side.min(width) * side.min(height))).max(1).next_power_of_two().min(most_at_once);
 
         let previews = PREVIEWS.into_iter().filter(|&(count, least)| count < pass && least <= samples.count());
         let previews = previews.map(|(count, _)| samples.first(count).end());
@@ -93,7 +103,7 @@ mod tests {
         let cases = cases.map(|(width, height, samples, side)| (width, height, samples.into(), side));
         for (width, height, samples, side) in cases.into_iter().chain([(70, 40, scattered, 32)]) {
             let mut reached = vec![(Samples::default(), 0); (width * height) as usize];
-            for (tile, range) in Schedule::new((width, height), &samples, side, 3).jobs() {
+            for (tile, range) in Schedule::new((width, height), &samples, side, 3, None).jobs() {
                 for pixel in
                     (0..tile.height).flat_map(|y| (0..tile.width).map(move |x| (tile.y + y) * width + tile.x + x))
                 {
@@ -107,6 +117,6 @@ mod tests {
 
     #[test]
     fn one_pixel_gives_every_thread_work() {
-        assert!(Schedule::new((1, 1), &(0..10_000_000).into(), 32, 64).jobs().count() > 64 * 8);
+        assert!(Schedule::new((1, 1), &(0..10_000_000).into(), 32, 64, None).jobs().count() > 64 * 8);
     }
 }

@@ -8,7 +8,7 @@ use crate::ray::{Ray, UNLIMITED};
 use crate::render_space::RenderSpace;
 use crate::sampling::{PixelFilter, warp};
 use crate::scene::{Bounds, Camera, Filter, Projection, Settings, half_height_at_unit_depth, view_axes};
-use crate::simd::math::{atan2, sin_cos_turns};
+use crate::simd::math::sin_cos_turns;
 use crate::simd::*;
 
 /// Nothing in render space is so far away, and its square is finite.
@@ -41,7 +41,6 @@ pub struct CompiledCamera {
 }
 
 /// How the camera sees a point.
-#[cfg_attr(not(test), allow(dead_code))]
 pub struct Projected<S: Simd> {
     pub column: Float<S>,
     pub row: Float<S>,
@@ -182,40 +181,57 @@ impl CompiledCamera {
         }
     }
 
-    /// The inverse of [`generate_ray`](Self::generate_ray) without the filter, for the place on the lens that `lens_numbers`
-    /// choose. It is `None` for a panorama with an aperture, whose lens turns with the direction.
+    /// Whether light paths can be connected to it. The filters of a panorama's pixels wrap round its edges, and a very wide or a
+    /// very narrow filter would be slow.
+    pub fn takes_connections(&self) -> bool {
+        self.projection != Projection::Panorama && (0.25..=4.0).contains(&self.filter.radius)
+    }
+
+    /// About how wide a pixel is at the end of a path of this length, if nothing bends it.
     #[inline(always)]
-    #[cfg_attr(not(test), allow(dead_code))]
-    pub fn project<S: Simd>(&self, point: Vec3<S>, lens_numbers: [Float<S>; 2]) -> Option<Projected<S>> {
+    pub fn footprint<S: Simd>(&self, length: Float<S>) -> Float<S> {
+        let size = self.pixel_size[0].min(self.pixel_size[1]);
+        match self.projection {
+            Projection::Perspective { .. } => (length + self.near) * size,
+            Projection::Orthographic { .. } => float(length.simd, size),
+            Projection::Panorama => (length + self.near) * (size * TAU),
+        }
+    }
+
+    /// The area that a pixel covers at right angles to one of the camera's rays, this far along it.
+    #[inline(always)]
+    pub fn pixel_area<S: Simd>(&self, direction: Vec3<S>, distance: Float<S>) -> Float<S> {
+        let cos = self.depth_per_length(direction);
+        let area_per_unit = match self.projection {
+            Projection::Orthographic { .. } => cos,
+            _ => distance.fma(cos, self.near).squared() * cos,
+        };
+        area_per_unit * (self.pixel_size[0] * self.pixel_size[1])
+    }
+
+    /// The inverse of [`generate_ray`](Self::generate_ray) without the filter, for the place on the lens that `lens_numbers`
+    /// choose. The camera must [take connections](Self::takes_connections).
+    #[inline(always)]
+    pub fn project<S: Simd>(&self, point: Vec3<S>, lens_numbers: [Float<S>; 2]) -> Projected<S> {
         let simd = point.simd;
         let lens_offset = self.lens_offset(lens_numbers);
         let local = Basis::splat(simd, self.axes).to_local(point - Vec3::splat(simd, self.origin));
         // This is where the point would have to be for the centre of the lens to see it at the same place.
         let centered = match lens_offset {
-            Some(_) if self.projection == Projection::Panorama => return None,
             Some(offset) => offset.fma(local.z.fma(1.0 / self.focus_distance, -1.0), local),
             None => local,
         };
-        let off_axis = centered.x.fma(centered.x, centered.z.squared()).sqrt();
         let (x, y) = match self.projection {
-            Projection::Perspective { .. } => (centered.x / local.z, centered.y / local.z),
             Projection::Orthographic { .. } => (centered.x, centered.y),
-            Projection::Panorama => (atan2(local.x, local.z) * (1.0 / TAU), atan2(local.y, off_axis) * (1.0 / TAU)),
+            _ => (centered.x / local.z, centered.y / local.z),
         };
         let column = (x / self.pixel_size[0] - (self.first_pixel[0] + self.shift[0])) / self.spacing[0];
         let row = (y / -self.pixel_size[1] - (self.first_pixel[1] + self.shift[1])) / self.spacing[1];
         let ray = self.ray_through([column, row], [float(simd, 0.0); 2], lens_offset);
         let distance = (point - ray.origin).dot(ray.direction);
-
-        let cos = self.depth_per_length(ray.direction);
-        let area_per_unit = match self.projection {
-            Projection::Perspective { .. } => local.z.squared() * cos,
-            Projection::Orthographic { .. } => cos,
-            Projection::Panorama => off_axis * local.length() * (TAU * TAU),
-        };
-        let pixels_per_area = 1.0 / (area_per_unit * (self.pixel_size[0] * self.pixel_size[1])).at_least(TINY);
+        let pixels_per_area = 1.0 / self.pixel_area(ray.direction, distance).at_least(TINY);
         let is_seen = distance.simd_gt(0.0) & distance.simd_lt(self.t_max(ray.direction, all_lanes(simd)));
-        Some(Projected { column, row, ray, distance, pixels_per_area: pixels_per_area.only(is_seen) })
+        Projected { column, row, ray, distance, pixels_per_area: pixels_per_area.only(is_seen) }
     }
 }
 
@@ -241,7 +257,6 @@ mod tests {
             (Projection::Perspective { fov: 70.0 }, 1.5),
             (Projection::Orthographic { height: 3.0 }, 0.0),
             (Projection::Orthographic { height: 3.0 }, 1.5),
-            (Projection::Panorama, 0.0),
         ];
         for (projection, aperture) in views {
             let from = DVec3::new(1.0, 2.0, 0.5);
@@ -263,7 +278,7 @@ mod tests {
                 camera.generate_ray(column, row, [float(simd, 0.5 + dx), float(simd, 0.5 + dy), on_lens[0], on_lens[1]])
             };
             let point = ray(0.0, 0.0).at(float(simd, 4.0));
-            let seen = camera.project(point, on_lens).unwrap();
+            let seen = camera.project(point, on_lens);
             let errors = [
                 seen.column - column,
                 seen.row - row,
@@ -280,7 +295,7 @@ mod tests {
                 [(-0.5, 0.0), (0.5, 0.0), (0.0, -0.5), (0.0, 0.5)].map(|(dx, dy)| on_plane(ray(dx, dy)));
             let pixels = (right - left).cross(bottom - top).length() * seen.pixels_per_area;
             assert!((pixels - 1.0).abs().simd_lt(2e-3).all_true(), "{projection:?}: {pixels:?}");
-            let clipped = camera.project(ray(0.0, 0.0).at(float(simd, 40.0)), on_lens).unwrap();
+            let clipped = camera.project(ray(0.0, 0.0).at(float(simd, 40.0)), on_lens);
             assert!(clipped.pixels_per_area.simd_eq(0.0).all_true());
         }
     }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::bvh::{RayQuery, Tracer};
-use crate::camera::CompiledCamera;
 use crate::compiled::CompiledScene;
 use crate::film::{Pass, Tile};
 use crate::learning::Pilot;
@@ -12,7 +11,7 @@ use crate::material::{MaterialFlags, ShadingPoint};
 use crate::plan::Plan;
 use crate::ray::{Ray, UNLIMITED};
 use crate::sampling::{Decision, Sampler};
-use crate::scene::{Bounds, Camera, Filter, Settings, Shade};
+use crate::scene::{Bounds, Camera, Settings, Shade};
 use crate::shot::{Shot, rays_around_camera};
 use crate::simd::*;
 use crate::wave::{Setup, render_quickly};
@@ -84,21 +83,9 @@ pub fn diagnose(scene: &CompiledScene, shot: &Shot, pilot: &Pilot) -> Option<Dia
 
 /// A shot of the whole frame with few pixels, and with alpha.
 fn thumbnail_of(scene: &CompiledScene, shot: &Shot, view: &Camera) -> Shot {
-    let mut thumbnail = shot.clone();
-    thumbnail.settings = Settings {
-        width: SIDE,
-        height: SIDE,
-        crop: None,
-        seed: 0,
-        filter: Filter::Box,
-        filter_radius: None,
-        max_bounces: shot.settings.max_bounces.min(MOST_BOUNCES),
-        clamp: None,
-        transparent: true,
-        ..shot.settings
-    };
-    let squeezed = Camera { pixel_aspect: view.pixel_aspect * shot.settings.aspect_ratio(), ..view.clone() };
-    thumbnail.camera = CompiledCamera::new(&squeezed, &thumbnail.settings, scene.space, scene.summary().bounds);
+    let mut thumbnail = shot.thumbnail(scene, view, SIDE);
+    let max_bounces = shot.settings.max_bounces.min(MOST_BOUNCES);
+    thumbnail.settings = Settings { max_bounces, transparent: true, ..thumbnail.settings };
     thumbnail
 }
 

@@ -25,6 +25,7 @@
 #![allow(clippy::needless_range_loop)]
 
 mod aabb;
+mod batch;
 mod bsdf;
 mod bvh;
 mod camera;
@@ -57,7 +58,7 @@ pub use diagnosis::Diagnosis;
 pub use glam;
 pub use scene::{Bounds, color};
 pub use simd::{SimdLevel, SimdUnavailable};
-pub use world::{Renderer, World};
+pub use world::{LightBatches, LightPaths, Renderer, World};
 
 /// Changes whenever the value of any sample does. Sums from different estimators must not be mixed.
 pub const ESTIMATOR: u32 = 3;

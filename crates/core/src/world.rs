@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::batch::BatchCache;
 use crate::compiled::{BuildError, CompiledScene, Summary};
 use crate::diagnosis::{Diagnosis, diagnose};
 use crate::film::{Film, FilmTooLarge, Pass, Tile, TileSums};
-use crate::learning::Pilot;
+use crate::learning::{self, Pilot};
 use crate::plan::Plan;
 use crate::scene::{Camera, Scene, Settings};
 use crate::shot::Shot;
@@ -28,12 +29,14 @@ impl World {
         Self::of_shot(&compiled, &compiled.summary().camera, &scene.settings)
     }
 
-    /// A picture of a scene that is compiled already, which takes a few milliseconds.
+    /// A picture of a scene that is compiled already, which takes a few milliseconds, or a tenth of a second if it needs light paths.
     pub fn of_shot(scene: &Arc<CompiledScene>, camera: &Camera, settings: &Settings) -> Result<Self, BuildError> {
         let shot = Shot::new(scene, camera, settings)?;
-        let pilot = Pilot::render(scene, &shot);
-        let diagnosis = diagnose(scene, &shot, &pilot);
-        Ok(Self { scene: scene.clone(), shot, plan: pilot.plan(), diagnosis })
+        let pilot = Pilot::render(scene, &shot, &Plan::CAUTIOUS);
+        let plan = learning::plan(scene, &shot, &pilot);
+        // Light paths are only chosen if they have found light.
+        let diagnosis = if plan.light_paths.is_some() { None } else { diagnose(scene, &shot, &pilot) };
+        Ok(Self { scene: scene.clone(), shot, plan, diagnosis })
     }
 
     /// Other shots can share it: see [`of_shot`](Self::of_shot).
@@ -47,6 +50,12 @@ impl World {
 
     pub fn summary(&self) -> &Summary {
         self.scene.summary()
+    }
+
+    /// It is `None` if paths start only at the camera.
+    pub fn light_paths(&self) -> Option<LightPaths> {
+        let plan = self.plan.light_paths.as_ref()?;
+        Some(LightPaths { per_sample: plan.paths, samples_at_once: plan.indices_at_once() })
     }
 
     /// Why the picture will be black or empty, if it will.
@@ -76,19 +85,46 @@ impl World {
     }
 }
 
+/// The paths that start at the lights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LightPaths {
+    /// How many there are for each sample index. They serve the whole frame.
+    pub per_sample: u32,
+    /// A render is quickest if all its tiles take this many samples before any takes more.
+    pub samples_at_once: u64,
+}
+
+/// The light paths that the renderers of one world share, so that each is traced once.
+pub struct LightBatches<'a> {
+    world: &'a World,
+    cache: Arc<BatchCache>,
+}
+
+impl<'a> LightBatches<'a> {
+    pub fn new(world: &'a World) -> Self {
+        Self { world, cache: Arc::default() }
+    }
+
+    /// Like [`Renderer::with_passes`].
+    pub fn renderer(&self, level: SimdLevel, passes: &[Pass]) -> Result<Renderer<'a>, SimdUnavailable> {
+        level.check()?;
+        let World { scene, shot, plan, .. } = self.world;
+        Ok(Renderer(tile_renderer(Setup { scene, shot, plan }, level, passes, Some(self.cache.clone()))))
+    }
+}
+
 /// Renders tiles on the calling thread, and keeps its buffers from one to the next.
 pub struct Renderer<'a>(Box<dyn TileRenderer + Send + 'a>);
 
 impl<'a> Renderer<'a> {
-    /// Its sums fit [`World::film`].
+    /// Its sums fit [`World::film`]. It traces all the light paths that it needs itself: see [`LightBatches`].
     pub fn new(world: &'a World, level: SimdLevel) -> Result<Self, SimdUnavailable> {
         Self::with_passes(world, level, &[])
     }
 
     /// Its sums fit [`World::film_with`].
     pub fn with_passes(world: &'a World, level: SimdLevel, passes: &[Pass]) -> Result<Self, SimdUnavailable> {
-        level.check()?;
-        Ok(Self(tile_renderer(Setup { scene: &world.scene, shot: &world.shot, plan: &world.plan }, level, passes)))
+        LightBatches::new(world).renderer(level, passes)
     }
 
     /// Traces these samples of each pixel of a tile. There are none past [`Settings::MAX_SAMPLES`], and the sums say which

@@ -182,7 +182,7 @@ impl<S: Simd> Bsdf<S> for RoughDielectric<S> {
     }
 
     #[inline(always)]
-    fn sample(&self, BsdfNumbers { u, v, choice, more }: BsdfNumbers<S>) -> BsdfSample<S> {
+    fn sample(&self, BsdfNumbers { u, v, choice, more, .. }: BsdfNumbers<S>) -> BsdfSample<S> {
         let interface = SmoothInterface::new(self.ggx.wo, self.ggx.sample_normal(u, v), self.refraction.eta);
         let (single, reflects) =
             SmoothInterface { reflectance: self.reflectance(interface.reflectance), ..interface }.choose(choice);

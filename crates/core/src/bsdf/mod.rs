@@ -17,9 +17,8 @@ mod transport;
 
 pub use incidence::{Incidence, LEAST_COSINE};
 pub use query::{BsdfAnswer, BsdfQuery};
-#[cfg_attr(not(test), allow(unused_imports))]
 pub use transport::Importance;
-pub use transport::{Radiance, TransportMode};
+pub use transport::{MOST_SHADING_GAIN, Radiance, TransportMode};
 
 use crate::simd::*;
 
@@ -117,6 +116,8 @@ pub struct BsdfNumbers<S: Simd> {
     pub choice: Float<S>,
     /// Rough glass needs these to go on from a microfacet that is blocked.
     pub more: [Float<S>; 4],
+    /// A light path needs these where a shading normal is tilted.
+    pub wide: [Float<S>; 3],
 }
 
 /// Scattering at sixteen points, each with its `wo` fixed.

@@ -3,16 +3,18 @@
 use super::{Bsdf, BsdfNumbers, BsdfSample, BsdfValue};
 use crate::simd::*;
 
+const DIRECTIONS: usize = 3;
+
 pub struct BsdfQuery<'a, S: Simd> {
-    /// The directions to evaluate, which lead to lights.
-    pub directions: [Option<&'a Vec3<S>>; 2],
+    /// The directions to evaluate, which lead to lights, back along a photon, or to the camera.
+    pub directions: [Option<&'a Vec3<S>>; DIRECTIONS],
     pub numbers: &'a BsdfNumbers<S>,
     pub wants_albedo: bool,
 }
 
 /// The parts that a query does not ask for are left as they were.
 pub struct BsdfAnswer<S: Simd> {
-    pub values: [BsdfValue<S>; 2],
+    pub values: [BsdfValue<S>; DIRECTIONS],
     pub sample: BsdfSample<S>,
     pub albedo: Color<S>,
 }
@@ -23,7 +25,7 @@ impl<S: Simd> BsdfAnswer<S> {
     pub fn black(simd: S) -> Self {
         let black = Color::black(simd);
         Self {
-            values: [BsdfValue::zero(simd); 2],
+            values: [BsdfValue::zero(simd); DIRECTIONS],
             sample: BsdfSample::specular(Vec3::zero(simd), black),
             albedo: black,
         }
@@ -36,7 +38,7 @@ impl<S: Simd> BsdfQuery<'_, S> {
         if self.wants_albedo {
             answer.albedo = bsdf.albedo();
         }
-        for index in 0..2 {
+        for index in 0..DIRECTIONS {
             if let Some(&wi) = self.directions[index] {
                 answer.values[index] = bsdf.eval(wi);
             }

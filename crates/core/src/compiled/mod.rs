@@ -4,10 +4,11 @@ mod summary;
 
 pub use summary::Summary;
 
+use crate::aabb::Aabb;
 use crate::bvh::{Bvh, MAX_PRIMITIVES};
 use crate::contact::ContactFinder;
 use crate::geometry::Geometry;
-use crate::light::{DistantLights, LightHierarchy, LocalLights};
+use crate::light::{Aim, DistantLights, Emitter, LightHierarchy, LocalLights};
 use crate::material::{MaterialCompiler, Materials, RareFlags};
 use crate::medium::{Media, MediumId};
 use crate::render_space::RenderSpace;
@@ -81,18 +82,16 @@ impl CompiledScene {
             object_bounds,
             summary,
         };
-        compiled.complete_summary(scene);
+        compiled.complete_summary();
         Ok(compiled)
     }
 
-    fn complete_summary(&mut self, scene: &Scene) {
+    fn complete_summary(&mut self) {
         let Self { geometry, bvh, materials, light_hierarchy, distant_lights, summary, .. } = self;
         let (images, image_bytes) = materials.textures.images();
         summary.images = images;
         summary.instances = geometry.instances.len() - 1;
         summary.local_lights = light_hierarchy.count;
-        let has_point = scene.lights.iter().any(|light| matches!(light, Light::Lamp(lamp) if lamp.radius == 0.0));
-        summary.glass_hides_a_light = materials.has_smooth_solid && (has_point || distant_lights.has_sharp_sun());
         summary.medium_hides_the_sky = self.own_medium.is_some_and(|medium| medium != MediumId::CLEAR)
             && !distant_lights.is_black()
             && !materials.any_has_rare(RareFlags::BOUNDS_MEDIA);
@@ -112,6 +111,17 @@ impl CompiledScene {
     #[inline(always)]
     pub(crate) fn local_lights(&self) -> LocalLights<'_> {
         LocalLights { hierarchy: &self.light_hierarchy, geometry: &self.geometry, materials: &self.materials }
+    }
+
+    #[inline(always)]
+    pub(crate) fn emitter<'a>(&'a self, aim: &'a Aim) -> Emitter<'a> {
+        Emitter { local: self.local_lights(), distant: &self.distant_lights, aim }
+    }
+
+    /// Around all objects, in render space.
+    pub(crate) fn bounds(&self) -> Option<Aabb> {
+        let Bounds { min, max } = self.summary.bounds?;
+        Some(Aabb::new(self.space.point(min).as_vec3a(), self.space.point(max).as_vec3a()))
     }
 
     /// Whether a path must keep track of what it is in.

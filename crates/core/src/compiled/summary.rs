@@ -25,8 +25,6 @@ pub struct Summary {
     pub bounds: Option<Bounds>,
     /// The scene's own, or the one that frames it.
     pub camera: Camera,
-    /// Whether there are both smooth, solid glass and a light without size, which cannot be found through it.
-    pub glass_hides_a_light: bool,
     /// Whether there is distant light, but the camera is in a medium that no surface ends.
     pub medium_hides_the_sky: bool,
     /// The bytes that each part takes.
@@ -48,7 +46,6 @@ pub fn count(scene: &Scene, bounds: &[Bounds], camera: Camera) -> Summary {
         local_lights: 0,
         bounds: bounds.iter().copied().reduce(Bounds::union),
         camera,
-        glass_hides_a_light: false,
         medium_hides_the_sky: false,
         memory: Default::default(),
     };

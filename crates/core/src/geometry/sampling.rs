@@ -137,6 +137,16 @@ impl Geometry {
         (1.0 / area.at_least(TINY), points)
     }
 
+    #[inline(always)]
+    pub fn are_points<S: Simd>(&self, target: Hit<S>, active: Mask<S>) -> Mask<S> {
+        let spheres = self.shape_masks(target.primitive, active).spheres;
+        if spheres.any_true() {
+            spheres & Sphere::from_columns(&self.sphere_columns(target.primitive)).is_point()
+        } else {
+            spheres
+        }
+    }
+
     /// A point and the normal of a plane through it, in each instance's own space.
     #[inline(always)]
     pub fn plane_in_instance<S: Simd>(&self, point: Vec3<S>, normal: Vec3<S>, instance: Uint<S>) -> (Vec3<S>, Vec3<S>) {

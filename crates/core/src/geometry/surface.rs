@@ -199,8 +199,14 @@ impl Geometry {
     }
 
     /// The cosine between the way back along each ray and the normal of the front. It is negative behind the surface.
-    #[inline(never)]
+    #[inline(always)]
     pub fn front_cosine<S: Simd>(&self, ray: &Ray<S>, hit: &Hit<S>, active: Mask<S>) -> Float<S> {
+        -self.front_normal(ray, hit, active).dot(ray.direction)
+    }
+
+    /// The geometric normal of the front at each hit.
+    #[inline(never)]
+    pub fn front_normal<S: Simd>(&self, ray: &Ray<S>, hit: &Hit<S>, active: Mask<S>) -> Vec3<S> {
         outlined!(hit.distance.simd, {
             let transform = self.instance_transform(hit.instance);
             let shapes = self.shape_masks(hit.primitive, active);
@@ -229,7 +235,7 @@ impl Geometry {
             if let Some(transform) = &transform {
                 normal = transform.inverse.to_local(normal).normalize();
             }
-            -normal.dot(ray.direction)
+            normal
         })
     }
 }

@@ -3,10 +3,12 @@
 //!
 //! Both depend only on the set of solids, and never on the order in which a path has entered them.
 
+mod enclosure;
 mod table;
 
 use std::cmp::Reverse;
 
+pub use enclosure::interior_around;
 pub use table::{InteriorId, InteriorIds, Interiors};
 
 use crate::compiled::CompiledScene;

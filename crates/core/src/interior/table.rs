@@ -5,9 +5,11 @@
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
-use super::{Interior, Passage};
+use super::{Interior, Passage, interior_around};
 use crate::compiled::CompiledScene;
 use crate::medium::{MediumId, MediumIds};
+use crate::ray::{Hit, Ray};
+use crate::sampling::{Decision, Sampler, warp};
 use crate::simd::*;
 
 /// Past this many known passages, the table starts afresh when it next can.
@@ -52,6 +54,8 @@ pub struct Interiors<'a> {
     scene: &'a CompiledScene,
     ids: FxHashMap<Interior, InteriorId>,
     transitions: FxHashMap<(InteriorId, Passage), Transition>,
+    /// By the primitive and the instance.
+    around_lamps: FxHashMap<(u32, u32), InteriorId>,
     /// These four have an entry for each id.
     interiors: Vec<Interior>,
     indices: Vec<f32>,
@@ -65,6 +69,7 @@ impl<'a> Interiors<'a> {
             scene,
             ids: FxHashMap::default(),
             transitions: FxHashMap::default(),
+            around_lamps: FxHashMap::default(),
             interiors: Vec::new(),
             indices: Vec::new(),
             media: Vec::new(),
@@ -81,7 +86,7 @@ impl<'a> Interiors<'a> {
         }
     }
 
-    fn id_of(&mut self, interior: Interior) -> InteriorId {
+    pub fn id_of(&mut self, interior: Interior) -> InteriorId {
         if let Some(&id) = self.ids.get(&interior) {
             return id;
         }
@@ -94,6 +99,32 @@ impl<'a> Interiors<'a> {
         self.media.push(medium);
         self.without_solids.push(id);
         self.without_solids[id.0 as usize] = self.id_of(outside);
+        id
+    }
+
+    /// What the light of one lane's lamp starts in. The middle of its primitive stands for all of it.
+    #[inline(always)]
+    pub fn around_lamp<S: Simd>(&mut self, lamps: &Hit<S>, lane: usize) -> InteriorId {
+        let key = (lamps.primitive[lane], lamps.instance[lane]);
+        if let Some(&id) = self.around_lamps.get(&key) {
+            return id;
+        }
+        let simd = lamps.distance.simd;
+        let scene = self.scene;
+        let interior = outlined!(simd, {
+            let lamp = Hit { distance: float(simd, 0.0), primitive: uint(simd, key.0), instance: uint(simd, key.1) };
+            let (position, normal) = scene.geometry.sample_area(lamp, [float(simd, 0.5); 2], all_lanes(simd));
+            let clearance =
+                position.abs().max_component().at_least(1.0).fma(1e-5, scene.geometry.contacts.widest_gap(&lamp));
+            let [u, v] = Sampler::new(uint(simd, 0), lane_numbers(simd)).draw(Decision::Camera, uint(simd, 0));
+            interior_around(
+                scene,
+                &Ray { origin: normal.fma(clearance, position), direction: warp::sphere(u, v) },
+                None,
+            )
+        });
+        let id = self.id_of(interior);
+        self.around_lamps.insert(key, id);
         id
     }
 

@@ -2,11 +2,11 @@
 
 use std::f64::consts::PI;
 
+use super::LightSample;
 use super::environment_map::EnvironmentMap;
-use super::{EmissionPdf, EmissionSample, LightSample};
 use crate::color::{Rgb, brightness};
-use crate::ray::{Ray, UNLIMITED};
-use crate::sampling::{power_heuristic, warp};
+use crate::ray::{Hit, UNLIMITED};
+use crate::sampling::{CameraOdds, camera_share, power_heuristic, warp};
 use crate::scene::{self, Environment, Light, Scene};
 use crate::simd::*;
 
@@ -58,6 +58,21 @@ impl Sun {
     }
 }
 
+/// The odds for a source that is sampled with this pdf, if light paths leave it with a density of 1 by area.
+#[inline(always)]
+pub fn distant_odds<S: Simd>(light_pdf: Float<S>) -> CameraOdds<S> {
+    CameraOdds { by_hitting: 1.0 / light_pdf, by_sampling: float(light_pdf.simd, 1.0) }
+}
+
+#[inline(always)]
+fn escape_weight<S: Simd>(bsdf_pdf: Float<S>, light_pdf: Float<S>, strength: Option<Float<S>>) -> Float<S> {
+    let weight = power_heuristic(bsdf_pdf, light_pdf);
+    match strength {
+        Some(strength) => weight * camera_share(distant_odds(light_pdf).total(bsdf_pdf), strength),
+        None => weight,
+    }
+}
+
 pub struct DistantLights {
     sky: Sky,
     sky_pmf: f32,
@@ -96,10 +111,6 @@ impl DistantLights {
         self.suns.is_empty() && matches!(self.sky, Sky::Gradient { middle: Rgb::ZERO, .. })
     }
 
-    pub fn has_sharp_sun(&self) -> bool {
-        self.suns.iter().any(|sun| sun.height == 0.0)
-    }
-
     /// For each source, the radiance that it gives a white surface and its own radiance.
     pub fn levels(&self) -> impl Iterator<Item = (f32, f32)> {
         let sky = match &self.sky {
@@ -111,22 +122,33 @@ impl DistantLights {
     }
 
     /// The radiance that a ray finds when it leaves the scene along `wi`. Each source's is weighed against sampling that
-    /// source, where `bsdf_pdf` is the pdf with which the ray was chosen.
+    /// source, where `bsdf_pdf` is the pdf with which the ray was chosen. It is also weighed against light paths, if they have a
+    /// [strength](super::Emitter::distant_strength).
     #[inline(always)]
-    pub fn weighted_radiance<S: Simd>(&self, wi: Vec3<S>, bsdf_pdf: Float<S>, wanted: Mask<S>) -> Color<S> {
+    pub fn weighted_radiance<S: Simd>(
+        &self,
+        wi: Vec3<S>,
+        bsdf_pdf: Float<S>,
+        strength: Option<Float<S>>,
+        wanted: Mask<S>,
+    ) -> Color<S> {
         let simd = wi.simd;
         let mut sum = match &self.sky {
             Sky::Gradient { middle, slope } => Color::splat(simd, *slope).fma(wi.y, Color::splat(simd, *middle)),
             Sky::Map(map) => {
-                let (radiance, pdf) = map.evaluate(wi, wanted, wanted & bsdf_pdf.simd_gt(0.0));
-                radiance * power_heuristic(bsdf_pdf, pdf * self.sky_pmf)
+                let mut has_rival = bsdf_pdf.simd_gt(0.0);
+                if let Some(strength) = strength {
+                    has_rival |= strength.simd_gt(0.0);
+                }
+                let (radiance, pdf) = map.evaluate(wi, wanted, wanted & has_rival);
+                radiance * escape_weight(bsdf_pdf, pdf * self.sky_pmf, strength)
             }
         };
         for sun in self.suns.iter().filter(|sun| sun.height > 0.0) {
             let inside = sun.covers(wi) & wanted;
             if inside.any_true() {
                 let radiance = Color::splat(simd, sun.radiance / sun.solid_angle());
-                sum += (radiance * power_heuristic(bsdf_pdf, float(simd, sun.pdf()))).only(inside);
+                sum += (radiance * escape_weight(bsdf_pdf, float(simd, sun.pdf()), strength)).only(inside);
             }
         }
         sum
@@ -143,6 +165,7 @@ impl DistantLights {
                 t_max: float(simd, UNLIMITED),
                 weight: Color::black(simd),
                 pdf: zero,
+                source: Hit::in_medium(zero),
             };
             if !self.suns.is_empty() {
                 let mut cdf = self.sky_pmf;
@@ -173,63 +196,5 @@ impl DistantLights {
 
     pub fn bytes(&self) -> usize {
         if let Sky::Map(map) = &self.sky { map.bytes() } else { 0 }
-    }
-}
-
-/// The ball that distant light is sent through, in render space.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(test), allow(dead_code))]
-pub struct Target {
-    pub center: glam::Vec3,
-    pub radius: f32,
-}
-
-#[cfg_attr(not(test), allow(dead_code))]
-impl DistantLights {
-    /// The pdf with which [`sample_li`](Self::sample_li) chooses a direction, by any source that has a size.
-    #[inline(always)]
-    pub fn pdf_li<S: Simd>(&self, wi: Vec3<S>, active: Mask<S>) -> Float<S> {
-        let mut pdf = float(wi.simd, 0.0);
-        if let Sky::Map(map) = &self.sky {
-            pdf = map.evaluate(wi, active, active).1 * self.sky_pmf;
-        }
-        for sun in self.suns.iter().filter(|sun| sun.height > 0.0) {
-            pdf += float(wi.simd, sun.pdf()).only(sun.covers(wi) & active);
-        }
-        pdf
-    }
-
-    /// Chooses a direction as [`sample_li`](Self::sample_li) does, and with the last two numbers a place on the target's outline.
-    /// Light that `sample_li` leaves to scattered rays, such as a gradient's, is never emitted.
-    #[inline(always)]
-    pub fn sample_le<S: Simd>(
-        &self,
-        target: Target,
-        numbers: [Float<S>; 3],
-        [u, v]: [Float<S>; 2],
-        active: Mask<S>,
-    ) -> EmissionSample<S> {
-        let simd = u.simd;
-        let LightSample { wi, weight, pdf, .. } = self.sample_li(numbers, active);
-        let (x, y) = warp::disc(u, v);
-        let offset = Basis::around(wi).transform(Vec3::new(x, y, float(simd, 1.0)));
-        let origin = offset.fma(float(simd, target.radius), Vec3::splat(simd, target.center));
-        let pdf = EmissionPdf { position: float(simd, target.outline_pdf()), direction: pdf };
-        EmissionSample { ray: Ray { origin, direction: -wi }, weight: (weight / pdf.position).only(active), pdf }
-    }
-
-    /// The pdfs with which [`sample_le`](Self::sample_le) sends a ray along `direction` through the target.
-    #[inline(always)]
-    pub fn pdf_le<S: Simd>(&self, target: Target, direction: Vec3<S>, active: Mask<S>) -> EmissionPdf<S> {
-        EmissionPdf {
-            position: float(direction.simd, target.outline_pdf()),
-            direction: self.pdf_li(-direction, active),
-        }
-    }
-}
-
-impl Target {
-    fn outline_pdf(self) -> f32 {
-        1.0 / (std::f32::consts::PI * self.radius * self.radius)
     }
 }

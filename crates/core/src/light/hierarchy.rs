@@ -116,6 +116,18 @@ impl LightHierarchy {
         self.group(0).is_some()
     }
 
+    /// The lights are divided into up to sixteen branches of lights that are near each other. This is each one's probability when
+    /// lights are chosen by their intensity.
+    pub fn branch_pmfs(&self) -> [f32; LANES] {
+        self.group(0).map_or([0.0; LANES], |world| self.tree.branch_pmfs(world.root))
+    }
+
+    #[inline]
+    pub fn branch_of(&self, primitive: u32, instance: u32) -> usize {
+        let entry = if instance == 0 { primitive } else { instance | INSTANCE };
+        self.group(0).and_then(|world| world.slot(entry)).map_or(0, |slot| self.tree.branch_of(slot))
+    }
+
     /// Roughly the irradiance that these lights give around a point.
     pub fn irradiance_near(&self, point: glam::Vec3) -> Option<f32> {
         let whole = self.group(0)?.whole;

@@ -3,9 +3,11 @@
 //! Local lights and distant ones are sampled apart. Whether a room is open to the sky cannot be told cheaply, so one
 //! sample shared between them would often go to the wrong kind.
 
+mod aim;
 mod cluster;
 mod distant;
 mod distribution;
+mod emission;
 mod emitters;
 mod environment_map;
 mod hierarchy;
@@ -14,12 +16,14 @@ mod local;
 mod tests;
 mod tree;
 
-pub use distant::DistantLights;
+pub use aim::{Aim, DISTANT_GROUP, GROUPS, TARGETS, Target};
+pub use distant::{DistantLights, distant_odds};
+pub use emission::{EmissionSample, Emitter};
 pub use hierarchy::LightHierarchy;
 pub use local::LocalLights;
 pub use tree::Receivers;
 
-use crate::ray::Ray;
+use crate::ray::Hit;
 use crate::simd::*;
 
 /// Light that arrives at a point, unless something is in its way.
@@ -32,23 +36,6 @@ pub struct LightSample<S: Simd> {
     pub weight: Color<S>,
     /// By solid angle, times the probability of the light. It is infinite for a light that scattered rays cannot find.
     pub pdf: Float<S>,
-}
-
-/// Light that leaves a source.
-#[cfg_attr(not(test), allow(dead_code))]
-pub struct EmissionSample<S: Simd> {
-    pub ray: Ray<S>,
-    /// The mean of this over all samples is the lights' power, in render space. It is zero where there is no sample.
-    pub weight: Color<S>,
-    pub pdf: EmissionPdf<S>,
-}
-
-/// The probability of the light is a factor of `position` for a local light, and of `direction` for a distant one.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(test), allow(dead_code))]
-pub struct EmissionPdf<S: Simd> {
-    /// By area. For a point light, it is just the probability of the light.
-    pub position: Float<S>,
-    /// By solid angle. It is infinite for a sun without size.
-    pub direction: Float<S>,
+    /// The point on a local light.
+    pub source: Hit<S>,
 }

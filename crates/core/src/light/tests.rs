@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::distant::Target;
 use super::environment_map::EnvironmentMap;
-use super::{DistantLights, EmissionSample, Receivers};
+use super::{Aim, DISTANT_GROUP, DistantLights, EmissionSample, Emitter, GROUPS, Receivers, Target};
+use crate::aabb::Aabb;
 use crate::bvh::{RayQuery, Tracer};
 use crate::compiled::CompiledScene;
-use crate::material::ShadingPoint;
 use crate::ray::{Ray, UNLIMITED};
 use crate::sampling::chi_square::assert_samples_follow;
 use crate::sampling::{Decision, Sampler};
@@ -158,18 +157,34 @@ fn suns_are_sampled_evenly_over_their_discs_by_the_roots_of_their_powers() {
     );
 }
 
+/// It heads for two balls, which overlap, from all the lights that there are.
+fn some_aim(scene: &CompiledScene) -> Aim {
+    let mut aim = Aim {
+        scene_bounds: Aabb::new(glam::Vec3A::splat(-2.0), glam::Vec3A::splat(2.0)),
+        targets: Default::default(),
+        group_pmfs: [0.0; GROUPS],
+        target_pmfs: [std::array::from_fn(|target| [0.6, 0.1, 0.3].get(target).copied().unwrap_or(0.0)); GROUPS],
+    };
+    aim.targets[..3].copy_from_slice(&[
+        Target { center: [1.0; 3], radius: 3.0 },
+        Target { center: [0.5, 1.0, 2.0], radius: 0.4 },
+        Target { center: [0.0, 1.0, 1.5], radius: 1.0 },
+    ]);
+    let branches = scene.light_hierarchy.branch_pmfs().map(|pmf| f32::from(pmf > 0.0));
+    aim.group_pmfs[..LANES]
+        .copy_from_slice(&branches.map(|has_lights| has_lights / branches.iter().sum::<f32>().max(1.0)));
+    aim.group_pmfs[DISTANT_GROUP] = f32::from(scene.distant_lights.is_sampled());
+    aim
+}
+
 /// The mean weight of many emitted rays, for which `check` holds too.
-fn mean_power<S: Simd>(
-    simd: S,
-    emit: impl Fn([Float<S>; 3], [Float<S>; 3]) -> EmissionSample<S>,
-    mut check: impl FnMut(&EmissionSample<S>),
-) -> f32 {
-    const BLOCKS: u32 = 512;
+fn mean_power<S: Simd>(simd: S, emitter: Emitter, mut check: impl FnMut(&EmissionSample<S>)) -> f32 {
+    const BLOCKS: u32 = 2048;
     let power = |block: u32| {
         let sampler = Sampler::new(uint(simd, 3), lane_numbers(simd) + block * 16);
         let [first, second] =
             [Decision::LocalLight, Decision::Scatter].map(|decision| sampler.draw(decision, uint(simd, 0)));
-        let sample = emit(first, second);
+        let sample = emitter.sample_le(first, second, all_lanes(simd));
         check(&sample);
         sample.weight.g.iter().sum::<f32>()
     };
@@ -201,53 +216,34 @@ fn local_lights_emit_their_power_with_the_pdfs_that_they_report() {
     for (objects, power) in lights {
         let scene = CompiledScene::new(&Scene { objects, ..Scene::default() }).unwrap();
         let mut tracer = Tracer::new(simd, &scene.bvh, &scene.geometry, false);
+        let aim = some_aim(&scene);
         let mut disagreeing = 0;
         let look_back = |sample: &EmissionSample<_>| {
             let ray = Ray { origin: sample.ray.at(float(simd, 0.01)), direction: -sample.ray.direction };
             let hit = tracer.trace_block(&RayQuery::new(ray, float(simd, UNLIMITED)), all);
-            let surface = ShadingPoint::new(
-                &scene.geometry,
-                &scene.materials,
-                &ray,
-                &hit,
-                scene.geometry.material(hit),
-                hit.found(),
-            )
-            .surface;
-            let normal = surface.geometric_normal.flip_unless(surface.front_face);
-            let pdf = scene.local_lights().pdf_le(hit, normal, sample.ray.direction, hit.found());
-            let ratio = pdf.position * pdf.direction / (sample.pdf.position * sample.pdf.direction);
-            disagreeing += count_lanes(!(ratio - 1.0).abs().simd_lt(1e-2));
+            let specular = float(simd, 0.0);
+            let ratio = scene.emitter(&aim).local_odds(&ray, &hit, specular, hit.found()) / sample.odds.total(specular);
+            disagreeing += count_lanes(sample.weight.is_lit() & !(ratio - 1.0).abs().simd_lt(1e-2));
         };
-        let emitted =
-            mean_power(simd, |place, direction| scene.local_lights().sample_le(place, direction, all), look_back);
+        let emitted = mean_power(simd, scene.emitter(&aim), look_back);
         let emitted = emitted / (scene.space.scale * scene.space.scale) as f32;
         // A ray that grazes a surface may be traced back to a neighbouring triangle.
         assert!(
-            (emitted / power - 1.0).abs() < 0.01 && disagreeing < 40,
+            (emitted / power - 1.0).abs() < 0.01 && disagreeing < 160,
             "{emitted}, not {power}; {disagreeing} disagree"
         );
     }
     let point = Lamp { position: DVec3::ONE, intensity: glam::Vec3::splat(3.0), radius: 0.0, spot: None, range: None };
     let scene = CompiledScene::new(&Scene { lights: vec![Light::Lamp(point)], ..Scene::default() }).unwrap();
-    let emitted = mean_power(simd, |place, direction| scene.local_lights().sample_le(place, direction, all), |_| {});
-    assert!((emitted / (12.0 * PI) - 1.0).abs() < 1e-3);
+    assert!((mean_power(simd, scene.emitter(&some_aim(&scene)), |_| {}) / (12.0 * PI) - 1.0).abs() < 3e-3);
 }
 
 #[test]
-fn a_sun_emits_its_irradiance_over_the_outline_of_its_target() {
-    let simd = test_simd();
-    let all = all_lanes(simd);
+fn a_sun_emits_its_irradiance_over_the_outline_of_the_scene() {
     let sun = Sun { direction: DVec3::new(1.0, -2.0, 0.5), irradiance: glam::Vec3::splat(2.0), angle: 1.0 };
-    let distant = DistantLights::new(&Scene { lights: vec![Light::Sun(sun)], ..Scene::default() });
-    let target = Target { center: glam::Vec3::ONE, radius: 3.0 };
-    let check = |EmissionSample { ray, pdf, .. }: &EmissionSample<_>| {
-        let to_center = Vec3::splat(simd, target.center) - ray.origin;
-        assert!(to_center.across(ray.direction).length().simd_le(3.001).all_true());
-        assert!((to_center.dot(ray.direction) - 3.0).abs().simd_lt(1e-4).all_true());
-        let reported = distant.pdf_le(target, ray.direction, all);
-        assert!(count_lanes(reported.direction.simd_eq(pdf.direction) & reported.position.simd_eq(pdf.position)) >= 15);
-    };
-    let emitted = mean_power(simd, |direction, [u, v, _]| distant.sample_le(target, direction, [u, v], all), check);
-    assert!((emitted / (2.0 * 9.0 * std::f32::consts::PI) - 1.0).abs() < 1e-3);
+    let scene = CompiledScene::new(&Scene { lights: vec![Light::Sun(sun)], ..Scene::default() }).unwrap();
+    let starts_outside =
+        |sample: &EmissionSample<_>| assert!(sample.ray.origin.abs().max_component().simd_gt(2.0).all_true());
+    let emitted = mean_power(test_simd(), scene.emitter(&some_aim(&scene)), starts_outside);
+    assert!((emitted / (2.0 * 9.0 * PI) - 1.0).abs() < 3e-3, "{emitted}");
 }

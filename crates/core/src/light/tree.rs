@@ -133,6 +133,25 @@ impl LightTree {
         root
     }
 
+    /// The child of the root under which a slot is.
+    pub fn branch_of(&self, mut slot: TreeSlot) -> usize {
+        while let Some(&parent) = self.parents.get(slot as usize / LANES).filter(|&&parent| parent != NO_SLOT) {
+            slot = parent;
+        }
+        if slot == NO_SLOT { 0 } else { slot as usize % LANES }
+    }
+
+    /// The probability with which [`ByIntensity`] chooses each child of the root. An entry that is no node is its own first child.
+    pub fn branch_pmfs(&self, root: u32) -> [f32; LANES] {
+        if root & NODE == 0 {
+            return std::array::from_fn(|branch| f32::from(branch == 0));
+        }
+        let intensities = self.nodes[(root & !NODE) as usize].intensity;
+        let least = intensities.into_iter().fold(0.0, f32::max) * LEAST_FRACTION;
+        let weights = intensities.map(|intensity| if intensity > 0.0 { intensity.max(least) } else { 0.0 });
+        weights.map(|weight| weight / weights.iter().sum::<f32>())
+    }
+
     fn add_node(&mut self, parent: TreeSlot) -> u32 {
         self.nodes.push(Node::default());
         self.entries.extend([0; LANES]);

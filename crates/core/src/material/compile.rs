@@ -74,7 +74,6 @@ impl MaterialCompiler {
             rare: RareTables::default(),
             emission_range: None,
             has_spots: false,
-            has_smooth_solid: false,
             has_index_of_air: false,
         };
         let mut media = Media::new(space);
@@ -125,7 +124,6 @@ impl MaterialCompiler {
 
         let materials = &mut self.materials;
         materials.any_flags |= flags;
-        materials.has_smooth_solid |= finish.is_smooth_solid;
         if finish.kind != MaterialKind::Mix && !materials.kinds.contains(&finish.kind) {
             materials.kinds.push(finish.kind);
         }
@@ -147,6 +145,7 @@ impl MaterialCompiler {
         let is_in_medium = self.own_medium.is_some_and(|medium| medium != MediumId::CLEAR);
         let sides = Sides::new(material, &mut self.media, is_in_medium);
         self.materials.has_index_of_air |= sides.only_refracts && sides.filling.refractivity == Refractivity::Own(1.0);
+        flags.set(RareFlags::FOCUSES, focuses(&material.finish));
         flags.set(RareFlags::REFRACTS, sides.refracts());
         flags.set(RareFlags::HAS_SIDES, sides.refracts() || sides.names_media);
         flags.set(RareFlags::FOLLOWS_NORMALS, material.emits() && !material.two_sided && !material.explicit_sides);
@@ -170,6 +169,18 @@ impl MaterialCompiler {
         set(&mut tables.first_of_mix, id.place(), first);
         set(&mut tables.second_of_mix, id.place(), second);
         self.materials.any_rare_flags |= flags;
+    }
+}
+
+fn focuses(finish: &Finish) -> bool {
+    let is_smooth = |roughness: &Input| roughness.texture.is_some() || roughness.factor.min_element() < 0.4;
+    match finish {
+        Finish::Glass { .. } | Finish::ThinGlass { .. } => true,
+        Finish::Metal { fuzz: roughness, .. } | Finish::Conductor { roughness, .. } => is_smooth(roughness),
+        Finish::Principled(surface) => is_smooth(&surface.roughness) || !surface.clearcoat.is(0.0),
+        Finish::Coated(coated) => is_smooth(&coated.roughness),
+        Finish::Mix { first, second, .. } => focuses(&first.finish) || focuses(&second.finish),
+        Finish::Diffuse { .. } | Finish::ScaledMetal { .. } | Finish::Translucent { .. } | Finish::Light => false,
     }
 }
 

@@ -70,10 +70,23 @@ impl Materials {
         if !self.any_has_rare(RareFlags::RANGED) {
             return radiance;
         }
-        let inverse_range = self.parameter(ids, LampSlots::at(FIRST_OWN).inverse_range).factor.r;
-        let fraction = (inverse_range * distance).only(self.have_rare(ids, RareFlags::RANGED));
-        radiance * fraction.squared().one_minus_squared().at_least(0.0)
+        radiance * fading(self.inverse_range(ids), distance)
     }
+
+    /// It is 0 for a lamp whose light has no end.
+    #[inline(always)]
+    pub fn inverse_range<S: Simd>(&self, ids: MaterialIds<S>) -> Float<S> {
+        self.parameter(ids, LampSlots::at(FIRST_OWN).inverse_range)
+            .factor
+            .r
+            .only(self.have_rare(ids, RareFlags::RANGED))
+    }
+}
+
+/// The share of a lamp's light that gets this far.
+#[inline(always)]
+pub fn fading<S: Simd>(inverse_range: Float<S>, distance: Float<S>) -> Float<S> {
+    (inverse_range * distance).squared().one_minus_squared().at_least(0.0)
 }
 
 impl<S: Simd> ShadingPoint<'_, S> {

@@ -68,6 +68,8 @@ bitflags::bitflags! {
         /// It glows on one side: that of a mesh's normals, if they contradict its winding.
         const FOLLOWS_NORMALS = 1 << 14;
         const REFRACTS = 1 << 15;
+        /// It has a narrow lobe, so it may cast a caustic.
+        const FOCUSES = 1 << 16;
     }
 }
 

@@ -16,6 +16,7 @@ mod total_reflection;
 mod transparency;
 
 pub use compile::MaterialCompiler;
+pub use emission::fading;
 pub use flags::{MaterialFlags, RareFlags};
 pub use kinds::MaterialKind;
 pub use mix::resolve_material;

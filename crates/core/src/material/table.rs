@@ -22,8 +22,6 @@ pub struct Materials {
     /// The dimmest and the brightest emission.
     pub emission_range: Option<(f32, f32)>,
     pub(super) has_spots: bool,
-    /// Whether any refracts sharply, which light sampling cannot see through.
-    pub has_smooth_solid: bool,
     /// Whether any only refracts, and has the index of air. Light then passes it unbent even outside all solids.
     pub has_index_of_air: bool,
 }

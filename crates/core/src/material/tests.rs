@@ -33,8 +33,17 @@ impl<S: Simd> Probe<'_, S> {
         [u, v, choice]: [Float<S>; 3],
     ) -> BsdfAnswer<S> {
         let more = numbers(self.simd, Decision::MoreScatter, self.queries.replace(self.queries.get() + 1) + (1 << 12));
-        let query =
-            BsdfQuery { directions: [wi, None], numbers: &BsdfNumbers { u, v, choice, more }, wants_albedo: false };
+        let query = BsdfQuery {
+            directions: [wi, None, None],
+            numbers: &BsdfNumbers {
+                u,
+                v,
+                choice,
+                more,
+                wide: numbers(self.simd, Decision::Meeting, self.queries.get()),
+            },
+            wants_albedo: false,
+        };
         let mut answer = BsdfAnswer::black(self.simd);
         let Incidence { wo, shading_normal, unperturbed_normal, geometric_normal, front_face, .. } = incidence;
         let surface = SurfacePoint { shading_normal, geometric_normal, front_face, ..self.point.surface };
@@ -276,8 +285,9 @@ fn extreme_numbers_and_angles_give_finite_samples() {
 fn paths_from_the_light_carry_what_paths_from_the_camera_find() {
     const BLOCKS: u32 = 1024;
     let smooth = [glass(1.5, 0.0), conductor(0.0), coated(CoatedBase::Diffuse(0.5.into()), 1.5, 0.0)];
+    let simd = test_simd();
     for finish in rough_finishes().iter().chain(&smooth) {
-        probe(test_simd(), finish, DVec3::Z, (1.0, 0.0), &|probe| {
+        probe(simd, finish, DVec3::Z, (1.0, 0.0), &|probe| {
             let simd = probe.simd;
             // Light comes from above, most of it from the side of +X. The camera is more sensitive to some directions.
             let source = |w: Vec3<_>| (1.0 + w.x) * w.z.at_least(0.0);

@@ -109,8 +109,8 @@ impl Media {
 
 /// The scattering and the extinction of the medium that each lane's ray is in.
 pub struct Coefficients<S: Simd> {
-    sigma_s: Color<S>,
-    sigma_t: Color<S>,
+    pub sigma_s: Color<S>,
+    pub sigma_t: Color<S>,
 }
 
 /// How far a path gets.

@@ -60,7 +60,9 @@ mod tests {
         let heading = Vec3::splat(simd, [0.6, 0.0, 0.8]);
         for g in [0.0, 0.6, -0.8] {
             let phase = HenyeyGreenstein::new(float(simd, g), -heading);
-            let direction = |[u, v, choice]: [Float<_>; 3]| phase.sample(BsdfNumbers { u, v, choice, more: [u; 4] }).wi;
+            let direction = |[u, v, choice]: [Float<_>; 3]| {
+                phase.sample(BsdfNumbers { u, v, choice, more: [u; 4], wide: [u; 3] }).wi
+            };
             assert_samples_follow(
                 &format!("g = {g}"),
                 simd,

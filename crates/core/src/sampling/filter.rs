@@ -17,6 +17,10 @@ pub struct PixelFilter {
     /// Where each segment starts, from the rim to the centre, and how wide it is. They are even in the fourth root of
     /// the weight outside them, which resolves the faint tail. The box needs none.
     segments: Vec<[f32; 4]>,
+    /// Its value in equal steps from the centre to the rim, such that its integral is 1.
+    values: Vec<f32>,
+    /// In pixels.
+    pub radius: f32,
     stretch: f32,
     /// The offsets between which the filter is negative.
     negative: Option<[f32; 2]>,
@@ -50,11 +54,21 @@ fn tabulated(filter: fn(f64) -> f64, radius: f64) -> (Box<dyn Fn(f64) -> f64>, f
 impl PixelFilter {
     pub fn new(filter: Filter, radius: Option<f32>) -> Self {
         let stretch = radius.map_or(1.0, |radius| radius / filter.radius());
+        let stretched = filter.radius() * stretch;
         let radius = f64::from(filter.radius());
         // The integral of each filter's weight from the centre, up to a factor.
         let positive = |integral: fn(f64) -> f64| ((Box::new(integral) as Box<dyn Fn(f64) -> f64>, 1.0), None);
         let ((integral, weight), negative) = match filter {
-            Filter::Box => return Self { segments: Vec::new(), stretch, negative: None, weight: 1.0 },
+            Filter::Box => {
+                return Self {
+                    segments: Vec::new(),
+                    values: vec![1.0 / stretch],
+                    radius: stretched,
+                    stretch,
+                    negative: None,
+                    weight: 1.0,
+                };
+            }
             Filter::Triangle => positive(|x| x - x * x.abs() / 2.0),
             Filter::Gaussian => positive(|x| libm::erf(x / (0.5 * std::f64::consts::SQRT_2))),
             Filter::BlackmanHarris => positive(|x| {
@@ -71,7 +85,21 @@ impl PixelFilter {
         };
         let edges: Vec<f32> = (0..=SEGMENTS).map(offset).collect();
         let segments = edges.windows(2).map(|pair| [pair[0], pair[1] - pair[0], 0.0, 0.0]).collect();
-        Self { segments, stretch, negative, weight: weight as f32 }
+        let step = radius / SEGMENTS as f64;
+        let value = |from: f64| {
+            let size = (integral(from + step) - integral(from)) / (2.0 * integral(radius) * step) * weight;
+            let is_negative =
+                negative.is_some_and(|[start, end]: [f32; 2]| (start..end).contains(&((from + step / 2.0) as f32)));
+            (if is_negative { -size } else { size }) as f32 / stretch
+        };
+        let values = (0..SEGMENTS).map(|segment| value(segment as f64 * step)).collect();
+        Self { segments, values, radius: stretched, stretch, negative, weight: weight as f32 }
+    }
+
+    /// Its value along one axis, at an offset from the pixel's centre.
+    #[inline]
+    pub fn value(&self, offset: f32) -> f32 {
+        self.values.get((offset.abs() / self.radius * self.values.len() as f32) as usize).copied().unwrap_or(0.0)
     }
 
     /// An offset from the pixel's centre along one axis.

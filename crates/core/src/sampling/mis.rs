@@ -10,3 +10,34 @@ pub fn power_heuristic<S: Simd>(pdf: Float<S>, other_pdf: Float<S>) -> Float<S> 
     let ratio = (other_pdf / pdf).only(pdf.simd_gt(0.0)).at_most(1e15);
     1.0 / ratio.fma(ratio, 1.0)
 }
+
+/// How densely the camera's strategies find the light's end of a path, over how densely light paths leave that way. The light's
+/// end is the point y₀ on the light, and the vertex y₁ after it.
+#[derive(Clone, Copy, Debug)]
+pub struct CameraOdds<S: Simd> {
+    /// By a ray from y₁ that hits y₀.
+    pub by_hitting: Float<S>,
+    /// By sampling the light from y₁, times the pdf with which y₁ would scatter that way.
+    pub by_sampling: Float<S>,
+}
+
+impl<S: Simd> CameraOdds<S> {
+    /// Both together. A `bsdf_pdf` of 0 stands for a specular y₁, which samples no light.
+    #[inline(always)]
+    pub fn total(self, bsdf_pdf: Float<S>) -> Float<S> {
+        self.by_hitting + (self.by_sampling / bsdf_pdf).only(bsdf_pdf.simd_gt(0.0))
+    }
+}
+
+/// The weight of the camera's side of a path. `strength` is how densely light paths meet the camera's at their meeting point,
+/// and is 0 if there is none. The light's side has the rest.
+#[inline(always)]
+pub fn camera_share<S: Simd>(odds: Float<S>, strength: Float<S>) -> Float<S> {
+    let ratio = (odds / strength).at_most(1e15).squared();
+    (ratio / (1.0 + ratio)).only_or(strength.simd_gt(0.0), 1.0)
+}
+
+#[inline(always)]
+pub fn light_share<S: Simd>(odds: Float<S>, strength: Float<S>) -> Float<S> {
+    1.0 / (1.0 + (odds / strength).at_most(1e15).squared())
+}

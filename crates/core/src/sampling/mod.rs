@@ -9,5 +9,5 @@ mod sobol;
 pub mod warp;
 
 pub use filter::PixelFilter;
-pub use mis::power_heuristic;
+pub use mis::{CameraOdds, camera_share, light_share, power_heuristic};
 pub use sobol::{Decision, PixelKeys, Sampler, hash, unit_interval};

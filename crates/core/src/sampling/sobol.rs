@@ -43,11 +43,13 @@ pub enum Decision {
     MoreScatter,
     /// Whether a total reflection goes by the geometric normal.
     Facet,
+    /// Which photon is merged, or where on the lens a light path connects.
+    Meeting,
 }
 
 /// Each step has room for this many decisions. Raising it changes every sample.
 const DECISIONS: u32 = 32;
-const _: () = assert!((Decision::Facet as u32) < DECISIONS);
+const _: () = assert!((Decision::Meeting as u32) < DECISIONS);
 
 /// The first decisions have orders of their own at the first steps.
 const ORDERED_DECISIONS: usize = ORDERS[0].len();

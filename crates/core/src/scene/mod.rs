@@ -25,7 +25,7 @@ pub use material::{Coated, CoatedBase, Finish, Input, Lobe, Material, Reflectanc
 pub use medium::{Boundary, Medium};
 pub use object::{Mesh, Object, Shape};
 pub use principled::Principled;
-pub use settings::{Filter, Settings, Shade, View};
+pub use settings::{Filter, Integrator, Settings, Shade, View};
 pub use texture::{Channel, Curve, Encoding, Image, ImageTexture, Mapping, Pixels, Texture, Wrap};
 pub use tile::Tile;
 pub use validate::InvalidScene;

@@ -17,6 +17,7 @@ pub struct Settings {
     /// In pixels. It stretches the filter from its [own radius](Filter::radius).
     pub filter_radius: Option<f32>,
     pub shade: Shade,
+    pub integrator: Integrator,
     /// Whether the camera sees no environment, and the film has alpha instead.
     pub transparent: bool,
     /// A brighter sample is dimmed until no channel is above this, which darkens the picture.
@@ -64,6 +65,7 @@ impl Default for Settings {
             filter: Filter::BlackmanHarris,
             filter_radius: None,
             shade: Shade::Path,
+            integrator: Integrator::Auto,
             transparent: false,
             clamp: None,
             view: View::Srgb,
@@ -122,6 +124,20 @@ pub enum Shade {
 
 impl Named for Shade {
     const NAMES: &[(&str, Self)] = &[("path", Self::Path), ("normal", Self::Normal), ("target", Self::Target)];
+}
+
+/// How light is found.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Integrator {
+    /// Paths start at the lights too, where that pays.
+    #[default]
+    Auto,
+    /// Paths start only at the camera. They cannot find a light without size behind glass or in a mirror.
+    Path,
+}
+
+impl Named for Integrator {
+    const NAMES: &[(&str, Self)] = &[("auto", Self::Auto), ("path", Self::Path)];
 }
 
 /// The mapping from radiance to display values.

@@ -8,7 +8,7 @@ use crate::camera::CompiledCamera;
 use crate::compiled::{BuildError, CompiledScene};
 use crate::film::{Layer, Pass, TileSums};
 use crate::interior::Interior;
-use crate::scene::{Camera, Settings, Shade};
+use crate::scene::{Camera, Filter, Settings, Shade};
 
 /// The camera and the settings of one picture, and what follows from where the camera stands.
 #[derive(Clone)]
@@ -37,6 +37,28 @@ impl Shot {
         let interior = enclosure::camera_interior(scene, &camera, settings);
         let steps = Steps::fitting(scene, &camera, settings.shade);
         Ok(Self { settings: settings.clone(), view: view.clone(), camera, interior, steps })
+    }
+
+    /// The whole frame of a `view` that stands where this shot's does, squeezed into a square of few pixels.
+    pub fn thumbnail(&self, scene: &CompiledScene, view: &Camera, side: u32) -> Self {
+        let settings = Settings {
+            width: side,
+            height: side,
+            crop: None,
+            seed: 0,
+            filter: Filter::Box,
+            filter_radius: None,
+            clamp: None,
+            ..self.settings
+        };
+        let squeezed = Camera { pixel_aspect: view.pixel_aspect * self.settings.aspect_ratio(), ..view.clone() };
+        let camera = CompiledCamera::new(&squeezed, &settings, scene.space, scene.summary().bounds);
+        Self { settings, camera, ..self.clone() }
+    }
+
+    /// The film counts radiance in steps of this.
+    pub fn radiance_step(&self) -> f64 {
+        libm::scalbn(1.0, self.steps.radiance)
     }
 
     /// The layers of a film that has the `wanted` passes.

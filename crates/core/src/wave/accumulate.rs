@@ -65,8 +65,8 @@ impl<'a, S: Simd> Accumulator<'a, S> {
     }
 
     #[inline(always)]
-    pub fn count_rays(&mut self, rays: u32) {
-        self.sums.rays += u64::from(rays);
+    pub fn count_rays(&mut self, rays: u64) {
+        self.sums.rays += rays;
     }
 
     #[inline(always)]

@@ -63,7 +63,7 @@ impl<'a> Crosser<'a> {
     ) -> Mask<S> {
         let CompiledScene { geometry, materials, media, .. } = self.scene;
         let mut matters = no_lanes(hit.distance.simd);
-        let from_camera = payload.depth.simd_eq(0);
+        let from_camera = self.purpose.start_at_camera(payload.depth);
         let culls = materials.any_has_rare(RareFlags::CULLS_BACK) && from_camera.any_true();
         let all_sides_matter = !media.is_empty() || materials.has_index_of_air;
         if culls || all_sides_matter || materials.any_has(MaterialFlags::TRANSPARENT) {
@@ -193,12 +193,10 @@ impl<S: Simd> Encounter<'_, S> {
         let Self { query: RayQuery { ray, .. }, hit, active, .. } = *self;
         let material = resolve_material(geometry, materials, *ray, hit, active);
         let mut passes = hidden;
-        if purpose != RayPurpose::Shadow {
-            let may_be_culled =
-                active & payload.depth.simd_eq(0) & materials.have_rare(material, RareFlags::CULLS_BACK);
-            if may_be_culled.any_true() {
-                passes |= may_be_culled & geometry.front_cosine(ray, &hit, may_be_culled).simd_lt(0.0);
-            }
+        let may_be_culled =
+            active & purpose.start_at_camera(payload.depth) & materials.have_rare(material, RareFlags::CULLS_BACK);
+        if may_be_culled.any_true() {
+            passes |= may_be_culled & geometry.front_cosine(ray, &hit, may_be_culled).simd_lt(0.0);
         }
         let tinted = hidden & materials.have_rare(material, RareFlags::TINTED);
         let transparent = material.have(MaterialFlags::TRANSPARENT) & active & !passes;
@@ -223,9 +221,11 @@ impl<S: Simd> Encounter<'_, S> {
     fn choose(&self, point: &ShadingPoint<S>, purpose: RayPurpose, payload: &RayPayload<S>) -> (Mask<S>, Color<S>) {
         let surface = point.transparency(self.crossings);
         match purpose {
-            RayPurpose::Shadow => ((payload.light * surface.transmittance).is_lit(), surface.transmittance),
+            RayPurpose::Shadow | RayPurpose::Connection => {
+                ((payload.light * surface.transmittance).is_lit(), surface.transmittance)
+            }
             RayPurpose::FirstSurface => (surface.opacity.simd_lt(0.5), Color::white(point.simd())),
-            RayPurpose::Path => {
+            RayPurpose::Path | RayPurpose::LightPath => {
                 let [u] = payload.sampler.draw(Decision::Crossing, self.step);
                 let passes = u.simd_lt(surface.pass_probability);
                 let passing = surface.transmittance / surface.pass_probability;

@@ -27,8 +27,19 @@ pub fn end_escaped<S: Simd>(
         let mut path = *path;
         let lights = &setup.scene.distant_lights;
         if !lights.is_black() {
+            let mut strength = None;
+            if let Some(plan) = &setup.plan.light_paths
+                && lights.is_sampled()
+                && (path.strength_against_hits().simd_gt(0.0) & escaped).any_true()
+            {
+                let emitter = setup.scene.emitter(&plan.aim);
+                strength = Some(outlined!(
+                    hit.distance.simd,
+                    emitter.distant_strength(path.ray, path.strength_against_hits())
+                ));
+            }
             path.add_light(
-                path.throughput * lights.weighted_radiance(path.ray.direction, path.pdf, escaped),
+                path.throughput * lights.weighted_radiance(path.ray.direction, path.pdf, strength, escaped),
                 sees_the_sky,
             );
         }

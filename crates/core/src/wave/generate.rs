@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::Path;
+use super::path::{History, Path};
+use crate::batch::Batch;
 use crate::film::Tile;
 use crate::interior::{InteriorId, InteriorIds};
 use crate::sampling::{Decision, PixelKeys, Sampler};
 use crate::shot::Shot;
 use crate::simd::*;
+use std::sync::Arc;
 
 lanes! {
     struct CameraSample<S> {
@@ -25,6 +27,8 @@ pub struct Generator<S: Simd> {
     keys: PixelKeys,
     tile: Tile,
     samples: Range<u64>,
+    /// For each sample of each pixel, the light of the connections. It is empty without any.
+    splats: Vec<[f32; 4]>,
     /// What comes next: a column and a row within the tile, and a sample.
     next: (u32, u32, u64),
 }
@@ -32,10 +36,19 @@ pub struct Generator<S: Simd> {
 impl<S: Simd> Generator<S> {
     pub fn new(simd: S) -> Self {
         let tile = Tile { x: 0, y: 0, width: 0, height: 0 };
-        Self { simd, waiting: Queue::new(simd), keys: PixelKeys::new(0), tile, samples: 0..0, next: (0, 0, 0) }
+        Self {
+            simd,
+            waiting: Queue::new(simd),
+            keys: PixelKeys::new(0),
+            tile,
+            samples: 0..0,
+            splats: Vec::new(),
+            next: (0, 0, 0),
+        }
     }
 
-    pub fn start(&mut self, shot: &Shot, tile: Tile, samples: Range<u64>) {
+    pub fn start(&mut self, shot: &Shot, tile: Tile, samples: Range<u64>, batches: &[Arc<Batch>]) {
+        self.gather_splats(shot, tile, &samples, batches);
         let region = shot.settings.region();
         let tile = Tile { x: region.x + tile.x, y: region.y + tile.y, ..tile };
         let first_row = if samples.is_empty() || tile.width == 0 { tile.height } else { 0 };
@@ -43,6 +56,39 @@ impl<S: Simd> Generator<S> {
         self.tile = tile;
         self.next = (0, first_row, samples.start);
         self.samples = samples;
+    }
+
+    fn gather_splats(&mut self, shot: &Shot, tile: Tile, samples: &Range<u64>, batches: &[Arc<Batch>]) {
+        self.splats.clear();
+        if batches.is_empty() || !shot.camera.takes_connections() {
+            return;
+        }
+        let count = (samples.end - samples.start) as usize;
+        self.splats.resize(tile.pixels() * count, [0.0; 4]);
+        for batch in batches {
+            for index in batch.indices.start.max(samples.start)..batch.indices.end.min(samples.end) {
+                let keys = batch.canvas.keys_around(tile, (index - batch.indices.start) as u32);
+                for splat in keys.flat_map(|key| batch.splats(key)) {
+                    batch.canvas.spread(splat, &shot.camera.filter, tile, |pixel, light| {
+                        let sum = &mut self.splats[pixel * count + (index - samples.start) as usize];
+                        *sum = (glam::Vec4::from(*sum) + light.extend(0.0)).into();
+                    });
+                }
+            }
+        }
+    }
+
+    /// What samples start with.
+    #[inline(always)]
+    fn splatted(&self, shot: &Shot, pixel: Uint<S>, sampler: Sampler<S>) -> Color<S> {
+        if self.splats.is_empty() {
+            return Color::black(self.simd);
+        }
+        let place =
+            pixel * (self.samples.end - self.samples.start) as u32 + (sampler.index - self.samples.start as u32);
+        let light = Color::from_columns(&gather_rows::<S, 4>(&self.splats, place), 0);
+        // The whole sample will be multiplied by the weight of the camera's ray, but these have had their own.
+        if shot.camera.filter.has_signs() { light / shot.camera.filter.signed_weight(sampler) } else { light }
     }
 
     /// Adds paths until there are about `size`, or no samples are left.
@@ -65,14 +111,15 @@ impl<S: Simd> Generator<S> {
             let path = Path {
                 ray: shot.camera.generate_ray(column, row, numbers),
                 throughput: Color::white(simd),
-                radiance: Color::black(simd),
+                radiance: self.splatted(shot, pixel, sampler),
                 owner: pixel,
                 sampler,
                 depth,
                 pdf: zero,
                 receiver_normal: Vec3::zero(simd),
                 eta: one,
-                total_reflections: depth,
+                history: History { bits: depth },
+                meeting: zero,
                 interior: InteriorIds::splat(simd, InteriorId::START),
             };
             paths.push_first(path, LANES.min(self.waiting.len() - start));

@@ -12,16 +12,25 @@
 //! | Shadow | `direct` | Traces the shadow rays, and adds the light that they find |
 //! | Accumulate | `accumulate`, `split_samples`, `passes` | Adds finished samples to the tile's sums |
 //!
+//! Light paths take the same turns (`light_paths`). They start in `emit`, and leave their light in `deposit`. Camera paths find it
+//! in `generate` and `merge`, with the weights of `meeting`.
+//!
 //! No lane affects another, so a sample's value does not depend on which paths share its wave.
 
 mod accumulate;
 mod crossing;
+mod deposit;
 mod direct;
+mod emit;
 mod endings;
 mod escape;
 mod generate;
+mod journal;
 mod junction;
+mod light_paths;
 mod media;
+mod meeting;
+mod merge;
 mod passes;
 mod path;
 mod roulette;
@@ -32,6 +41,11 @@ mod surface;
 mod trace;
 
 use std::ops::Range;
+use std::sync::Arc;
+
+use crate::batch::{Batch, BatchCache};
+use deposit::Chunk;
+pub use journal::{Contribution, Journal};
 
 use accumulate::Accumulator;
 use direct::ShadowRays;
@@ -63,25 +77,33 @@ pub struct Setup<'a> {
 pub trait TileRenderer {
     /// It asks after each bounce whether to give up.
     fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums>;
+
+    /// If there is one, the renders write in it.
+    fn journal(&mut self) -> &mut Option<Journal>;
 }
 
-/// The processor must have that `level`.
-pub fn tile_renderer<'a>(setup: Setup<'a>, level: SimdLevel, passes: &[Pass]) -> Box<dyn TileRenderer + Send + 'a> {
-    struct Start<'a, 'p>(Setup<'a>, &'p [Pass]);
+/// The processor must have that `level`. Without `batches`, samples lack the share of their light that light paths would bring.
+pub fn tile_renderer<'a>(
+    setup: Setup<'a>,
+    level: SimdLevel,
+    passes: &[Pass],
+    batches: Option<Arc<BatchCache>>,
+) -> Box<dyn TileRenderer + Send + 'a> {
+    struct Start<'a, 'p>(Setup<'a>, &'p [Pass], Option<Arc<BatchCache>>);
     impl<'a> Kernel for Start<'a, '_> {
         type Output = Box<dyn TileRenderer + Send + 'a>;
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> Self::Output {
-            Box::new(Wave::new(simd, self.0, self.1))
+            Box::new(Wave::new(simd, self.0, self.1, self.2))
         }
     }
-    level.run(Start(setup, passes))
+    level.run(Start(setup, passes, batches))
 }
 
-/// Renders one tile without optional passes, at the best level.
+/// Renders one tile without optional passes or light paths, at the best level.
 pub fn render_quickly(setup: Setup, tile: Tile, samples: Range<u64>) -> TileSums {
-    tile_renderer(setup, SimdLevel::best(), &[]).render(tile, samples, &|| false).expect("it never gives up")
+    tile_renderer(setup, SimdLevel::best(), &[], None).render(tile, samples, &|| false).expect("it never gives up")
 }
 
 struct Wave<'a, S: Simd> {
@@ -96,35 +118,37 @@ struct Wave<'a, S: Simd> {
     scratch: Scratch<S>,
     shadow_rays: ShadowRays<'a, S>,
     accumulator: Accumulator<'a, S>,
+    cache: Option<Arc<BatchCache>>,
+    /// Those of the samples that are under way.
+    batches: Vec<Arc<Batch>>,
+    journal: Option<Journal>,
 }
 
 impl<S: Simd> TileRenderer for Wave<'_, S> {
     fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
-        self.generator.start(self.setup.shot, tile, samples.clone());
-        self.accumulator.start(tile, samples);
+        self.accumulator.start(tile, samples.clone());
         self.interiors.trim();
         self.accumulator.passes.find_depths_and_ids(self.simd, &mut self.tracer, &mut self.interiors, tile);
-        loop {
-            outlined!(self.simd, self.generator.refill(self.setup.shot, &mut self.paths, self.sorter.capacity()));
-            if self.paths.is_empty() {
-                return Some(self.accumulator.finish());
-            }
-            if give_up() {
-                self.paths.clear();
-                return None;
-            }
-            outlined!(self.simd, self.trace());
-            outlined!(self.simd, self.sort());
-            self.sorter.flush();
-            self.shade();
-            outlined!(self.simd, self.compact());
-            outlined!(self.simd, self.accumulator.add_finished());
+        let at_once = self.setup.plan.light_paths.as_ref().map_or(u64::MAX, |plan| plan.indices_at_once());
+        let mut start = samples.start;
+        while start < samples.end {
+            let round = start..samples.end.min((start / at_once + 1) * at_once);
+            start = round.end;
+            self.batches = self.complete_batches(tile, &round, give_up)?;
+            let is_done = self.render_camera_paths(tile, round, give_up);
+            self.batches.clear();
+            is_done?;
         }
+        Some(self.accumulator.finish())
+    }
+
+    fn journal(&mut self) -> &mut Option<Journal> {
+        &mut self.journal
     }
 }
 
 impl<'a, S: Simd> Wave<'a, S> {
-    fn new(simd: S, setup: Setup<'a>, passes: &[Pass]) -> Self {
+    fn new(simd: S, setup: Setup<'a>, passes: &[Pass], cache: Option<Arc<BatchCache>>) -> Self {
         Self {
             simd,
             setup,
@@ -137,16 +161,52 @@ impl<'a, S: Simd> Wave<'a, S> {
             scratch: Scratch::new(simd),
             shadow_rays: ShadowRays::new(simd, setup),
             accumulator: Accumulator::new(simd, setup, passes),
+            cache,
+            batches: Vec::new(),
+            journal: None,
         }
+    }
+
+    fn render_camera_paths(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<()> {
+        self.generator.start(self.setup.shot, tile, samples, &self.batches);
+        loop {
+            outlined!(self.simd, self.generator.refill(self.setup.shot, &mut self.paths, self.sorter.capacity()));
+            if self.paths.is_empty() {
+                return Some(());
+            }
+            if give_up() {
+                self.paths.clear();
+                return None;
+            }
+            self.accumulator.count_rays(self.paths.len() as u64);
+            self.bounce(None);
+            outlined!(self.simd, self.compact());
+            outlined!(self.simd, self.accumulator.add_finished());
+        }
+    }
+
+    /// Traces and shades all paths, and traces their shadow rays. They are light paths if there is a `chunk`.
+    #[inline(never)]
+    fn bounce(&mut self, mut chunk: Option<&mut Chunk>) {
+        self.tracer.crosser.purpose = if chunk.is_some() { RayPurpose::LightPath } else { RayPurpose::Path };
+        outlined!(self.simd, self.trace());
+        outlined!(self.simd, self.sort(chunk.as_deref_mut()));
+        self.sorter.flush();
+        self.shade(chunk);
+        outlined!(self.simd, self.shadow_rays.finish(&mut self.interiors));
     }
 
     #[inline(always)]
     fn trace(&mut self) {
         for start in self.paths.starts() {
             let (path, active) = self.paths.block(start);
-            self.tracer.submit(start, self.query(&path), path.is_from_camera(), active);
+            self.tracer.submit(
+                start,
+                self.query(&path),
+                self.tracer.crosser.purpose.start_at_camera(path.depth),
+                active,
+            );
         }
-        self.accumulator.count_rays(self.paths.len() as u32);
         if self.tracer.find_first_hits() {
             for start in self.paths.starts() {
                 let (path, active) = self.paths.block(start);
@@ -158,12 +218,15 @@ impl<'a, S: Simd> Wave<'a, S> {
 
     #[inline(always)]
     fn query(&self, path: &Path<S>) -> RayQuery<S> {
-        RayQuery::new(path.ray, self.setup.shot.camera.t_max(path.ray.direction, path.is_from_camera()))
+        RayQuery::new(
+            path.ray,
+            self.setup.shot.camera.t_max(path.ray.direction, self.tracer.crosser.purpose.start_at_camera(path.depth)),
+        )
     }
 
     /// Takes each block through the stages that follow tracing, while it is still in the nearest cache.
     #[inline(always)]
-    fn sort(&mut self) {
+    fn sort(&mut self, mut chunk: Option<&mut Chunk>) {
         for start in self.paths.starts() {
             let (mut path, active) = self.paths.block(start);
             let hit = self.tracer.hits(start);
@@ -172,19 +235,21 @@ impl<'a, S: Simd> Wave<'a, S> {
                 self.tracer.endings.update(slots, &mut path.throughput, &mut path.interior);
                 ending = slots;
             }
-            escape::end_escaped(self.setup, &path, hit, active, &mut self.accumulator);
+            if chunk.is_none() {
+                escape::end_escaped(self.setup, &path, hit, active, &mut self.accumulator);
+            }
             if (active & hit.found()).any_true() {
                 self.sorter.add(self.setup.scene, &path, (&self.paths, start), hit, ending, active);
             }
             if self.sorter.has_a_batch() {
-                self.shade();
+                self.shade(chunk.as_deref_mut());
             }
         }
         self.paths.clear();
     }
 
     #[inline(never)]
-    fn shade(&mut self) {
+    fn shade(&mut self, mut chunk: Option<&mut Chunk>) {
         outlined!(self.simd, {
             let mut shading = Shading {
                 setup: self.setup,
@@ -193,11 +258,16 @@ impl<'a, S: Simd> Wave<'a, S> {
                 shadow_rays: &mut self.shadow_rays,
                 passes: &mut self.accumulator.passes,
                 scratch: &mut self.scratch,
+                batches: &self.batches,
+                journal: &mut self.journal,
             };
             for block in self.sorter.take_unshaded() {
-                match block.scatterer {
-                    Scatterer::Surface(kind) => surface::shade(&mut shading, kind, &mut self.point, block),
-                    Scatterer::Medium => media::shade(&mut shading, block),
+                match (block.scatterer, chunk.as_deref_mut()) {
+                    (Scatterer::Surface(kind), None) => surface::shade(&mut shading, kind, &mut self.point, block),
+                    (Scatterer::Surface(kind), Some(chunk)) => {
+                        surface::shade_for_light(&mut shading, chunk, kind, &mut self.point, block)
+                    }
+                    (Scatterer::Medium, chunk) => media::shade(&mut shading, chunk, block),
                 }
             }
         })
@@ -206,10 +276,9 @@ impl<'a, S: Simd> Wave<'a, S> {
     /// Adds the light that the shadow rays found, and packs the paths that go on.
     #[inline(always)]
     fn compact(&mut self) {
-        self.shadow_rays.finish(&mut self.interiors);
         for block in self.sorter.take_all() {
-            let rays = self.shadow_rays.add_unoccluded(block.first_slot, &block.direct_light, &mut block.path);
-            self.accumulator.count_rays(rays);
+            let rays = self.shadow_rays.add_unoccluded(block, &mut self.journal);
+            self.accumulator.count_rays(rays.into());
             let ends = block.active & !block.continues;
             if ends.any_true() {
                 self.accumulator.end_paths(&block.path, ends);

@@ -6,6 +6,39 @@ use crate::sampling::Sampler;
 use crate::simd::*;
 
 lanes! {
+    /// A few bits about a path's earlier vertices.
+    pub struct History<S> {
+        pub bits: Uint<S>,
+    }
+}
+
+impl<S: Simd> History<S> {
+    /// A camera path has scattered again since its meeting point.
+    pub const IS_PAST_MEETING: u32 = 1;
+    /// A light path has scattered by a lobe that is not specular.
+    pub const HAS_SPREAD: u32 = 2;
+    const FLAG_BITS: u32 = 2;
+
+    #[inline(always)]
+    pub fn has(self, flag: u32) -> Mask<S> {
+        has_bits(self.bits, flag)
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, flag: u32, lanes: Mask<S>) {
+        self.bits = lanes.select(self.bits | flag, self.bits);
+    }
+
+    /// Notes whether a shading normal reflects the path totally here. Returns how often in a row one has.
+    #[inline(always)]
+    pub fn count_total_reflections(&mut self, here: Mask<S>) -> Uint<S> {
+        self.bits = here.select(self.bits + (1 << Self::FLAG_BITS), self.bits & ((1 << Self::FLAG_BITS) - 1));
+        self.bits >> Self::FLAG_BITS
+    }
+}
+
+lanes! {
+    /// A light path gathers no light and samples none, so it has [other uses](super::emit) for some of these.
     pub struct Path<S> {
         pub ray: Ray<S>,
         pub throughput: Color<S>,
@@ -22,8 +55,9 @@ lanes! {
         pub receiver_normal: Vec3<S>,
         /// The index of refraction here, over that at the camera.
         pub eta: Float<S>,
-        /// How often in a row a shading normal has reflected it totally.
-        pub total_reflections: Uint<S>,
+        pub history: History<S>,
+        /// For a camera path, see [`meeting`](super::meeting). A light path keeps the [odds](crate::sampling::CameraOdds) here.
+        pub meeting: Float<S>,
         /// What the ray starts in.
         pub interior: InteriorIds<S>,
     }

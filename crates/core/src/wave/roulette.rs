@@ -18,6 +18,9 @@ const SURVIVAL_IN_MEDIA: f32 = std::f32::consts::FRAC_1_SQRT_2;
 /// The fraction that goes on elsewhere.
 const SURVIVAL: f32 = 0.25;
 
+/// Photons of about equal power make the least noise.
+const LIGHT_THRESHOLD: f32 = 0.6;
+
 pub struct Roulette<S: Simd> {
     /// A path with less throughput than this is ended, or raised to it.
     threshold: Float<S>,
@@ -26,6 +29,12 @@ pub struct Roulette<S: Simd> {
 }
 
 impl<S: Simd> Roulette<S> {
+    /// For a light path, whose throughput starts at 1 wherever it goes.
+    #[inline(always)]
+    pub fn for_light(self) -> Self {
+        Self { threshold: self.threshold.at_least(LIGHT_THRESHOLD), ..self }
+    }
+
     #[inline(always)]
     pub fn on_surface(setup: Setup, path: &Path<S>) -> Self {
         let simd = path.depth.simd;

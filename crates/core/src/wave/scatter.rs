@@ -1,23 +1,46 @@
 //! One bounce, on a surface or in a medium: sample the lights, ask the BSDF, queue the shadow rays, and turn the path.
 
+use std::sync::Arc;
+
 use super::Setup;
 use super::direct::{self, ShadowRays};
 use super::endings::Endings;
+use super::journal::Journal;
+use super::meeting::Approach;
+use super::merge::Merge;
 use super::passes::Passes;
+use super::path::Path;
 use super::path::RayPayload;
 use super::roulette::Roulette;
 use super::sort::Block;
+use crate::batch::Batch;
 use crate::bsdf::{BsdfAnswer, BsdfNumbers, BsdfQuery, BsdfSample};
 use crate::bvh::RayQuery;
 use crate::film::Pass;
 use crate::interior::{InteriorIds, Interiors};
-use crate::light::{LightSample, Receivers};
+use crate::light::{LightSample, Receivers, distant_odds};
+use crate::medium::MediumIds;
+use crate::plan::LightPlan;
 use crate::ray::Ray;
-use crate::sampling::{Decision, power_heuristic};
+use crate::sampling::{Decision, camera_share, power_heuristic};
 use crate::simd::*;
+
+/// What light paths and camera paths must know of a vertex to meet there.
+pub struct Site<S: Simd> {
+    pub position: Vec3<S>,
+    /// The geometric normal on the side that the path has come from. It is zero in a medium.
+    pub normal: Vec3<S>,
+    pub clearance: Float<S>,
+    /// Whether it scatters light from behind too.
+    pub transmits: Mask<S>,
+    /// It is `None` on a surface.
+    pub medium: Option<MediumIds<S>>,
+}
 
 /// Where a block of paths scatters.
 pub trait Vertex<S: Simd> {
+    fn site(&self) -> Site<S>;
+
     /// It does not if all its lobes are specular.
     fn takes_light_samples(&self) -> bool;
 
@@ -28,6 +51,18 @@ pub trait Vertex<S: Simd> {
     fn needs_more_numbers(&self) -> bool;
 
     fn answer(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>);
+
+    /// The same, for a path that comes from a light.
+    fn answer_for_light(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>);
+
+    /// Whether a light path can take the ways through it that a camera path can.
+    fn is_reversible(&self) -> bool;
+
+    /// Whether any lane may have a shading normal that is not its geometric one.
+    fn may_be_tilted(&self) -> bool;
+
+    /// The lanes in which a camera that lies in this direction sees through the vertex.
+    fn is_culled_from(&self, direction: Vec3<S>) -> Mask<S>;
 
     /// The ray along a sampled direction, and what it starts in.
     fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>);
@@ -44,19 +79,31 @@ pub struct Shading<'w, 'a, S: Simd> {
     pub shadow_rays: &'w mut ShadowRays<'a, S>,
     pub passes: &'w mut Passes<'a>,
     pub scratch: &'w mut Scratch<S>,
+    /// Those of the samples that are under way, if they meet light paths.
+    pub batches: &'w [Arc<Batch>],
+    pub journal: &'w mut Option<Journal>,
+}
+
+impl<S: Simd> Shading<'_, '_, S> {
+    #[inline(always)]
+    pub fn count_photons(&mut self, photons: u32) {
+        if let Some(journal) = self.journal {
+            journal.photons += u64::from(photons);
+        }
+    }
 }
 
 /// Room for what a BSDF is given and what it answers, which would be slow to clear for each block.
 pub struct Scratch<S: Simd> {
-    numbers: BsdfNumbers<S>,
-    answer: BsdfAnswer<S>,
+    pub numbers: BsdfNumbers<S>,
+    pub answer: BsdfAnswer<S>,
 }
 
 impl<S: Simd> Scratch<S> {
     pub fn new(simd: S) -> Self {
         let zero = float(simd, 0.0);
         Self {
-            numbers: BsdfNumbers { u: zero, v: zero, choice: zero, more: [zero; 4] },
+            numbers: BsdfNumbers { u: zero, v: zero, choice: zero, more: [zero; 4], wide: [zero; 3] },
             answer: BsdfAnswer::black(simd),
         }
     }
@@ -69,8 +116,10 @@ pub fn scatter<S: Simd>(
     roulette: Roulette<S>,
     block: &mut Block<S>,
 ) {
-    let Shading { setup, interiors, shadow_rays, passes, scratch: Scratch { numbers, answer }, .. } = shading;
-    let Block { path, active, continues, direct_light, first_slot, .. } = block;
+    let Shading {
+        setup, interiors, shadow_rays, passes, batches, journal, scratch: Scratch { numbers, answer }, ..
+    } = shading;
+    let Block { path, hit, active, continues, direct_light, notes, first_slot, .. } = block;
     let scatters = *active & path.depth.simd_lt(setup.shot.settings.max_bounces);
     let (position, normal) = vertex.receiver();
     path.receiver_normal = normal;
@@ -88,12 +137,29 @@ pub fn scatter<S: Simd>(
         light_samples[direct::DISTANT] = Some(&distant);
     }
 
+    let (site, approach, merge);
+    let mut meeting = None;
+    let mut photon = None;
+    if let Some(plan) = &setup.plan.light_paths {
+        site = vertex.site();
+        approach = outlined!(position.simd, Approach::new(*setup, plan, &site, path, hit.distance, scatters));
+        meeting = Some((plan, &site, &approach));
+        if vertex.takes_light_samples() && !batches.is_empty() && approach.merges.any_true() {
+            merge = outlined!(position.simd, Merge::find(*setup, plan, batches, &site, &approach, path));
+            photon = merge.found.any_true().then_some(&merge);
+        }
+    }
+
     [numbers.u, numbers.v, numbers.choice] = path.sampler.draw(Decision::Scatter, path.depth);
     if vertex.needs_more_numbers() {
         outlined!(position.simd, numbers.more = path.sampler.draw(Decision::MoreScatter, path.depth));
     }
     let query = BsdfQuery {
-        directions: [light_samples[0].map(|sample| &sample.wi), light_samples[1].map(|sample| &sample.wi)],
+        directions: [
+            light_samples[0].map(|sample| &sample.wi),
+            light_samples[1].map(|sample| &sample.wi),
+            photon.map(|photon| &photon.wi),
+        ],
         numbers,
         wants_albedo: passes.wants_first_hits(path, *active),
     };
@@ -105,9 +171,19 @@ pub fn scatter<S: Simd>(
     for class in [direct::LOCAL, direct::DISTANT] {
         let Some(sample) = light_samples[class] else { continue };
         let bsdf = &answer.values[class];
-        let light = path.throughput * bsdf.f_cos * sample.weight * power_heuristic(sample.pdf, bsdf.pdf);
+        let mut light = path.throughput * bsdf.f_cos * sample.weight * power_heuristic(sample.pdf, bsdf.pdf);
         let has_ray = scatters & light.is_lit();
         if has_ray.any_true() {
+            if let Some((plan, ..)) = meeting {
+                weigh_against_light_paths(
+                    (*setup, plan),
+                    path,
+                    (class, sample, &position),
+                    &bsdf.pdf,
+                    &mut light,
+                    has_ray,
+                );
+            }
             let (query, interior) = vertex.spawn_shadow_ray(sample);
             let payload = RayPayload { interior, ..path.payload(light) };
             direct_light[class] = shadow_rays.submit(interiors, (class, *first_slot), query, payload, has_ray);
@@ -115,10 +191,54 @@ pub fn scatter<S: Simd>(
     }
 
     let sample = &answer.sample;
+    if let Some((plan, site, approach)) = meeting {
+        outlined!(position.simd, {
+            if let Some(photon) = photon {
+                let (light, advantage) = photon.light(*setup, plan, site, approach, &answer.values[direct::MEETING]);
+                let payload = path.payload(path.throughput * light);
+                let query = photon.shadow_ray(site, approach);
+                let has_ray = payload.light.is_lit() & photon.found;
+                direct_light[direct::MEETING] =
+                    shadow_rays.submit(interiors, (direct::MEETING, *first_slot), query, payload, has_ray);
+                *notes = [photon.path.bitcast(), photon.multiplicity, advantage];
+            }
+            if let Some(journal) = journal {
+                approach.record(journal, *setup, site, sample, scatters);
+            }
+            approach.leave(plan, site, path, sample, vertex.is_reversible());
+        });
+    }
     (path.ray, path.interior) = vertex.spawn_ray(sample);
     path.throughput *= sample.weight;
     path.eta *= sample.eta;
     path.pdf = sample.pdf;
     *continues = roulette.play(path, scatters);
     path.depth += 1;
+}
+
+/// Takes the light paths' share from the light of a sample that was drawn from `origin`.
+#[inline(never)]
+fn weigh_against_light_paths<S: Simd>(
+    (setup, plan): (Setup, &LightPlan),
+    path: &Path<S>,
+    (class, sample, origin): (usize, &LightSample<S>, &Vec3<S>),
+    bsdf_pdf: &Float<S>,
+    light: &mut Color<S>,
+    lanes: Mask<S>,
+) {
+    outlined!(origin.simd, {
+        let strength = path.strength().only(lanes);
+        let has_met = strength.simd_gt(0.0);
+        if !has_met.any_true() {
+            return;
+        }
+        let emitter = setup.scene.emitter(&plan.aim);
+        let ray = Ray { origin: *origin, direction: sample.wi };
+        let share = if class == direct::LOCAL {
+            camera_share(emitter.local_odds(&ray, &sample.source, *bsdf_pdf, has_met), strength)
+        } else {
+            camera_share(distant_odds(sample.pdf).total(*bsdf_pdf), emitter.distant_strength(ray, strength))
+        };
+        *light = *light * share;
+    })
 }

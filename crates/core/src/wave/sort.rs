@@ -38,9 +38,12 @@ pub struct Block<S: Simd> {
     pub active: Mask<S>,
     /// That of its shadow rays.
     pub first_slot: usize,
-    /// Shading sets these two.
+    /// Shading sets the rest.
     pub continues: Mask<S>,
-    pub direct_light: [DirectLight<S>; 2],
+    pub direct_light: [DirectLight<S>; 3],
+    /// What is needed once the ray of a meeting has been traced. For a connection, its column and its row. For a merge, the
+    /// photon's path and how many photons it stands for. The last is the light side's advantage, which a probe wants.
+    pub notes: [Float<S>; 3],
 }
 
 impl<S: Simd> Block<S> {
@@ -54,8 +57,9 @@ impl<S: Simd> Block<S> {
         self.ending = ending;
         self.active = active;
         self.continues = none;
-        self.direct_light[0].has_ray = none;
-        self.direct_light[1].has_ray = none;
+        for direct_light in &mut self.direct_light {
+            direct_light.has_ray = none;
+        }
     }
 }
 
@@ -92,7 +96,8 @@ impl<S: Simd> Sorter<S> {
             active: no_lanes(simd),
             first_slot: 0,
             continues: no_lanes(simd),
-            direct_light: [DirectLight { light: Color::black(simd), has_ray: no_lanes(simd) }; 2],
+            direct_light: [DirectLight { light: Color::black(simd), has_ray: no_lanes(simd) }; 3],
+            notes: [float(simd, 0.0); 3],
         };
         let blocks = (0..WAVE).step_by(LANES).map(|first_slot| Block { first_slot, ..blank }).collect();
         Self { simd, bins, blocks, filled: 0, shaded: 0 }

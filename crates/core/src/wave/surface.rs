@@ -1,20 +1,22 @@
 //! Shades a block of paths at surfaces of one kind.
 
 use super::Setup;
+use super::deposit::{self, Chunk};
 use super::endings::Surroundings;
 use super::path::Path;
 use super::roulette::Roulette;
-use super::scatter::{Shading, Vertex, scatter};
+use super::scatter::{Shading, Site, Vertex, scatter};
 use super::sort::Block;
-use crate::bsdf::{BsdfAnswer, BsdfQuery, BsdfSample, Lobes, Radiance};
+use crate::bsdf::{BsdfAnswer, BsdfQuery, BsdfSample, Importance, Lobes, Radiance};
 use crate::bvh::RayQuery;
 use crate::compiled::CompiledScene;
 use crate::film::Pass;
+use crate::geometry::SurfacePoint;
 use crate::interior::InteriorIds;
 use crate::light::{LightSample, Receivers};
 use crate::material::{MaterialFlags, MaterialKind, RareFlags, ShadingPoint};
 use crate::ray::{Hit, Ray};
-use crate::sampling::{Decision, Sampler, power_heuristic, warp};
+use crate::sampling::{Decision, Sampler, camera_share, power_heuristic, warp};
 use crate::scene::Shade;
 use crate::simd::*;
 
@@ -26,13 +28,12 @@ const GRAZING: f32 = 0.1;
 /// It gets there along `wo`, as if that had at least this cosine.
 const LEAST_RISE: f32 = 0.25;
 
-/// `point` is room for the shading point.
+/// Shades a block of camera paths. `point` is room for the shading point.
 #[inline(always)]
 pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, point: &mut ShadingPoint<S>, block: &mut Block<S>) {
-    let Shading { setup, endings, ref mut passes, .. } = *shading;
-    let geometry = &setup.scene.geometry;
+    let Shading { setup, ref mut passes, .. } = *shading;
     let path = &mut block.path;
-    point.move_to(geometry, &path.ray, &block.hit, block.material, block.active);
+    point.move_to(&setup.scene.geometry, &path.ray, &block.hit, block.material, block.active);
     if passes.wants_first_hits(path, block.active) {
         passes.add(Pass::Normal, path, point.surface.shading_normal.to_columns(), block.active);
     }
@@ -41,39 +42,48 @@ pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, point: &mut 
     }
     let glowing = point.has(MaterialFlags::EMITS);
     if glowing.any_true() {
-        path.add_light(outlined!(point.simd(), weighted_emission(setup.scene, path, point, block.hit)), glowing);
+        path.add_light(outlined!(point.simd(), weighted_emission(setup, path, point, block.hit)), glowing);
     }
+    if !kind.lobes::<S>().is_empty() {
+        let vertex = SurfaceVertex::new(shading, kind, point, block);
+        scatter(shading, &vertex, Roulette::on_surface(setup, &block.path), block);
+    }
+}
 
-    let lobes = kind.lobes::<S>();
-    if lobes.is_empty() {
-        return;
-    }
-    let mut surroundings = Surroundings::plain(path.interior, block.hit.distance);
-    if block.ending.exist().any_true() {
-        endings.correct(block.ending, &mut surroundings);
-        point.ior_scale = surroundings.ior_scale;
-        point.surface.clearance = point.surface.clearance.at_least(surroundings.gap);
-    }
-    free_trapped_light(kind, point, path);
-    point.fit_to(lobes);
-    let vertex = SurfaceVertex {
-        kind,
-        lobes,
-        point,
-        interior: path.interior,
-        beyond: surroundings.beyond,
-        retreat: if geometry.has_normals { Some(retreat(point, surroundings.free_length)) } else { None },
-    };
-    let roulette = Roulette::on_surface(setup, path);
-    scatter(shading, &vertex, roulette, block);
+/// The same, for light paths.
+#[inline(never)]
+pub fn shade_for_light<S: Simd>(
+    shading: &mut Shading<S>,
+    chunk: &mut Chunk,
+    kind: MaterialKind,
+    point: &mut ShadingPoint<S>,
+    block: &mut Block<S>,
+) {
+    outlined!(point.simd(), {
+        let CompiledScene { geometry, materials, .. } = shading.setup.scene;
+        point.move_to(geometry, &block.path.ray, &block.hit, block.material, block.active);
+        let vertex = SurfaceVertex::new(shading, kind, point, block);
+        // A camera path may find the other part of a mix here.
+        if vertex.takes_light_samples() || materials.any_has_rare(RareFlags::MIX) {
+            let transparent = vertex.point.has(MaterialFlags::TRANSPARENT);
+            let mut opacity = float(transparent.token(), 1.0);
+            if transparent.any_true() {
+                opacity = vertex.point.opacity().only_or(transparent, 1.0).at_least(TINY);
+            }
+            let photons = chunk.leave_photons(&vertex.site(), &block.path, opacity, block.active);
+            shading.count_photons(photons);
+        }
+        if !vertex.lobes.is_empty() {
+            deposit::scatter(shading, chunk, &vertex, Roulette::on_surface(shading.setup, &block.path), block);
+        }
+    })
 }
 
 /// Light that got into a real solid can get out again, but shading normals may reflect it totally for ever, which would darken
 /// the solid. So a long run of such reflections goes by the geometric normal half of the time.
 #[inline(always)]
 fn free_trapped_light<S: Simd>(kind: MaterialKind, point: &mut ShadingPoint<S>, path: &mut Path<S>) {
-    path.total_reflections = point.may_trap_light(kind).select(path.total_reflections + 1, uint(point.simd(), 0));
-    let is_trapped = path.total_reflections.simd_gt(LONG_RUN);
+    let is_trapped = path.history.count_total_reflections(point.may_trap_light(kind)).simd_gt(LONG_RUN);
     if is_trapped.any_true() {
         outlined!(point.simd(), {
             let [u] = path.sampler.draw(Decision::Facet, path.depth);
@@ -91,15 +101,27 @@ fn retreat<S: Simd>(point: &ShadingPoint<S>, free_length: Float<S>) -> Float<S> 
     (point.surface.bulge / rise).at_least(0.0).at_most(free_length * 0.5)
 }
 
-/// The light that a surface adds to the paths that hit it, weighed against sampling it from their last vertex.
+/// The light that a surface adds to the paths that hit it, weighed against sampling it from their last vertex, and
+/// against light paths.
 #[inline(always)]
-fn weighted_emission<S: Simd>(scene: &CompiledScene, path: &Path<S>, point: &ShadingPoint<S>, hit: Hit<S>) -> Color<S> {
+fn weighted_emission<S: Simd>(setup: Setup, path: &Path<S>, point: &ShadingPoint<S>, hit: Hit<S>) -> Color<S> {
+    let scene = setup.scene;
     let could_be_sampled = point.has(MaterialFlags::EMITS) & path.pdf.simd_gt(0.0);
     let receivers = Receivers::new(path.ray.origin, path.receiver_normal);
     let light_pdf =
         scene.local_lights().pdf_li(&receivers, path.ray.direction, hit, point.surface.front_face, could_be_sampled);
     let radiance = scene.materials.within_range(point.material, point.emission(), hit.distance);
-    path.throughput * radiance * power_heuristic(path.pdf, light_pdf)
+    let mut weight = power_heuristic(path.pdf, light_pdf);
+    let strength = path.strength_against_hits().only(point.has(MaterialFlags::EMITS));
+    if let Some(plan) = &setup.plan.light_paths
+        && strength.simd_gt(0.0).any_true()
+    {
+        weight *= camera_share(
+            scene.emitter(&plan.aim).local_odds(&path.ray, &hit, path.pdf, strength.simd_gt(0.0)),
+            strength,
+        );
+    }
+    path.throughput * radiance * weight
 }
 
 /// The pictures of `--shade normal` and `--shade target`.
@@ -129,7 +151,30 @@ struct SurfaceVertex<'a, S: Simd> {
     retreat: Option<Float<S>>,
 }
 
-impl<S: Simd> SurfaceVertex<'_, S> {
+impl<'a, S: Simd> SurfaceVertex<'a, S> {
+    /// Completes the point with what its surroundings and its path say.
+    #[inline(always)]
+    fn new<'m: 'a>(
+        shading: &Shading<S>,
+        kind: MaterialKind,
+        point: &'a mut ShadingPoint<'m, S>,
+        block: &mut Block<S>,
+    ) -> Self {
+        let interior = block.path.interior;
+        let mut surroundings = Surroundings::plain(interior, block.hit.distance);
+        if block.ending.exist().any_true() {
+            shading.endings.correct(block.ending, &mut surroundings);
+            point.ior_scale = surroundings.ior_scale;
+            point.surface.clearance = point.surface.clearance.at_least(surroundings.gap);
+        }
+        free_trapped_light(kind, point, &mut block.path);
+        let lobes = kind.lobes::<S>();
+        point.fit_to(lobes);
+        let is_smooth = shading.setup.scene.geometry.has_normals;
+        let retreat = if is_smooth { Some(retreat(point, surroundings.free_length)) } else { None };
+        Self { kind, lobes, point, interior, beyond: surroundings.beyond, retreat }
+    }
+
     /// Where a ray along `wi` starts. Light sampling and scattering share this, so both find the same light.
     #[inline(always)]
     fn origin(&self, wi: Vec3<S>, reflects: Mask<S>, is_specular: Mask<S>) -> Vec3<S> {
@@ -142,6 +187,13 @@ impl<S: Simd> SurfaceVertex<'_, S> {
 }
 
 impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
+    #[inline(always)]
+    fn site(&self) -> Site<S> {
+        let SurfacePoint { position, geometric_normal, clearance, .. } = self.point.surface;
+        let transmits = self.point.material.have(MaterialFlags::TRANSMITS);
+        Site { position, normal: geometric_normal, clearance, transmits, medium: None }
+    }
+
     #[inline(always)]
     fn takes_light_samples(&self) -> bool {
         self.lobes.are_non_specular()
@@ -161,6 +213,29 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
     #[inline(always)]
     fn answer(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>) {
         self.kind.answer::<S, Radiance>(self.point, query, answer);
+    }
+
+    #[inline(always)]
+    fn answer_for_light(&self, query: &BsdfQuery<S>, answer: &mut BsdfAnswer<S>) {
+        self.kind.answer::<S, Importance>(self.point, query, answer);
+    }
+
+    /// The book's scaled metal turns every ray the same way, whichever end it comes from.
+    #[inline(always)]
+    fn is_reversible(&self) -> bool {
+        self.kind != MaterialKind::ScaledMetal
+    }
+
+    #[inline(always)]
+    fn may_be_tilted(&self) -> bool {
+        self.retreat.is_some() || self.point.has(MaterialFlags::PERTURBS_NORMAL).any_true()
+    }
+
+    #[inline(always)]
+    fn is_culled_from(&self, direction: Vec3<S>) -> Mask<S> {
+        let surface = &self.point.surface;
+        self.point.has_rare(RareFlags::CULLS_BACK)
+            & (surface.front_face ^ direction.dot(surface.geometric_normal).simd_gt(0.0))
     }
 
     /// A shading normal may send a specular ray to the wrong side of the true surface. It is then folded back, which keeps its

@@ -26,10 +26,31 @@ const MOST_AT_ONCE: u32 = 1024;
 pub enum RayPurpose {
     /// It stops at a clear surface or in a medium by chance.
     Path,
+    /// The same, for a light path, whose first ray sees all that its others do.
+    LightPath,
     /// It passes both, and is dimmed by them.
     Shadow,
+    /// A shadow ray from the camera. It passes the backs that the camera does not see, too.
+    Connection,
     /// It finds a pixel's depth and id: it passes media, and stops at a surface that is at least half opaque.
     FirstSurface,
+}
+
+impl RayPurpose {
+    #[inline(always)]
+    pub fn is_shadow(self) -> bool {
+        matches!(self, Self::Shadow | Self::Connection)
+    }
+
+    /// The lanes whose rays start at the camera.
+    #[inline(always)]
+    pub fn start_at_camera<S: Simd>(self, depth: Uint<S>) -> Mask<S> {
+        match self {
+            Self::Path | Self::FirstSurface => depth.simd_eq(0),
+            Self::Connection => all_lanes(depth.simd),
+            Self::LightPath | Self::Shadow => no_lanes(depth.simd),
+        }
+    }
 }
 
 lanes! {
@@ -46,7 +67,7 @@ pub struct WaveTracer<'a, S: Simd> {
     simd: S,
     scene: &'a CompiledScene,
     tracer: Tracer<'a, S>,
-    crosser: Crosser<'a>,
+    pub crosser: Crosser<'a>,
     has_media: bool,
     /// Whether any ray may have to be followed.
     follows: bool,
@@ -62,9 +83,11 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
     pub fn new(simd: S, Setup { scene, shot, .. }: Setup<'a>, purpose: RayPurpose) -> Self {
         let CompiledScene { geometry, materials, bvh, .. } = scene;
         let has_media = !scene.media.is_empty() && shot.settings.shade == Shade::Path;
-        let has_clear_surfaces = materials.any_has(MaterialFlags::TRANSPARENT) || materials.has_index_of_air;
+        let has_clear_surfaces = materials.any_has(MaterialFlags::TRANSPARENT)
+            || materials.has_index_of_air
+            || purpose == RayPurpose::Connection && materials.any_has_rare(RareFlags::CULLS_BACK);
         let has_doubtful_hits = materials.any_has_rare(RareFlags::CULLS_BACK) || geometry.contacts.exist();
-        let is_shadow = purpose == RayPurpose::Shadow;
+        let is_shadow = purpose.is_shadow();
         Self {
             simd,
             scene,
@@ -122,6 +145,7 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
     ) -> Color<S> {
         let mut light = payload.light;
         let mut submitted = active;
+        let is_direct = payload.depth.simd_eq(0);
         if self.follows && !self.tracer.any_hit {
             self.follow(start, query, payload, active);
         } else if self.follows {
@@ -134,7 +158,7 @@ impl<'a, S: Simd> WaveTracer<'a, S> {
                 light *= outlined!(self.simd, self.scene.media.coefficients(medium).transmittance(query.t_max));
             }
         }
-        self.submit(start, query, payload.depth.simd_eq(0), submitted);
+        self.submit(start, query, is_direct, submitted);
         light
     }
 

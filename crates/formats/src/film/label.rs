@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use burnish_core::ESTIMATOR;
 use burnish_core::film::{Coverage, Pass, Tile};
-use burnish_core::scene::{Filter, Named, Scene, Settings, Shade, View};
+use burnish_core::scene::{Filter, Integrator, Named, Scene, Settings, Shade, View};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::fingerprint;
@@ -28,10 +28,21 @@ pub struct Subject {
     pub filter_radius: Option<f32>,
     #[serde(serialize_with = "write_name", deserialize_with = "read_name")]
     pub shade: Shade,
+    #[serde(
+        default,
+        skip_serializing_if = "is_automatic",
+        serialize_with = "write_name",
+        deserialize_with = "read_name"
+    )]
+    pub integrator: Integrator,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub transparent: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub clamp: Option<f32>,
+}
+
+fn is_automatic(integrator: &Integrator) -> bool {
+    *integrator == Integrator::Auto
 }
 
 impl Subject {
@@ -46,6 +57,7 @@ impl Subject {
             filter,
             filter_radius,
             shade,
+            integrator,
             transparent,
             clamp,
             samples: _,
@@ -66,6 +78,7 @@ impl Subject {
             filter,
             filter_radius,
             shade,
+            integrator,
             transparent,
             clamp,
         }
@@ -91,7 +104,7 @@ impl Subject {
     }
 
     /// Each part's name and value, in words.
-    pub fn parts(&self) -> [(&'static str, String); 9] {
+    pub fn parts(&self) -> [(&'static str, String); 10] {
         [
             ("scene", self.scene.chars().take(16).flat_map(char::escape_debug).collect()),
             ("seed", self.seed.to_string()),
@@ -104,6 +117,7 @@ impl Subject {
                     .map_or(self.filter.name().into(), |radius| format!("{} of radius {radius}", self.filter.name())),
             ),
             ("shade", self.shade.name().into()),
+            ("integrator", self.integrator.name().into()),
             ("background", if self.transparent { "transparent" } else { "opaque" }.into()),
             ("clamp", self.clamp.map_or("none".into(), |clamp| clamp.to_string())),
         ]

@@ -1,6 +1,6 @@
 //! The `[render]` table.
 
-use burnish_core::scene::{Filter, Settings, Shade, View};
+use burnish_core::scene::{Filter, Integrator, Settings, Shade, View};
 
 use super::layout::{Form, Layout, LazyLayout, key};
 use super::value::{POSITIVE, Result, Table, Value};
@@ -15,6 +15,7 @@ pub static LAYOUT: LazyLayout = LazyLayout::new(|| {
         key("filter", Form::named::<Filter>(), "The pixel filter"),
         key("filter_radius", Form::Number, "Stretches the filter to so many pixels"),
         key("shade", Form::named::<Shade>(), "What a hit shows"),
+        key("integrator", Form::named::<Integrator>(), "Whether paths may start at the lights too"),
         key("transparent", Form::Flag, "Gives alpha in place of the environment behind the objects"),
         key("clamp", Form::Number, "Dims each brighter sample to this, which darkens the picture"),
         key("view", Form::named::<View>(), "How 8-bit images show radiance"),
@@ -52,6 +53,7 @@ pub fn read(table: &Table, usual: Settings) -> Result<Settings> {
             |value| Ok(Some(value.number(0.0..=Settings::MAX_FILTER_RADIUS.into())? as f32)),
         )?,
         shade: table.or("shade", usual.shade, Value::named)?,
+        integrator: table.or("integrator", usual.integrator, Value::named)?,
         transparent: table.or("transparent", usual.transparent, Value::flag)?,
         clamp: table.or("clamp", usual.clamp, |value| Ok(Some(value.number(POSITIVE)? as f32)))?,
         view: table.or("view", usual.view, Value::named)?,

@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use burnish_core::color::{Rgb, brightness};
-use burnish_core::scene::{Environment, Filter, Finish, Input, Light, Material, Mesh, Object, Scene, Settings, Shape};
+use burnish_core::scene::{
+    Environment, Filter, Finish, Input, Integrator, Light, Material, Mesh, Object, Scene, Settings, Shape,
+};
 use burnish_core::{Renderer, SimdLevel, World};
 
 /// Lights are judged by the level that this share of the lit pixels is below.
@@ -141,6 +143,7 @@ fn thumbnail(scene: &Scene, objects: Vec<Object>, lights: Vec<Light>, sky: Rgb) 
         height: (WIDTH * scene.settings.height).div_ceil(scene.settings.width).min(4 * WIDTH),
         max_bounces: BOUNCES,
         filter: Filter::Box,
+        integrator: Integrator::Path,
         ..Settings::default()
     };
     let viewpoint = scene.viewpoint.clone();

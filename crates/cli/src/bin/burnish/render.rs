@@ -84,6 +84,8 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         "height": region.height,
         "samples": samples,
         "seed": world.settings().seed,
+        "integrator": world.settings().integrator.name(),
+        "light_paths": world.light_paths().map_or(0, |paths| paths.per_sample),
         "threads": threads,
         "simd": arguments.work.simd.name(),
         "rays": effort.rays,

@@ -60,11 +60,9 @@ pub fn coverage(coverage: &Coverage) -> String {
 
 /// Why some of a scene's light cannot reach the picture.
 pub fn hidden_lights(summary: &Summary) -> impl Iterator<Item = &'static str> {
-    let glass = "light from a point or a sun without size cannot be found through smooth, solid glass; \
-                 give the light a `radius` or an `angle`";
     let fog = "the scene's medium has no end, so no light of the environment or a sun gets through it; \
                end it with an `interface` whose `outer_medium` is {}";
-    [summary.glass_hides_a_light.then_some(glass), summary.medium_hides_the_sky.then_some(fog)].into_iter().flatten()
+    summary.medium_hides_the_sky.then_some(fog).into_iter()
 }
 
 pub fn paths<'a>(paths: impl Iterator<Item = &'a Path>) -> String {

@@ -10,7 +10,7 @@ parameters! {
 pub fn compile<'a>(color: &'a Input, ior: &'a Input, roughness: &'a Input) -> CompiledFinish<'a> {
     let rows = Slots { color, ior, roughness }.rows();
     let mut finish = if roughness.is(0.0) {
-        CompiledFinish { is_smooth_solid: true, ..CompiledFinish::new(MaterialKind::SmoothGlass, rows) }
+        CompiledFinish::new(MaterialKind::SmoothGlass, rows)
     } else {
         let finish = CompiledFinish::new(MaterialKind::RoughGlass, rows);
         CompiledFinish { flags: MaterialFlags::TRANSMITS, rare_flags: RareFlags::ROUGH_SOLID, ..finish }

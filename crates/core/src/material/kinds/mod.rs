@@ -96,13 +96,11 @@ pub struct CompiledFinish<'a> {
     pub rows: Vec<&'a Input>,
     pub flags: MaterialFlags,
     pub rare_flags: RareFlags,
-    /// Whether it refracts sharply.
-    pub is_smooth_solid: bool,
 }
 
 impl<'a> CompiledFinish<'a> {
     pub fn new(kind: MaterialKind, rows: Vec<&'a Input>) -> Self {
-        Self { kind, rows, flags: MaterialFlags::empty(), rare_flags: RareFlags::empty(), is_smooth_solid: false }
+        Self { kind, rows, flags: MaterialFlags::empty(), rare_flags: RareFlags::empty() }
     }
 }
 

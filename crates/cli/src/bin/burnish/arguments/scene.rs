@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use burnish_cli::Options;
 use burnish_core::SimdLevel;
 use burnish_core::film::{Film, Tile};
-use burnish_core::scene::{Filter, Settings, Shade};
+use burnish_core::scene::{Filter, Integrator, Settings, Shade};
 use burnish_formats::{LoadOptions, Loaded};
 use clap::{Args, value_parser};
 
@@ -76,6 +76,9 @@ pub struct Overrides {
     /// What a hit shows: light, its normal, or the point that a diffuse bounce aims at
     #[arg(long, value_name = "NAME", value_parser = values::named::<Shade>())]
     shade: Option<Shade>,
+    /// Whether paths also start at the lights where that pays, or only at the camera
+    #[arg(long, value_name = "NAME", value_parser = values::named::<Integrator>())]
+    integrator: Option<Integrator>,
     /// Give PNG and EXR files alpha, in place of the environment behind the objects
     #[arg(long)]
     transparent: bool,
@@ -103,6 +106,7 @@ impl Overrides {
             filter: self.filter.unwrap_or(scene.filter),
             filter_radius: scene.filter_radius.filter(|_| self.filter.is_none()),
             shade: self.shade.unwrap_or(scene.shade),
+            integrator: self.integrator.unwrap_or(scene.integrator),
             transparent: self.transparent || scene.transparent,
             clamp: self.clamp.map(|clamp| clamp as f32).or(scene.clamp),
             ..*scene

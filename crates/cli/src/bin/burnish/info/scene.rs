@@ -30,6 +30,10 @@ pub fn rows(source: &Source) -> Result<Rows> {
         ("lights", lights(&scene, summary)),
         ("environment", environment(&scene.environment)),
         ("camera", camera(&summary.camera, &scene.viewpoint)),
+        (
+            "light paths",
+            world.light_paths().map_or("none".into(), |paths| format!("{} for each sample", paths.per_sample)),
+        ),
         ("memory", DecimalBytes(summary.memory.iter().map(|&(_, bytes)| bytes as u64).sum()).to_string()),
     ];
     let parts = summary

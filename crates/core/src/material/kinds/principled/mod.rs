@@ -53,7 +53,6 @@ pub fn compile(material: &scene::Principled) -> CompiledFinish<'_> {
     finish.rare_flags.set(RareFlags::DIFFUSE_TRANSMISSION, !diffuse_transmission.is(0.0));
     finish.rare_flags.set(RareFlags::ROUGH_SOLID, !thin && !transmission.is(0.0) && !roughness.is(0.0));
     finish.rare_flags.set(RareFlags::TINTED, !thin && !transmission.is(0.0) && !color.is(1.0));
-    finish.is_smooth_solid = !thin && !transmission.is(0.0) && roughness.is(0.0);
     finish
 }
 

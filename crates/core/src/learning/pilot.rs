@@ -1,4 +1,4 @@
-//! Makes a plan from a pilot: a few samples of a few pixels all over the frame.
+//! The pilot: a few samples of a few pixels all over the frame.
 //!
 //! Roulette adds noise of its own, so it pays only where a picture is noisy anyway: the best threshold goes with the square
 //! root of a sample's variance over its cost (Rath et al. 2022, "EARS: Efficiency-Aware Russian Roulette and
@@ -14,26 +14,26 @@ use crate::wave::{Setup, render_quickly};
 const HIGHEST_THRESHOLD: f32 = 0.5;
 
 /// The pilot renders this many pixels square, twice.
-const SIDE: u32 = 24;
+pub const SIDE: u32 = 24;
 const SAMPLES: u64 = 16;
-const MOST_BOUNCES: u32 = 12;
+pub const MOST_BOUNCES: u32 = 12;
 /// Noise is relative to a pixel's value, but not to less than this fraction of the mean.
-const DARK: f64 = 0.25;
+pub const DARK: f64 = 0.25;
 
-/// It does not depend on the shot's seed, crop, sample count, alpha or clamp.
+/// It has only the camera's share of the light. It does not depend on the shot's seed, crop, sample count, alpha or clamp.
 pub struct Pilot {
     /// Two independent renders of the same pixels.
     pub halves: [TileSums; 2],
 }
 
 impl Pilot {
-    pub fn render(scene: &CompiledScene, shot: &Shot) -> Self {
+    pub fn render(scene: &CompiledScene, shot: &Shot, plan: &Plan) -> Self {
         let max_bounces = shot.settings.max_bounces.min(MOST_BOUNCES);
         let mut sparse = shot.clone();
         sparse.settings =
             Settings { seed: u64::MAX, crop: None, max_bounces, transparent: false, clamp: None, ..shot.settings };
         sparse.camera = shot.camera.sparse(SIDE);
-        let setup = Setup { scene, shot: &sparse, plan: &Plan::CAUTIOUS };
+        let setup = Setup { scene, shot: &sparse, plan };
         let render =
             |first: u64| render_quickly(setup, Tile { x: 0, y: 0, width: SIDE, height: SIDE }, first..first + SAMPLES);
         // Samples this far apart are scrambled independently.
@@ -44,18 +44,22 @@ impl Pilot {
         self.halves.iter().map(|half| half.rays).sum::<u64>() as f64 / (2 * SAMPLES * u64::from(SIDE * SIDE)) as f64
     }
 
-    /// That of one sample, over the square of its pixel's value.
-    fn relative_variance(&self) -> f64 {
+    /// That of one sample, over the square of its pixel's value. `missing` has the light that the pilot lacks in each pixel, if any.
+    pub fn relative_variance(&self, missing: &[f64]) -> f64 {
         let [first, second] = self.halves.each_ref().map(|half| half.radiance.as_flattened());
-        let pairs = first.iter().zip(second).map(|(&a, &b)| (a as f64, b as f64));
-        let count = pairs.len() as f64;
-        let dark = DARK * pairs.clone().map(|(a, b)| (a + b) / 2.0).sum::<f64>() / count + 1.0;
-        let error: f64 = pairs.map(|(a, b)| (a - b) * (a - b) / 2.0 / ((a + b) * (a + b) / 4.0 + dark * dark)).sum();
+        let values = first.iter().zip(second).enumerate().map(|(index, (&a, &b))| {
+            let missing = missing.get(index / 3).map_or(0.0, |steps| steps * SAMPLES as f64);
+            ((a as f64 + b as f64) / 2.0 + missing, a as f64 - b as f64)
+        });
+        let count = values.len() as f64;
+        let dark = DARK * values.clone().map(|(mean, _)| mean).sum::<f64>() / count + 1.0;
+        let error: f64 =
+            values.map(|(mean, difference)| difference * difference / 2.0 / (mean * mean + dark * dark)).sum();
         error / count * SAMPLES as f64
     }
 
-    pub fn plan(&self) -> Plan {
-        let threshold = (self.relative_variance() / self.rays_per_sample()).sqrt() as f32;
-        Plan { roulette_threshold: threshold.clamp(Plan::CAUTIOUS.roulette_threshold, HIGHEST_THRESHOLD) }
+    pub fn roulette_threshold(&self, relative_variance: f64) -> f32 {
+        ((relative_variance / self.rays_per_sample()).sqrt() as f32)
+            .clamp(Plan::CAUTIOUS.roulette_threshold, HIGHEST_THRESHOLD)
     }
 }
