@@ -24,17 +24,22 @@ pub const FILES: &[(&str, &[u8])] = files![
     "many-lights.toml",
     "fog.toml",
     "drink.toml",
+    "pool.toml",
+    "jewels.toml",
     "swatch.toml",
+    "assets/gem.obj",
     "assets/holes.png",
     "assets/ice.obj",
     "assets/knot.ply",
     "assets/liquid.obj",
+    "assets/ring.obj",
     "assets/sky.hdr",
     "assets/studs.png",
     "assets/tiles.png",
     "assets/tumbler.obj",
     "assets/vase.mtl",
     "assets/vase.obj",
+    "assets/water.ply",
 ];
 
 /// A scene that is built in.

@@ -138,6 +138,107 @@ pub fn ice() -> String {
     text
 }
 
+/// A body of water from -1 to 1 along x and z, and from y = -1 up to waves around y = 0.
+pub fn water() -> Vec<u8> {
+    const STEPS: u32 = 72;
+    let side = STEPS + 1;
+    let height = |x: f64, z: f64| {
+        let wave = |index: u32| {
+            let number = f64::from(index);
+            let frequency = 7.0 + 1.9 * number;
+            0.075
+                * libm::pow(frequency, -1.15)
+                * sin(frequency * (x * cos(2.4 * number) + z * sin(2.4 * number)) + 5.0 * number * number)
+        };
+        (0..9).map(wave).sum::<f64>()
+    };
+    let place = |step: u32| 2.0 * f64::from(step) / f64::from(STEPS) - 1.0;
+    let mut positions: Vec<DVec3> = pairs(side, side)
+        .map(|(row, column)| (place(column), place(row)))
+        .map(|(x, z)| DVec3::new(x, height(x, z), z))
+        .collect();
+    let mut faces: Vec<Vec<u32>> = pairs(STEPS, STEPS)
+        .map(|(row, column)| [0, side, side + 1, 1].map(|offset| row * side + column + offset).into())
+        .collect();
+    // The rim runs counter-clockwise from above, and each of its edges has a wall below it.
+    let edges = [(0, side as i32), (STEPS * side, 1), (side * side - 1, -(side as i32)), (STEPS, -1)];
+    let rim: Vec<u32> = edges
+        .iter()
+        .flat_map(|&(first, step)| (0..STEPS as i32).map(move |count| first.wrapping_add_signed(count * step)))
+        .collect();
+    let bottom = positions.len() as u32;
+    positions.push(DVec3::NEG_Y);
+    for (number, &top) in (0..).zip(&rim) {
+        let next = (number + 1) % rim.len() as u32;
+        positions.push(positions[top as usize].with_y(-1.0));
+        faces.push(vec![rim[next as usize], top, bottom + 1 + number, bottom + 1 + next]);
+        faces.push(vec![bottom, bottom + 1 + next, bottom + 1 + number]);
+    }
+    let mut bytes = format!(
+        "ply\nformat binary_little_endian 1.0\ncomment Written by `cargo xtask generate`.\nelement vertex {}\n\
+         property float x\nproperty float y\nproperty float z\nelement face {}\nproperty list uchar ushort vertex_indices\nend_header\n",
+        positions.len(),
+        faces.len()
+    )
+    .into_bytes();
+    bytes.extend(positions.iter().flat_map(|position| position.as_vec3().to_array()).flat_map(f32::to_le_bytes));
+    for face in faces {
+        bytes.push(face.len() as u8);
+        bytes.extend(face.iter().flat_map(|&corner| (corner as u16).to_le_bytes()));
+    }
+    bytes
+}
+
+/// A plain band.
+pub fn ring() -> String {
+    turned_smoothly(&[(0.92, 0.0), (1.0, 0.0), (1.0, 0.42), (0.92, 0.42)])
+}
+
+/// A closed outline that is turned about the y axis. It is smooth around the axis, and keeps its corners.
+fn turned_smoothly(corners: &[(f64, f64)]) -> String {
+    const AROUND: u32 = 96;
+    let mut text = String::from("# Written by `cargo xtask generate`.\n");
+    let count = corners.len() as u32;
+    for (corner, step) in pairs(count, AROUND) {
+        let (radius, height) = corners[corner as usize];
+        let angle = TAU * f64::from(step) / f64::from(AROUND);
+        text += &format!("v {:.5} {height} {:.5}\n", radius * sin(angle), radius * cos(angle));
+    }
+    for (corner, step) in pairs(count, AROUND) {
+        if step == 0 {
+            text += &format!("s {}\n", corner + 1);
+        }
+        let vertex =
+            |(on, round): (u32, u32)| ((corner + on) % count * AROUND + (step + round) % AROUND + 1).to_string();
+        text += &format!("f {}\n", [(0, 0), (0, 1), (1, 1), (1, 0)].map(vertex).join(" "));
+    }
+    text
+}
+
+/// A brilliant with a girdle of radius 1 at y = 0.
+pub fn gem() -> String {
+    const AROUND: u32 = 12;
+    let mut text = String::from("# Written by `cargo xtask generate`.\n");
+    let rings = [(0.5, -0.45), (1.0, 0.0), (0.58, 0.32)];
+    for (ring, step) in pairs(rings.len() as u32, AROUND) {
+        let (radius, height) = rings[ring as usize];
+        let angle = TAU * (f64::from(step) + f64::from(ring) / 2.0) / f64::from(AROUND);
+        text += &format!("v {:.5} {height} {:.5}\n", radius * sin(angle), radius * cos(angle));
+    }
+    text += "v 0 -0.86 0\nv 0 0.32 0\n";
+    let vertex = |ring: u32, step: u32| ring * AROUND + step % AROUND + 1;
+    for step in 0..AROUND {
+        text += &format!("f {} {} {}\n", vertex(3, 0), vertex(0, step + 1), vertex(0, step));
+        for ring in 0..2 {
+            text += &format!("f {} {} {}\n", vertex(ring, step), vertex(ring, step + 1), vertex(ring + 1, step));
+            text +=
+                &format!("f {} {} {}\n", vertex(ring, step + 1), vertex(ring + 1, step + 1), vertex(ring + 1, step));
+        }
+        text += &format!("f {} {} {}\n", vertex(3, 1), vertex(2, step), vertex(2, step + 1));
+    }
+    text
+}
+
 /// `pattern` gives the stored values, from 0 to 1, at a place from -1 to 1 with y up.
 pub fn png(pattern: fn(DVec2) -> DVec3) -> Result<Vec<u8>> {
     const SIDE: u32 = 128;

@@ -10,8 +10,8 @@ use image::{GenericImage, RgbImage};
 use crate::shell::{command, release_binary, run};
 
 const QUALITY: u8 = 85;
-const SCENES: [&str; 9] =
-    ["cornell", "model", "textures", "principled", "sky", "instances", "many-lights", "fog", "drink"];
+const SCENES: [&str; 11] =
+    ["cornell", "model", "textures", "principled", "sky", "instances", "many-lights", "fog", "drink", "pool", "jewels"];
 const RED: &str = "color=[0.7,0.15,0.08]";
 
 /// A name, the swatch's material with `@` for what changes, and the values for that.

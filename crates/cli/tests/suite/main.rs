@@ -23,6 +23,7 @@ mod interruptions;
 mod lanes;
 mod layers;
 mod library;
+mod light_paths;
 mod lights;
 mod limits;
 mod long_lists;

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::pilot::{DARK, MOST_BOUNCES, SIDE};
 use super::targets::UsefulHit;
@@ -29,8 +30,12 @@ const FIRST_INDEX: u64 = 128;
 const JOBS: u64 = 2;
 /// A path with less advantage than this is the camera's for any likely number of light paths, and says little.
 const LEAST_ADVANTAGE: f32 = 0.02;
-/// In rays: what it costs to start a light path, and to keep a photon.
-const START_COST: f64 = 1.0;
+/// A sample that is this many times as bright as its pixel is too rare for the pilot to measure.
+const FIREFLY: f64 = 64.0;
+/// In a camera path's rays: what it costs to start a light path, to trace one of its rays, and to keep a photon. Its rays cost
+/// more since they are aimed at things, and seldom go together.
+const START_COST: f64 = 1.5;
+const RAY_COST: f64 = 1.5;
 const PHOTON_COST: f64 = 0.5;
 
 pub struct Probe {
@@ -41,6 +46,10 @@ pub struct Probe {
     /// Noise is relative to a pixel's value, but not to less than this.
     dark: f64,
     typical_footprint: f32,
+    /// The second moment that a lone light path for each pixel would have, in classes by the advantage at that number.
+    moments: BTreeMap<i32, f64>,
+    /// The relative variance that fireflies would give a sample without light paths.
+    pub rare_variance: f64,
 }
 
 impl Probe {
@@ -92,7 +101,29 @@ impl Probe {
         }
         let dark = DARK * picture.iter().sum::<f64>() / PIXELS as f64;
         let size = scene.bounds().map_or(1.0, |bounds| bounds.diagonal().length());
-        Self { journal, indices: count, picture, dark, typical_footprint: size / SIDE as f32 }
+        let typical_footprint = size / SIDE as f32;
+        let mut probe = Self {
+            journal,
+            indices: count,
+            picture,
+            dark,
+            typical_footprint,
+            moments: BTreeMap::new(),
+            rare_variance: 0.0,
+        };
+        let mut moments = BTreeMap::new();
+        let mut rare_variance = 0.0;
+        for (found, value, advantage) in probe.relative() {
+            let alone = value * PATHS_PER_PIXEL / f64::from(found.multiplicity);
+            let moment = value * alone / (PIXELS as f64 * count as f64);
+            *moments.entry(libm::ilogb(advantage)).or_default() += moment;
+            if alone * advantage > FIREFLY {
+                rare_variance += moment * advantage;
+            }
+        }
+        probe.moments = moments;
+        probe.rare_variance = rare_variance;
+        probe
     }
 
     /// The width of a real pixel over that of the probe's.
@@ -118,7 +149,7 @@ impl Probe {
 
     /// In rays.
     pub fn cost_per_path(&self) -> f64 {
-        START_COST + self.journal.light_rays as f64 / self.paths() + PHOTON_COST * self.photons_per_path()
+        START_COST + RAY_COST * self.journal.light_rays as f64 / self.paths() + PHOTON_COST * self.photons_per_path()
     }
 
     /// Each contribution without its weight and relative to its pixel, with its advantage at one light path for each pixel.
@@ -130,7 +161,8 @@ impl Probe {
             .filter(|found| found.advantage > LEAST_ADVANTAGE && found.value.is_finite());
         telling.map(|found| {
             let advantage = f64::from(found.advantage.min(1e9));
-            let level = libm::hypot(self.picture[found.pixel as usize], self.dark).max(f64::MIN_POSITIVE);
+            let level =
+                (squared(self.picture[found.pixel as usize]) + squared(self.dark)).sqrt().max(f64::MIN_POSITIVE);
             (found, f64::from(found.value) / light_share(advantage) / level, advantage / PATHS_PER_PIXEL)
         })
     }
@@ -149,10 +181,7 @@ impl Probe {
 
     /// `factor` is the square of a path's weight, times its value over that which a lone light path for each pixel gives it.
     fn second_moment(&self, factor: impl Fn(f64) -> f64) -> f64 {
-        let term = |(found, value, advantage): (&Contribution, f64, f64)| {
-            value * value * PATHS_PER_PIXEL / f64::from(found.multiplicity) * factor(advantage)
-        };
-        self.relative().map(term).sum::<f64>() / (PIXELS as f64 * self.indices as f64)
+        self.moments.iter().map(|(&class, moment)| moment * factor(libm::scalbn(std::f64::consts::SQRT_2, class))).sum()
     }
 
     /// For each pixel, the share of one light path for each pixel, in the steps of the shot's film.
@@ -168,7 +197,7 @@ impl Probe {
 
     /// The first hits of the paths that have added to the picture, by how much.
     pub fn useful_first_hits(&self) -> Vec<UsefulHit> {
-        let mut uses = BTreeMap::new();
+        let mut uses = FxHashMap::default();
         for (found, value, advantage) in self.relative() {
             *uses.entry(found.path).or_default() += value * light_share(advantage);
         }

@@ -12,11 +12,14 @@ use crate::material::RareFlags;
 use crate::medium::MediumId;
 
 /// This many targets stay around the casters, so that some paths reach each, whatever the probes have found.
-const CASTERS: usize = 4;
-const LEARNED: usize = TARGETS - 1 - CASTERS;
+const CASTERS: usize = 3;
+/// Some light comes from just beyond what a probe has found. If only unaimed paths brought it, they would be fireflies. So there
+/// are balls around all the learned ones, with these radii relative to the least that holds them, and these shares.
+const HALOS: [(f32, f64); 3] = [(1.3, 0.08), (2.6, 0.05), (6.5, 0.03)];
+const LEARNED: usize = TARGETS - 1 - CASTERS - HALOS.len();
 /// The shares of a group's paths that are not aimed, and that head for the casters.
-const UNAIMED_SHARE: f64 = 0.06;
-const CASTER_SHARE: f64 = 0.06;
+const UNAIMED_SHARE: f64 = 0.04;
+const CASTER_SHARE: f64 = 0.04;
 /// The share of all paths that is divided among the groups without regard to their use.
 const FAIR_SHARE: f64 = 0.05;
 /// No more primitives of a shape than about this are looked at.
@@ -87,9 +90,21 @@ impl Targets {
         self.uses = Some(std::array::from_fn(|group| self.learned.iter().map(|cluster| cluster.weights[group]).sum()));
     }
 
+    /// With their shares. None is larger than the scene.
+    fn halos(&self) -> Vec<(Target, f64)> {
+        let balls = || self.learned.iter().map(|cluster| (Vec3A::from(cluster.target.center), cluster.target.radius));
+        let center = Aabb::around(balls().flat_map(|(center, radius)| [center - radius, center + radius])).center();
+        let Some(reach) = balls().map(|(own, radius)| own.distance(center) + radius).reduce(f32::max) else {
+            return Vec::new();
+        };
+        let halos = HALOS.map(|(scale, share)| (Target { center: center.into(), radius: scale * reach }, share));
+        halos.into_iter().filter(|(halo, _)| halo.radius < Target::around(self.bounds).radius).collect()
+    }
+
     pub fn aim(&self) -> Aim {
         let mut targets = [Target::default(); TARGETS];
         targets[0] = Target::around(self.bounds);
+        let halos = self.halos();
         let mut target_pmfs = [[0.0; TARGETS]; GROUPS];
         let (unaimed, for_casters) = if self.uses.is_some() { (UNAIMED_SHARE, CASTER_SHARE) } else { (0.25, 0.25) };
         for (group, pmfs) in target_pmfs.iter_mut().enumerate() {
@@ -103,6 +118,10 @@ impl Targets {
                     targets[place] = cluster.target;
                     weights[place] = share * cluster.weights[group] / total.max(f64::MIN_POSITIVE);
                 }
+            }
+            for (place, &(target, share)) in (TARGETS - HALOS.len()..).zip(&halos) {
+                targets[place] = target;
+                weights[place] = share;
             }
             *pmfs = normalized(weights).map(|pmf| pmf as f32);
         }
