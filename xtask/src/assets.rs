@@ -146,8 +146,7 @@ pub fn water() -> Vec<u8> {
         let wave = |index: u32| {
             let number = f64::from(index);
             let frequency = 7.0 + 1.9 * number;
-            0.075
-                * libm::pow(frequency, -1.15)
+            1.1 * libm::pow(frequency, -1.8)
                 * sin(frequency * (x * cos(2.4 * number) + z * sin(2.4 * number)) + 5.0 * number * number)
         };
         (0..9).map(wave).sum::<f64>()

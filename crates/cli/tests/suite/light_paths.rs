@@ -1,7 +1,5 @@
 //! Light paths, against closed forms and against paths from the camera alone.
 
-use std::f64::consts::PI;
-
 use burnish_core::World;
 use burnish_core::scene::{Integrator, Scene};
 use glam::DVec3;

@@ -48,7 +48,7 @@ fn with_light_paths(scene: &CompiledScene, shot: &Shot, plain: &Pilot) -> Option
         let beyond_reach = (plain_variance - probe.camera_variance(0.0)).max(plain_variance / 4.0);
         Forecast { probe: &probe, plain_variance, beyond_reach, camera_rays: plain.rays_per_sample(), room }
             .best(pixels)?;
-        targets.learn(&probe.useful_first_hits());
+        targets.learn(&probe.rated_first_hits());
     }
 
     let plan_for = |paths_per_pixel: f64, roulette_threshold| {

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::pilot::{DARK, MOST_BOUNCES, SIDE};
-use super::targets::UsefulHit;
+use super::targets::RatedHit;
 use crate::compiled::CompiledScene;
 use crate::film::Tile;
 use crate::light::Aim;
@@ -195,15 +195,16 @@ impl Probe {
         light
     }
 
-    /// The first hits of the paths that have added to the picture, by how much.
-    pub fn useful_first_hits(&self) -> Vec<UsefulHit> {
+    pub fn rated_first_hits(&self) -> Vec<RatedHit> {
         let mut uses = FxHashMap::default();
         for (found, value, advantage) in self.relative() {
             *uses.entry(found.path).or_default() += value * light_share(advantage);
         }
         let hits = self.journal.first_hits.iter();
-        hits.filter_map(|hit| {
-            Some(UsefulHit { position: hit.position, group: hit.group, weight: *uses.get(&hit.path)? })
+        hits.map(|hit| RatedHit {
+            position: hit.position,
+            group: hit.group,
+            weight: uses.get(&hit.path).copied().unwrap_or(0.0),
         })
         .collect()
     }

@@ -14,12 +14,17 @@ use crate::medium::MediumId;
 /// This many targets stay around the casters, so that some paths reach each, whatever the probes have found.
 const CASTERS: usize = 3;
 /// Some light comes from just beyond what a probe has found. If only unaimed paths brought it, they would be fireflies. So there
-/// are balls around all the learned ones, with these radii relative to the least that holds them, and these shares.
-const HALOS: [(f32, f64); 3] = [(1.3, 0.08), (2.6, 0.05), (6.5, 0.03)];
+/// are balls around all the learned ones, with these radii relative to the least that holds them.
+const HALOS: [f32; 3] = [1.3, 2.6, 6.5];
 const LEARNED: usize = TARGETS - 1 - CASTERS - HALOS.len();
-/// The shares of a group's paths that are not aimed, and that head for the casters.
+const FIRST_LEARNED: usize = 1 + CASTERS;
+const FIRST_HALO: usize = FIRST_LEARNED + LEARNED;
+/// Whatever a probe has found, these shares of a group's paths are not aimed, head for the casters, and head for each halo.
 const UNAIMED_SHARE: f64 = 0.04;
 const CASTER_SHARE: f64 = 0.04;
+const HALO_SHARE: f64 = 0.03;
+/// Before anything is known, the first two shares are this.
+const FIRST_SHARE: f64 = 0.2;
 /// The share of all paths that is divided among the groups without regard to their use.
 const FAIR_SHARE: f64 = 0.05;
 /// No more primitives of a shape than about this are looked at.
@@ -27,8 +32,8 @@ const MOST_PRIMITIVES: usize = 1 << 12;
 /// A ball is this many times as large as its points need, since they are only a sample.
 const MARGIN: f32 = 1.1;
 
-/// The first hit of a light path, and how much that path has added to the picture.
-pub struct UsefulHit {
+/// The first hit of a light path, and how much that path has added to the picture, if anything.
+pub struct RatedHit {
     pub position: Vec3,
     pub group: usize,
     pub weight: f64,
@@ -55,8 +60,8 @@ pub struct Targets {
     fair_pmfs: [f64; GROUPS],
     casters: Vec<Cluster>,
     learned: Vec<Cluster>,
-    /// How much each group has added to the picture, once that is known.
-    uses: Option<[f64; GROUPS]>,
+    /// How many paths each group should send to each target, up to a factor, once that is known.
+    needs: Option<[[f64; TARGETS]; GROUPS]>,
 }
 
 impl Targets {
@@ -72,7 +77,7 @@ impl Targets {
                 |group| if group == DISTANT_GROUP { f64::from(is_open) } else { local[group] },
             ));
         let casters = clusters(casters(scene), CASTERS, bounds);
-        (fair_pmfs != [0.0; GROUPS]).then_some(Self { bounds, fair_pmfs, casters, learned: Vec::new(), uses: None })
+        (fair_pmfs != [0.0; GROUPS]).then_some(Self { bounds, fair_pmfs, casters, learned: Vec::new(), needs: None })
     }
 
     pub fn add_sharp_places(&mut self, places: &[Vec3]) {
@@ -80,52 +85,67 @@ impl Targets {
         self.learned = clusters(places.iter().map(item).collect(), LEARNED, self.bounds);
     }
 
-    pub fn learn(&mut self, hits: &[UsefulHit]) {
-        let item = |hit: &UsefulHit| Item {
+    pub fn learn(&mut self, hits: &[RatedHit]) {
+        let item = |hit: &RatedHit| Item {
             bounds: Aabb::from_point(hit.position.into()),
             weight: hit.weight,
             group: Some(hit.group),
         };
         self.learned = clusters(hits.iter().map(item).collect(), LEARNED, self.bounds);
-        self.uses = Some(std::array::from_fn(|group| self.learned.iter().map(|cluster| cluster.weights[group]).sum()));
+        let targets = self.targets();
+        let mut tallies = [[(0.0, 0.0); TARGETS]; GROUPS];
+        for hit in hits {
+            let holds =
+                |&place: &usize| Vec3::from(targets[place].center).distance(hit.position) < targets[place].radius;
+            let smallest =
+                (FIRST_LEARNED..TARGETS).filter(holds).min_by(|&a, &b| targets[a].radius.total_cmp(&targets[b].radius));
+            let (count, squares) = &mut tallies[hit.group][smallest.unwrap_or(0)];
+            *count += 1.0;
+            *squares += hit.weight * hit.weight;
+        }
+        // This is the allocation among strata that gives the least variance (Neyman 1934).
+        self.needs = Some(tallies.map(|tallies| tallies.map(|(count, squares): (f64, f64)| (count * squares).sqrt())));
     }
 
-    /// With their shares. None is larger than the scene.
-    fn halos(&self) -> Vec<(Target, f64)> {
+    fn targets(&self) -> [Target; TARGETS] {
+        let mut targets = [Target::default(); TARGETS];
+        targets[0] = Target::around(self.bounds);
+        for (first, clusters) in [(1, &self.casters), (FIRST_LEARNED, &self.learned)] {
+            (first..).zip(clusters).for_each(|(place, cluster)| targets[place] = cluster.target);
+        }
         let balls = || self.learned.iter().map(|cluster| (Vec3A::from(cluster.target.center), cluster.target.radius));
         let center = Aabb::around(balls().flat_map(|(center, radius)| [center - radius, center + radius])).center();
-        let Some(reach) = balls().map(|(own, radius)| own.distance(center) + radius).reduce(f32::max) else {
-            return Vec::new();
-        };
-        let halos = HALOS.map(|(scale, share)| (Target { center: center.into(), radius: scale * reach }, share));
-        halos.into_iter().filter(|(halo, _)| halo.radius < Target::around(self.bounds).radius).collect()
+        let reach = balls().map(|(own, radius)| own.distance(center) + radius).fold(0.0, f32::max);
+        for (place, scale) in (FIRST_HALO..).zip(HALOS) {
+            if scale * reach < targets[0].radius {
+                targets[place] = Target { center: center.into(), radius: scale * reach };
+            }
+        }
+        targets
     }
 
     pub fn aim(&self) -> Aim {
-        let mut targets = [Target::default(); TARGETS];
-        targets[0] = Target::around(self.bounds);
-        let halos = self.halos();
-        let mut target_pmfs = [[0.0; TARGETS]; GROUPS];
-        let (unaimed, for_casters) = if self.uses.is_some() { (UNAIMED_SHARE, CASTER_SHARE) } else { (0.25, 0.25) };
-        for (group, pmfs) in target_pmfs.iter_mut().enumerate() {
-            let mut weights = [0.0; TARGETS];
-            weights[0] = unaimed;
-            for (first, clusters, share) in
-                [(1, &self.casters, for_casters), (1 + CASTERS, &self.learned, 1.0 - unaimed - for_casters)]
-            {
-                let total: f64 = clusters.iter().map(|cluster| cluster.weights[group]).sum();
-                for (place, cluster) in (first..).zip(clusters) {
-                    targets[place] = cluster.target;
-                    weights[place] = share * cluster.weights[group] / total.max(f64::MIN_POSITIVE);
-                }
-            }
-            for (place, &(target, share)) in (TARGETS - HALOS.len()..).zip(&halos) {
-                targets[place] = target;
-                weights[place] = share;
-            }
-            *pmfs = normalized(weights).map(|pmf| pmf as f32);
-        }
-        let uses = normalized(self.uses.unwrap_or_default());
+        let targets = self.targets();
+        let (unaimed, for_casters) =
+            if self.needs.is_some() { (UNAIMED_SHARE, CASTER_SHARE) } else { (FIRST_SHARE, FIRST_SHARE) };
+        let target_pmfs = std::array::from_fn(|group| {
+            let by_weight = |first: usize, clusters: &[Cluster]| {
+                let weight =
+                    |place: usize| clusters.get(place.checked_sub(first)?).map(|cluster| cluster.weights[group]);
+                normalized::<TARGETS>(std::array::from_fn(|place| weight(place).unwrap_or(0.0)))
+            };
+            let casters = by_weight(1, &self.casters);
+            let learned =
+                self.needs.map_or_else(|| by_weight(FIRST_LEARNED, &self.learned), |needs| normalized(needs[group]));
+            let least = |place: usize| match place {
+                0 => unaimed,
+                FIRST_HALO.. if targets[place].radius > 0.0 => HALO_SHARE,
+                _ => for_casters * casters[place],
+            };
+            normalized(std::array::from_fn(|place| least(place) + (1.0 - unaimed - for_casters) * learned[place]))
+                .map(|pmf| pmf as f32)
+        });
+        let uses = normalized(self.needs.unwrap_or_default().map(|needs| needs.iter().sum()));
         let group_pmfs = normalized(std::array::from_fn(|group| {
             FAIR_SHARE * self.fair_pmfs[group] + (1.0 - FAIR_SHARE) * uses[group]
         }));

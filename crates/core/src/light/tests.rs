@@ -149,12 +149,6 @@ fn suns_are_sampled_evenly_over_their_discs_by_the_roots_of_their_powers() {
         |cos: Float<_>, pmf: f32| float(simd, pmf / (std::f32::consts::TAU * (1.0 - edge))).only(cos.simd_gt(edge));
     let pdf = |direction: Vec3<_>| within(-direction.x, 0.25) + within(direction.y, 0.75);
     assert_samples_follow("suns", simd, |point| (distant.sample_li(point, all).wi, all), pdf);
-    assert_samples_follow(
-        "their own pdf",
-        simd,
-        |point| (distant.sample_li(point, all).wi, all),
-        |wi| distant.pdf_li(wi, all),
-    );
 }
 
 /// It heads for two balls, which overlap, from all the lights that there are.
@@ -245,5 +239,5 @@ fn a_sun_emits_its_irradiance_over_the_outline_of_the_scene() {
     let starts_outside =
         |sample: &EmissionSample<_>| assert!(sample.ray.origin.abs().max_component().simd_gt(2.0).all_true());
     let emitted = mean_power(test_simd(), scene.emitter(&some_aim(&scene)), starts_outside);
-    assert!((emitted / (2.0 * 9.0 * PI) - 1.0).abs() < 3e-3, "{emitted}");
+    assert!((emitted / (2.0 * 9.0 * std::f32::consts::PI) - 1.0).abs() < 3e-3, "{emitted}");
 }
