@@ -10,8 +10,10 @@ use image::{GenericImage, RgbImage};
 use crate::shell::{command, release_binary, run};
 
 const QUALITY: u8 = 85;
-const SCENES: [&str; 11] =
-    ["cornell", "model", "textures", "principled", "sky", "instances", "many-lights", "fog", "drink", "pool", "jewels"];
+const SCENES: [&str; 9] =
+    ["cornell", "model", "textures", "principled", "sky", "instances", "many-lights", "fog", "drink"];
+/// These have several light paths for each sample.
+const CAUSTICS: [&str; 2] = ["pool", "jewels"];
 const RED: &str = "color=[0.7,0.15,0.08]";
 
 /// A name, the swatch's material with `@` for what changes, and the values for that.
@@ -49,6 +51,9 @@ pub fn render(filter: String) -> Result<()> {
     gallery.strip("cover", ["cover --size 960x540 --samples 1024".into()])?;
     for name in SCENES {
         gallery.strip(name, [format!("{name} --size 640x360 --samples 1024")])?;
+    }
+    for name in CAUSTICS {
+        gallery.strip(name, [format!("{name} --size 640x360 --samples 64")])?;
     }
     for (name, material, values) in SWEEPS {
         let material = |value| material.replace('@', value).replace("RED", RED);

@@ -113,7 +113,7 @@ fn info_tells_counts_bounds_lights_camera_and_memory() {
         "1 sun, 1 point light, 1 glowing primitive",
         "orthographic, height = 2, from = [0, 0, 5]",
         "kB  BVH",
-        "give the light a `radius`",
+        "light paths",
     ];
     assert_says(&folder.run("info a.toml", 0), &parts);
 }

@@ -88,7 +88,14 @@ fn the_floor_of_a_pool_has_the_light_that_fresnel_leaves_it() {
 
 /// The two integrators give the same picture, in blocks.
 #[track_caller]
-fn assert_agree(scene: Scene, name: &str) {
+fn assert_agree(mut scene: Scene, name: &str) {
+    // Only light paths find the light of a point in glass. This one is too dim to matter, but makes sure that there are some.
+    let bulb = self::scene(&[
+        "lights = [{ type = \"point\", position = [-0.4, 1.1, 0], intensity = 1e-4 }]\n",
+        &objects(&[ball([-0.4, 1.1, 0.0], 0.01, "type = \"glass\"")]),
+    ]);
+    scene.lights.extend(bulb.lights);
+    scene.objects.extend(bulb.objects);
     let both = with_light_paths(scene.clone(), 8, 1024);
     let mut plain = scene;
     plain.settings.integrator = Integrator::Path;
@@ -180,6 +187,14 @@ fn photons_do_not_leak_through_a_thin_wall() {
     let parts = [NIGHT, camera, lamp, "render = { filter = \"box\" }\n", &objects(&[room, wall, pane])];
     let picture = with_light_paths(scene(&parts), 8, 64);
     assert!(picture.places().all(|(x, _, pixel)| (pixel.x > 0.0) == (x > 0.0)), "{picture:?}");
+}
+
+#[test]
+fn light_paths_do_not_leak_out_of_a_closed_ball() {
+    let view = "camera = { from = [0, 1, 5], at = [0, 0, 0], fov = 30 }\n";
+    let lamp = "lights = [{ type = \"point\", position = [0, 0.2, 0] }]\n";
+    let shut_in = scene(&[NIGHT, view, lamp, &objects(&[FLOOR, &ball([0.0; 3], 1.0, "type = \"diffuse\"")])]);
+    assert_eq!(Picture::of(shut_in, 16, 64).mean(), 0.0);
 }
 
 #[test]

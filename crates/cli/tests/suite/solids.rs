@@ -1,6 +1,6 @@
 //! Solids that touch, overlap and nest, against Fresnel's and Beer's laws.
 
-use burnish_core::scene::{Finish, Material, Object, Scene, Shape};
+use burnish_core::scene::{Finish, Integrator, Material, Object, Scene, Settings, Shape};
 use glam::{DVec3, Vec3};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -35,7 +35,15 @@ fn a_boundary_between_equal_indices_is_invisible_to_paths_and_to_shadow_rays() {
     let block = Form::Box.slab(-1.0, 1.0, glass(1.5));
     let lights = Folder::new().scene("lights = [{ type = \"point\", position = [0, 0, 0.8] }]").lights;
     let picture = |inner: Vec<Object>| {
-        Picture::of(Scene { lights: lights.clone(), ..staged(NIGHT, &[block.clone(), card.clone(), inner]) }, 8, 64)
+        Picture::of(
+            Scene {
+                lights: lights.clone(),
+                settings: Settings { integrator: Integrator::Path, ..Settings::default() },
+                ..staged(NIGHT, &[block.clone(), card.clone(), inner])
+            },
+            8,
+            64,
+        )
     };
     let rough = Finish::Glass { color: 1.0.into(), ior: 1.5.into(), roughness: 0.5.into() };
     picture(sphere([0.1, 0.0, 0.0], 0.6, rough.into())).assert_like(&picture(Vec::new()), 1e-3);

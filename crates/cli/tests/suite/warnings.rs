@@ -11,7 +11,7 @@ fn write_scene(folder: &Folder) {
     folder.write(
         "a.toml",
         things
-            + "lights = [{ type = \"point\", position = [0, 9, 0] }]\nrender = { width = 4, height = 4, samples = 2 }",
+            + "medium = { absorption = 0.01 }\nlights = [{ type = \"point\", position = [0, 9, 0] }]\nrender = { width = 4, height = 4, samples = 2 }",
     );
 }
 
@@ -22,7 +22,7 @@ fn assert_warns(printed: &str, parts: &[&str]) {
     }
 }
 
-const OF_THE_SCENE: [&str; 2] = ["gone.mtl", "give the light a `radius`"];
+const OF_THE_SCENE: [&str; 2] = ["gone.mtl", "medium has no end"];
 
 #[test]
 fn warnings_show_when_quiet_and_the_stats_list_them() {

@@ -23,6 +23,8 @@ const FIRST_HALO: usize = FIRST_LEARNED + LEARNED;
 const UNAIMED_SHARE: f64 = 0.04;
 const CASTER_SHARE: f64 = 0.04;
 const HALO_SHARE: f64 = 0.03;
+/// A halo needs at least this share of the paths of the one inside it.
+const OUTWARD_NEED: f64 = 0.8;
 /// Before anything is known, the first two shares are this.
 const FIRST_SHARE: f64 = 0.2;
 /// The share of all paths that is divided among the groups without regard to their use.
@@ -104,7 +106,16 @@ impl Targets {
             *squares += hit.weight * hit.weight;
         }
         // This is the allocation among strata that gives the least variance (Neyman 1934).
-        self.needs = Some(tallies.map(|tallies| tallies.map(|(count, squares): (f64, f64)| (count * squares).sqrt())));
+        let mut needs = tallies.map(|tallies| tallies.map(|(count, squares): (f64, f64)| (count * squares).sqrt()));
+        // So few paths of a probe go far out that it may find nothing there. Each halo's light is a sign of some in the next.
+        for needs in &mut needs {
+            let mut inner = 0.0;
+            for place in (FIRST_HALO..TARGETS).chain([0]).filter(|&place| targets[place].radius > 0.0) {
+                needs[place] = needs[place].max(OUTWARD_NEED * inner);
+                inner = needs[place];
+            }
+        }
+        self.needs = Some(needs);
     }
 
     fn targets(&self) -> [Target; TARGETS] {

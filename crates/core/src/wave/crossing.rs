@@ -63,7 +63,7 @@ impl<'a> Crosser<'a> {
     ) -> Mask<S> {
         let CompiledScene { geometry, materials, media, .. } = self.scene;
         let mut matters = no_lanes(hit.distance.simd);
-        let from_camera = self.purpose.start_at_camera(payload.depth);
+        let from_camera = self.purpose.touch_camera(payload.depth);
         let culls = materials.any_has_rare(RareFlags::CULLS_BACK) && from_camera.any_true();
         let all_sides_matter = !media.is_empty() || materials.has_index_of_air;
         if culls || all_sides_matter || materials.any_has(MaterialFlags::TRANSPARENT) {
@@ -194,9 +194,11 @@ impl<S: Simd> Encounter<'_, S> {
         let material = resolve_material(geometry, materials, *ray, hit, active);
         let mut passes = hidden;
         let may_be_culled =
-            active & purpose.start_at_camera(payload.depth) & materials.have_rare(material, RareFlags::CULLS_BACK);
+            active & purpose.touch_camera(payload.depth) & materials.have_rare(material, RareFlags::CULLS_BACK);
         if may_be_culled.any_true() {
-            passes |= may_be_culled & geometry.front_cosine(ray, &hit, may_be_culled).simd_lt(0.0);
+            let cosine = geometry.front_cosine(ray, &hit, may_be_culled);
+            let towards_camera = if purpose == RayPurpose::Connection { -cosine } else { cosine };
+            passes |= may_be_culled & towards_camera.simd_lt(0.0);
         }
         let tinted = hidden & materials.have_rare(material, RareFlags::TINTED);
         let transparent = material.have(MaterialFlags::TRANSPARENT) & active & !passes;

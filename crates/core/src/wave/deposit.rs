@@ -12,7 +12,6 @@ use crate::batch::{Batch, Deposits, Photon, PhotonPlace, Splat};
 use crate::bsdf::BsdfQuery;
 use crate::bvh::RayQuery;
 use crate::camera::Projected;
-use crate::interior::{InteriorId, InteriorIds};
 use crate::material::fading;
 use crate::plan::LightPlan;
 use crate::ray::Ray;
@@ -133,9 +132,9 @@ pub fn scatter<S: Simd>(
         let light = path.radiance * path.throughput * bsdf.f_cos * weight;
         let has_ray = *is_seen & (is_wide(bsdf.pdf) | is_only_way(path)) & light.is_lit();
         if has_ray.any_true() {
-            let interior = InteriorIds::splat(weight.simd, InteriorId::START);
+            let (origin, interior) = vertex.leave_true_surface(*to_camera);
+            let query = RayQuery::new(Ray { origin, direction: *to_camera }, projected.distance);
             let payload = RayPayload { interior, ..path.payload(light) };
-            let query = ray_from_camera(&site, projected, *to_camera);
             direct_light[MEETING] = shadow_rays.submit_connection(interiors, *first_slot, query, payload, has_ray);
             *notes = [projected.column, projected.row, strength / path.meeting];
         }
@@ -150,17 +149,6 @@ pub fn scatter<S: Simd>(
     let may_go_on = *active & (path.depth + 1).simd_lt(setup.shot.settings.max_bounces);
     *continues = roulette.for_light().play(path, may_go_on) & Mask::splat(may_go_on.token(), vertex.is_reversible());
     path.depth += 1;
-}
-
-/// It is traced as the camera's own rays are, and ends just short of the vertex.
-#[inline(always)]
-fn ray_from_camera<S: Simd>(site: &Site<S>, projected: &Projected<S>, to_camera: Vec3<S>) -> RayQuery<S> {
-    let error = projected.distance.fma(16.0 * ROUNDING, 2.0 * site.clearance);
-    let cos = if site.medium.is_some() { float(error.simd, 1.0) } else { to_camera.dot(site.normal).abs() };
-    RayQuery::new(
-        Ray { origin: projected.ray.origin, direction: -to_camera },
-        (projected.distance - error / cos).at_least(0.0),
-    )
 }
 
 #[inline(always)]

@@ -12,7 +12,7 @@ use crate::simd::*;
 /// The two classes of lights. Each vertex samples one light of each.
 pub const LOCAL: usize = 0;
 pub const DISTANT: usize = 1;
-/// A third ray goes to a photon, or comes from the camera to a light path.
+/// A third ray goes to a photon, or from a light path to the camera.
 pub const MEETING: usize = 2;
 
 /// What one class of lights adds to a block of paths, if nothing is in the way.

@@ -111,6 +111,11 @@ impl<S: Simd> Vertex<S> for MediumVertex<S> {
     }
 
     #[inline(always)]
+    fn leave_true_surface(&self, _: Vec3<S>) -> (Vec3<S>, InteriorIds<S>) {
+        (self.position, self.interior)
+    }
+
+    #[inline(always)]
     fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>) {
         (Ray { origin: self.position, direction: sample.wi }, self.interior)
     }

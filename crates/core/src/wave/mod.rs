@@ -200,12 +200,7 @@ impl<'a, S: Simd> Wave<'a, S> {
     fn trace(&mut self) {
         for start in self.paths.starts() {
             let (path, active) = self.paths.block(start);
-            self.tracer.submit(
-                start,
-                self.query(&path),
-                self.tracer.crosser.purpose.start_at_camera(path.depth),
-                active,
-            );
+            self.tracer.submit(start, self.query(&path), self.tracer.crosser.purpose.touch_camera(path.depth), active);
         }
         if self.tracer.find_first_hits() {
             for start in self.paths.starts() {
@@ -220,7 +215,7 @@ impl<'a, S: Simd> Wave<'a, S> {
     fn query(&self, path: &Path<S>) -> RayQuery<S> {
         RayQuery::new(
             path.ray,
-            self.setup.shot.camera.t_max(path.ray.direction, self.tracer.crosser.purpose.start_at_camera(path.depth)),
+            self.setup.shot.camera.t_max(path.ray.direction, self.tracer.crosser.purpose.touch_camera(path.depth)),
         )
     }
 

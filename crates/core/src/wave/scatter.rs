@@ -64,6 +64,9 @@ pub trait Vertex<S: Simd> {
     /// The lanes in which a camera that lies in this direction sees through the vertex.
     fn is_culled_from(&self, direction: Vec3<S>) -> Mask<S>;
 
+    /// Where a ray along `direction` starts if shading normals are ignored, and what it starts in.
+    fn leave_true_surface(&self, direction: Vec3<S>) -> (Vec3<S>, InteriorIds<S>);
+
     /// The ray along a sampled direction, and what it starts in.
     fn spawn_ray(&self, sample: &BsdfSample<S>) -> (Ray<S>, InteriorIds<S>);
 

@@ -238,6 +238,12 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
             & (surface.front_face ^ direction.dot(surface.geometric_normal).simd_gt(0.0))
     }
 
+    #[inline(always)]
+    fn leave_true_surface(&self, direction: Vec3<S>) -> (Vec3<S>, InteriorIds<S>) {
+        let reflects = direction.dot(self.point.surface.geometric_normal).simd_gt(0.0);
+        (self.point.surface.ray_origin(reflects), InteriorIds::select(reflects, self.interior, self.beyond))
+    }
+
     /// A shading normal may send a specular ray to the wrong side of the true surface. It is then folded back, which keeps its
     /// energy. Any other ray keeps the direction that its pdf describes, and may meet the surface again.
     #[inline(always)]

@@ -30,7 +30,7 @@ pub enum RayPurpose {
     LightPath,
     /// It passes both, and is dimmed by them.
     Shadow,
-    /// A shadow ray from the camera. It passes the backs that the camera does not see, too.
+    /// A shadow ray to the camera. It passes the backs that the camera does not see, too.
     Connection,
     /// It finds a pixel's depth and id: it passes media, and stops at a surface that is at least half opaque.
     FirstSurface,
@@ -42,9 +42,9 @@ impl RayPurpose {
         matches!(self, Self::Shadow | Self::Connection)
     }
 
-    /// The lanes whose rays start at the camera.
+    /// The lanes whose rays have the camera at one end.
     #[inline(always)]
-    pub fn start_at_camera<S: Simd>(self, depth: Uint<S>) -> Mask<S> {
+    pub fn touch_camera<S: Simd>(self, depth: Uint<S>) -> Mask<S> {
         match self {
             Self::Path | Self::FirstSurface => depth.simd_eq(0),
             Self::Connection => all_lanes(depth.simd),
