@@ -91,17 +91,17 @@ fn the_floor_of_a_pool_has_the_light_that_fresnel_leaves_it() {
 fn assert_agree(mut scene: Scene, name: &str) {
     // Only light paths find the light of a point in glass. This one is too dim to matter, but makes sure that there are some.
     let bulb = self::scene(&[
-        "lights = [{ type = \"point\", position = [-0.4, 1.1, 0], intensity = 1e-4 }]\n",
+        "lights = [{ type = \"point\", position = [-0.4, 1.1, 0], intensity = 3e-3 }]\n",
         &objects(&[ball([-0.4, 1.1, 0.0], 0.01, "type = \"glass\"")]),
     ]);
     scene.lights.extend(bulb.lights);
     scene.objects.extend(bulb.objects);
-    let both = with_light_paths(scene.clone(), 8, 1024);
+    let both = with_light_paths(scene.clone(), 16, 512);
     let mut plain = scene;
     plain.settings.integrator = Integrator::Path;
-    (plain.settings.width, plain.settings.height, plain.settings.samples) = (8, 8, 1 << 13);
+    (plain.settings.width, plain.settings.height, plain.settings.samples) = (16, 16, 1 << 12);
     let plain = Picture::as_set(&plain);
-    for half in [0..32, 32..64] {
+    for half in [0..128, 128..256] {
         let [got, want] = [&both, &plain].map(|picture| picture.pixels[half.clone()].iter().sum::<DVec3>());
         assert!((got / want - 1.0).abs().max_element() < 0.04, "{got} and not {want} for {name}");
     }
@@ -109,9 +109,9 @@ fn assert_agree(mut scene: Scene, name: &str) {
 
 /// A lamp that shines only upwards, into a hood of this material, over a floor of that one.
 fn hooded(hood: &str, floor: &str, more: &[&str]) -> String {
-    let lamp = "{ type = \"quad\", corner = [-0.1, 1.2, -0.1], u = [0, 0, 0.2], v = [0.2, 0, 0], material = { type = \"light\", emission = [50, 30, 10] } }";
+    let lamp = "{ type = \"quad\", corner = [-1, 1.2, -0.25], u = [0, 0, 0.5], v = [0.5, 0, 0], material = { type = \"light\", emission = [50, 30, 10] } }";
     let hood = format!(
-        "{{ type = \"quad\", corner = [-0.25, 1.3, -0.25], u = [0.5, 0, 0], v = [0, 0, 0.5], material = {{ {hood} }} }}"
+        "{{ type = \"quad\", corner = [-1.2, 1.6, -1], u = [2, 0, 0], v = [0, 0, 2], material = {{ {hood} }} }}"
     );
     let floor = FLOOR.replace(" }", &format!(", material = {{ {floor} }} }}"));
     [NIGHT, FROM_ABOVE, &objects(&[&[lamp, &hood, &floor], more].concat())].concat()
@@ -139,7 +139,7 @@ fn every_material_takes_part() {
     for pane in
         ["type = \"glass\", roughness = 0.4", "type = \"thin_glass\"", "type = \"glass\", medium = { absorption = 2 }"]
     {
-        let pane = format!("{{ type = \"box\", min = [-3, 0, -3], max = [3, 0.2, 3], material = {{ {pane} }} }}");
+        let pane = format!("{{ type = \"box\", min = [-3, -0.1, -3], max = [3, 0.2, 3], material = {{ {pane} }} }}");
         assert_agree(scene(&[&hooded(mirror, "type = \"diffuse\"", &[&pane])]), &pane);
     }
     let fog = "medium = { scattering = 0.6, absorption = 0.3, anisotropy = 0.3 }\n";
@@ -164,7 +164,7 @@ fn every_light_emits() {
         ("environment = { type = \"image\", file = \"sky.pfm\" }\n".into(), vec![]),
         (
             NIGHT.to_owned()
-                + "lights = [{ type = \"spot\", position = [-1, 2, 0], direction = [2, -1, 0], inner = 20, outer = 40, radius = 0.15 }]\n",
+                + "lights = [{ type = \"spot\", position = [-1, 2, 0], direction = [2, -1, 0], inner = 20, outer = 40, radius = 0.15, intensity = 9 }]\n",
             vec![],
         ),
         (NIGHT.into(), vec![instance(-0.3), instance(0.3)]),

@@ -51,7 +51,8 @@ impl<'a, S: Simd> ShadowRays<'a, S> {
         has_ray: Mask<S>,
     ) -> DirectLight<S> {
         let tracer = self.of_camera_paths[class].as_mut().expect("a class that is sampled has a tracer");
-        DirectLight { light: tracer.submit_shadow(interiors, first_slot, query, payload, has_ray), has_ray }
+        let dimmed = tracer.submit_shadow(interiors, first_slot, query, payload, has_ray);
+        DirectLight { light: if class == MEETING { payload.light } else { dimmed }, has_ray }
     }
 
     #[inline(always)]
@@ -85,7 +86,11 @@ impl<'a, S: Simd> ShadowRays<'a, S> {
             if let Some(tracer) = &self.of_camera_paths[class]
                 && block.direct_light[class].has_ray.any_true()
             {
-                let (light, arrives) = arriving(tracer, block, class);
+                let (mut light, arrives) = arriving(tracer, block, class);
+                if class == MEETING {
+                    // The ray to a photon only looks for walls. The light does not really travel along it.
+                    light = block.direct_light[class].light;
+                }
                 block.path.add_light(light, arrives);
                 rays += count_lanes(block.direct_light[class].has_ray);
                 if let (Some(journal), MEETING) = (&mut *journal, class) {
