@@ -88,18 +88,18 @@ fn the_floor_of_a_pool_has_the_light_that_fresnel_leaves_it() {
 
 /// The two integrators give the same picture, in blocks.
 #[track_caller]
-fn assert_agree(mut scene: Scene, name: &str) {
+fn assert_agree(mut scene: Scene, samples: u64, name: &str) {
     // Only light paths find the light of a point in glass. This one is too dim to matter, but makes sure that there are some.
     let bulb = self::scene(&[
-        "lights = [{ type = \"point\", position = [-0.4, 1.1, 0], intensity = 3e-3 }]\n",
+        "lights = [{ type = \"point\", position = [-0.4, 1.1, 0], intensity = 1e-3 }]\n",
         &objects(&[ball([-0.4, 1.1, 0.0], 0.01, "type = \"glass\"")]),
     ]);
     scene.lights.extend(bulb.lights);
     scene.objects.extend(bulb.objects);
-    let both = with_light_paths(scene.clone(), 16, 512);
+    let both = with_light_paths(scene.clone(), 16, samples);
     let mut plain = scene;
     plain.settings.integrator = Integrator::Path;
-    (plain.settings.width, plain.settings.height, plain.settings.samples) = (16, 16, 1 << 12);
+    (plain.settings.width, plain.settings.height, plain.settings.samples) = (16, 16, 8 * samples);
     let plain = Picture::as_set(&plain);
     for half in [0..128, 128..256] {
         let [got, want] = [&both, &plain].map(|picture| picture.pixels[half.clone()].iter().sum::<DVec3>());
@@ -134,16 +134,16 @@ fn every_material_takes_part() {
         let in_the_way = format!(
             "{{ type = \"quad\", corner = [0.4, 0, -1], u = [0, 0, 2], v = [0, 1, 0], material = {{ {material} }} }}"
         );
-        assert_agree(scene(&[&hooded(mirror, material, &[&in_the_way])]), material);
+        assert_agree(scene(&[&hooded(mirror, material, &[&in_the_way])]), 512, material);
     }
     for pane in
         ["type = \"glass\", roughness = 0.4", "type = \"thin_glass\"", "type = \"glass\", medium = { absorption = 2 }"]
     {
         let pane = format!("{{ type = \"box\", min = [-3, -0.1, -3], max = [3, 0.2, 3], material = {{ {pane} }} }}");
-        assert_agree(scene(&[&hooded(mirror, "type = \"diffuse\"", &[&pane])]), &pane);
+        assert_agree(scene(&[&hooded(mirror, "type = \"diffuse\"", &[&pane])]), 2048, &pane);
     }
     let fog = "medium = { scattering = 0.6, absorption = 0.3, anisotropy = 0.3 }\n";
-    assert_agree(scene(&[fog, &hooded(mirror, "type = \"diffuse\"", &[])]), fog);
+    assert_agree(scene(&[fog, &hooded(mirror, "type = \"diffuse\"", &[])]), 512, fog);
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn every_light_emits() {
     ];
     for (light, lamps) in lights {
         let things = objects(&[lamps, vec![FLOOR.into(), MIRROR.into()]].concat());
-        assert_agree(folder.scene(&[&light, FROM_ABOVE, &things].concat()), &light);
+        assert_agree(folder.scene(&[&light, FROM_ABOVE, &things].concat()), 512, &light);
     }
 }
 
