@@ -147,6 +147,14 @@ fn every_material_takes_part() {
 }
 
 #[test]
+fn a_lamp_starts_in_the_fog_that_one_sheet_keeps_in_its_room() {
+    let room =
+        "{ type = \"box\", min = [-1.5, -1, -1.5], max = [1.5, 2, 1.5], material = { type = \"diffuse\", color = 0 } }";
+    let sheet = "{ type = \"quad\", corner = [-2, 1.1, -2], u = [4, 0, 0], v = [0, 0, 4], material = { type = \"interface\", medium = { absorption = 1 } } }";
+    assert_agree(scene(&[&hooded("type = \"metal\", color = 1", "type = \"diffuse\"", &[room, sheet])]), 512, "a room");
+}
+
+#[test]
 fn every_light_emits() {
     let folder = Folder::new();
     folder.write_pfm("sky.pfm", (32, 16), |x, y| {

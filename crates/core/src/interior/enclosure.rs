@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Interior, Passage};
 use crate::bvh::{HitList, RayQuery};
 use crate::compiled::CompiledScene;
+use crate::material::MaterialFlags;
 use crate::medium::MediumId;
 use crate::ray::{Hit, NO_PRIMITIVE, Ray, UNLIMITED};
 use crate::simd::*;
@@ -39,16 +40,25 @@ pub fn interior_around<S: Simd>(scene: &CompiledScene, rays: &Ray<S>, medium: Op
     interior
 }
 
-/// Open sheets can enclose a medium too. The first that a ray meets names what the ray is in.
+/// Open sheets can enclose a medium too. The first that a ray meets names what the ray is in. A ray that ends on a wall first has
+/// no vote, since a room may need only one such sheet.
 fn medium_between_sheets(scene: &CompiledScene, passages: &[Vec<Passage>; LANES]) -> Option<MediumId> {
-    let named = |passage: &Passage| {
-        let sides = scene.materials.sides(passage.material);
-        let medium = if passage.enters { sides.outer_medium.unwrap_or(MediumId::CLEAR) } else { sides.filling.medium };
-        (sides.names_media && passage.solid.is_none()).then_some(medium)
+    let vote = |passages: &Vec<Passage>| {
+        for passage in passages {
+            let sides = scene.materials.sides(passage.material);
+            if sides.names_media && passage.solid.is_none() {
+                return Some(if passage.enters { sides.outer_medium } else { Some(sides.filling.medium) });
+            } else if !sides.refracts() && !passage.material.has(MaterialFlags::TRANSPARENT) {
+                return None;
+            }
+        }
+        Some(None)
     };
-    let votes: Vec<MediumId> = passages.iter().filter_map(|passages| passages.iter().find_map(named)).collect();
-    let is_agreed = |medium: &&MediumId| votes.iter().filter(|other| other == medium).count() >= LEAST_VOTES;
-    votes.iter().find(is_agreed).copied()
+    let votes: Vec<Option<MediumId>> = passages.iter().filter_map(vote).collect();
+    let is_agreed = |medium: &&Option<MediumId>| {
+        LANES * votes.iter().filter(|other| other == medium).count() >= LEAST_VOTES * votes.len()
+    };
+    *votes.iter().find(is_agreed)?
 }
 
 /// Lists the surfaces that each ray passes.

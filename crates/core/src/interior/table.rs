@@ -117,10 +117,11 @@ impl<'a> Interiors<'a> {
             let clearance =
                 position.abs().max_component().at_least(1.0).fma(1e-5, scene.geometry.contacts.widest_gap(&lamp));
             let [u, v] = Sampler::new(uint(simd, 0), lane_numbers(simd)).draw(Decision::Camera, uint(simd, 0));
+            let rays = Ray { origin: normal.fma(clearance, position), direction: warp::sphere(u, v) };
             interior_around(
                 scene,
-                &Ray { origin: normal.fma(clearance, position), direction: warp::sphere(u, v) },
-                None,
+                &rays,
+                scene.materials.sides(scene.geometry.material_of(key.0, key.1)).medium_in_front(),
             )
         });
         let id = self.id_of(interior);

@@ -72,6 +72,11 @@ impl Sides {
         }
     }
 
+    /// It is `None` unless the material names it.
+    pub fn medium_in_front(&self) -> Option<MediumId> {
+        self.outer_medium.filter(|_| self.names_media)
+    }
+
     pub fn refracts(&self) -> bool {
         self.filling.refractivity != Refractivity::None
     }
