@@ -39,7 +39,7 @@ pub fn pool(threads: usize) -> ThreadPool {
 }
 
 pub fn example(name: &str, (width, height): (u32, u32), samples: u64) -> Scene {
-    let mut scene = burnish_cli::load(name.as_ref(), None).expect("the scene is built in").scene;
+    let mut scene = burnish_cli::load(name.as_ref(), None).expect("the scene is there").scene;
     scene.settings.width = width;
     scene.settings.height = height;
     scene.settings.samples = samples;

@@ -10,7 +10,7 @@ const CRATES: [(&str, &str); 4] = [
     (
         "crates/core/src/lib.rs",
         "scene film simd aabb render_space ray sampling bsdf medium texture shape geometry bvh material light camera \
-         contact compiled interior shot plan batch wave learning diagnosis world kernels",
+         contact compiled interior shot splitting guide plan batch wave learning diagnosis world kernels",
     ),
     (
         "crates/formats/src/lib.rs",

@@ -60,6 +60,13 @@ impl Goal {
                 stage = stage.min(gauge.next_stop(coverage.somewhere.count().max(held + 1), target) - held);
             }
             if let Some(deadline) = self.deadline {
+                // Training takes time too, and the samples after it may cost more.
+                let next = lacking.first(1).end().saturating_sub(1);
+                let trainings = world.trainings().count();
+                let is_late = || (options.should_stop)() || held > 0 && Instant::now() > deadline;
+                world.train(next + 1, &is_late);
+                pace = pace.filter(|_| world.trainings().count() == trainings);
+                stage = stage.min(world.end_of_stage(next) - next);
                 stage =
                     stage.min(affordable(pace, start.elapsed(), deadline.saturating_duration_since(Instant::now())));
             }

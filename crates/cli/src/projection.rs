@@ -21,7 +21,7 @@ pub struct Projection {
     /// Added up over the cores: waiting for a band of the film, and for the last job to end.
     pub waiting: Duration,
     pub idle: Duration,
-    /// Before the first job and after the last.
+    /// Before the first job and after the last, with the part of the training that the cores cannot share.
     pub serial: Duration,
 }
 
@@ -48,6 +48,14 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
     let mut kinds: Vec<_> = kinds.into_iter().collect();
     kinds.sort_unstable_by_key(|&((x, y, count), _)| (count, y, x));
 
+    // Most samples are in the last stage, so all jobs are timed as if they were.
+    let count = world.settings().samples;
+    let stages = std::iter::successors(Some(0), |&start| Some(world.end_of_stage(start)));
+    let first = stages.take_while(|&start| start < count).last().unwrap_or(0);
+    let longest = kinds.last().map_or(0, |&((.., length), _)| length).max(world.light_paths().map_or(0, |paths| paths.samples_at_once));
+    world.train(first + longest, &|| false);
+    let training = |cores| world.trainings().filter(|own| own.start < count).map(|own| own.time_on(cores)).sum::<Duration>();
+
     let start = Instant::now();
     let film = world.film()?;
     let clearing = start.elapsed() * rayon::current_num_threads() as u32;
@@ -57,12 +65,12 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
     let light_time = world.light_paths().map_or_default(|paths| {
         let mut renderer = renderer();
         let start = Instant::now();
-        renderer.render(Tile { x: 0, y: 0, width: 1, height: 1 }, 0..paths.samples_at_once);
+        renderer.render(Tile { x: 0, y: 0, width: 1, height: 1 }, first..first + paths.samples_at_once);
         start.elapsed().mul_f64(world.settings().samples as f64 / paths.samples_at_once as f64)
     });
     let measure = |renderer: &mut Renderer, (number, (kind, (tile, samples))): (usize, (_, (Tile, Range<u64>)))| {
         let start = Instant::now();
-        let mut sums = renderer.render(tile, 0..samples.end - samples.start);
+        let mut sums = renderer.render(tile, first..first + samples.end - samples.start);
         let tracing = start.elapsed();
         // The kinds overlap, and this film is only there to be timed.
         sums.samples = number as u64..number as u64 + 1;
@@ -83,7 +91,9 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
         }
         let serial = start.elapsed() + clearing / cores.min(film.band_count()) as u32;
         let replayed = replay(schedule.jobs().map(|job| (job.0, costs[&kind(&job)])), cores);
-        Projection { time: replayed.time + light_time / cores as u32 + serial, serial, ..replayed }
+        let shared = (light_time + training(1)) / cores as u32;
+        let serial = serial + training(cores).saturating_sub(training(1) / cores as u32);
+        Projection { time: replayed.time + shared + serial, serial, ..replayed }
     };
     Ok(core_counts.iter().map(project).collect())
 }

@@ -52,6 +52,7 @@ pub struct Outcome {
 pub struct Effort {
     pub samples: u64,
     pub rays: u64,
+    /// With the training.
     pub tracing: Duration,
     /// Adding sums to the film, and waiting to.
     pub merging: Duration,
@@ -104,6 +105,12 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
     } else if !world.fits(film) {
         return Err(RenderError::OtherFilm);
     }
+    let start = Instant::now();
+    let is_trained = world.train(wanted.end(), options.should_stop);
+    let training = start.elapsed() * rayon::current_num_threads() as u32;
+    if !is_trained {
+        return Ok(Effort { tracing: training, ..Effort::default() });
+    }
     // Threads beyond the cores only take turns, and smaller jobs for their sake would be slower.
     let schedule = Schedule::new(
         (film.width(), film.height()),
@@ -129,7 +136,7 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
             // The sums are integers, so the order of the merges cannot matter.
             film.add(&sums).expect("the film fits the world, and lacked these samples");
             effort +=
-                Effort { samples, rays: sums.rays, tracing, merging: start.elapsed() - tracing, idle: Duration::ZERO };
+                Effort { samples, rays: sums.rays, tracing, merging: start.elapsed() - tracing, ..Effort::default() };
             (options.progress)(samples);
             while rayon::yield_now() == Some(rayon::Yield::Executed) {}
         }
@@ -137,7 +144,7 @@ pub fn fill(world: &World, film: &Film, wanted: &Samples, options: &Options) -> 
     };
     let threads = rayon::broadcast(work);
     let last = threads.iter().map(|&(_, end)| end).max();
-    let mut total = Effort::default();
+    let mut total = Effort { tracing: training, ..Effort::default() };
     for (effort, end) in threads {
         total += Effort { idle: last.unwrap_or(end) - end, ..effort };
     }

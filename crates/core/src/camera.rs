@@ -84,10 +84,10 @@ impl CompiledCamera {
         }
     }
 
-    /// A camera for `side` × `side` pixels of the same size, spread evenly over the picture.
-    pub fn sparse(&self, side: u32) -> Self {
-        let spacing = self.first_pixel.map(|first| (1.0 - 2.0 * first) / side as f32);
-        let first_pixel = spacing.map(|step| step * (0.5 - side as f32 / 2.0));
+    /// A camera for this many columns and rows of pixels of the same size, spread evenly over the picture.
+    pub fn sparse(&self, counts: [u32; 2]) -> Self {
+        let spacing = [0, 1].map(|axis| (1.0 - 2.0 * self.first_pixel[axis]) / counts[axis] as f32);
+        let first_pixel = [0, 1].map(|axis| spacing[axis] * (0.5 - counts[axis] as f32 / 2.0));
         Self { spacing, first_pixel, filter: PixelFilter::new(Filter::Box, None), ..*self }
     }
 

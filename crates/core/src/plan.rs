@@ -1,8 +1,12 @@
 //! What has been learned about a shot before its samples are taken.
 
+use std::sync::Arc;
+
+use crate::guide::Guide;
 use crate::light::Aim;
 use crate::simd::math::{exp, log2};
 use crate::simd::*;
+use crate::splitting::Splitting;
 
 /// The first sample merges photons within this many pixels.
 const FIRST_RADIUS: f32 = 1.1;
@@ -18,14 +22,22 @@ const PATHS_AT_ONCE: u32 = 1 << 18;
 /// light paths find a light without size behind glass or in a mirror.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// Paths with less throughput than this play roulette.
+    /// Paths with less throughput than this play roulette, unless there is a guide. That of a path whose sample has
+    /// several counts for its share.
     pub roulette_threshold: f32,
     pub light_paths: Option<LightPlan>,
+    /// Without it, each sample has one path from the camera.
+    pub splitting: Option<Arc<Splitting>>,
+    pub guide: Option<Arc<Guide>>,
 }
 
 impl Plan {
     /// The plan for a shot of which nothing is known.
-    pub const CAUTIOUS: Self = Self { roulette_threshold: 0.05, light_paths: None };
+    pub const CAUTIOUS: Self = Self::untrained(0.05, None);
+
+    pub const fn untrained(roulette_threshold: f32, light_paths: Option<LightPlan>) -> Self {
+        Self { roulette_threshold, light_paths, splitting: None, guide: None }
+    }
 }
 
 #[derive(Clone, Debug)]

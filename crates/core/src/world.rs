@@ -1,4 +1,4 @@
-//! The easy way in: a compiled scene, one shot of it, and the plan for that shot.
+//! The easy way in: a compiled scene, one shot of it, and the plans for that shot.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use crate::batch::BatchCache;
 use crate::compiled::{BuildError, CompiledScene, Summary};
 use crate::diagnosis::{Diagnosis, diagnose};
 use crate::film::{Film, FilmTooLarge, Pass, Tile, TileSums};
-use crate::learning::{self, Pilot};
+use crate::learning::{self, Pilot, Stages, Training};
 use crate::plan::Plan;
 use crate::scene::{Camera, Scene, Settings};
 use crate::shot::Shot;
@@ -18,7 +18,7 @@ use crate::wave::{Setup, TileRenderer, tile_renderer};
 pub struct World {
     scene: Arc<CompiledScene>,
     shot: Shot,
-    plan: Plan,
+    stages: Stages,
     diagnosis: Option<Diagnosis>,
 }
 
@@ -33,10 +33,10 @@ impl World {
     pub fn of_shot(scene: &Arc<CompiledScene>, camera: &Camera, settings: &Settings) -> Result<Self, BuildError> {
         let shot = Shot::new(scene, camera, settings)?;
         let pilot = Pilot::render(scene, &shot, &Plan::CAUTIOUS);
-        let plan = learning::plan(scene, &shot, &pilot);
+        let stages = learning::plan(scene, &shot, &pilot);
         // Light paths are only chosen if they have found light.
-        let diagnosis = if plan.light_paths.is_some() { None } else { diagnose(scene, &shot, &pilot) };
-        Ok(Self { scene: scene.clone(), shot, plan, diagnosis })
+        let diagnosis = if stages.untrained().light_paths.is_some() { None } else { diagnose(scene, &shot, &pilot) };
+        Ok(Self { scene: scene.clone(), shot, stages, diagnosis })
     }
 
     /// Other shots can share it: see [`of_shot`](Self::of_shot).
@@ -54,8 +54,30 @@ impl World {
 
     /// It is `None` if paths start only at the camera.
     pub fn light_paths(&self) -> Option<LightPaths> {
-        let plan = self.plan.light_paths.as_ref()?;
+        let plan = self.stages.untrained().light_paths.as_ref()?;
         Some(LightPaths { per_sample: plan.paths, samples_at_once: plan.indices_at_once() })
+    }
+
+    /// Learns, on rayon's current pool, where the work of the samples below `end` should go. Returns whether it has finished.
+    ///
+    /// A renderer does this by itself when it must. But several that start together would each do all of it.
+    pub fn train(&self, end: u64, should_stop: &(dyn Fn() -> bool + Sync)) -> bool {
+        self.stages.before((&self.scene, &self.shot), end, should_stop).is_some()
+    }
+
+    /// The samples from `index` up to this one cost alike, and need no more [training](Self::train) than it does.
+    pub fn end_of_stage(&self, index: u64) -> u64 {
+        self.stages.end_of_stage(index)
+    }
+
+    /// Those that have been done, in order.
+    pub fn trainings(&self) -> impl Iterator<Item = &Training> {
+        self.stages.trainings()
+    }
+
+    /// The same picture with all its training still to do, for timing a whole render again.
+    pub fn anew(&self) -> Self {
+        Self { scene: self.scene.clone(), shot: self.shot.clone(), stages: self.stages.anew(), diagnosis: self.diagnosis }
     }
 
     /// Why the picture will be black or empty, if it will.
@@ -108,13 +130,17 @@ impl<'a> LightBatches<'a> {
     /// Like [`Renderer::with_passes`].
     pub fn renderer(&self, level: SimdLevel, passes: &[Pass]) -> Result<Renderer<'a>, SimdUnavailable> {
         level.check()?;
-        let World { scene, shot, plan, .. } = self.world;
-        Ok(Renderer(tile_renderer(Setup { scene, shot, plan }, level, passes, Some(self.cache.clone()))))
+        let World { scene, shot, stages, .. } = self.world;
+        let setup = Setup { scene, shot, plan: stages.untrained() };
+        Ok(Renderer { world: self.world, wave: tile_renderer(setup, level, passes, Some(self.cache.clone())) })
     }
 }
 
 /// Renders tiles on the calling thread, and keeps its buffers from one to the next.
-pub struct Renderer<'a>(Box<dyn TileRenderer + Send + 'a>);
+pub struct Renderer<'a> {
+    world: &'a World,
+    wave: Box<dyn TileRenderer<'a> + Send + 'a>,
+}
 
 impl<'a> Renderer<'a> {
     /// Its sums fit [`World::film`]. It traces all the light paths that it needs itself: see [`LightBatches`].
@@ -136,6 +162,8 @@ impl<'a> Renderer<'a> {
     /// Like [`render`](Self::render), but asks after each bounce whether to drop the work.
     pub fn render_unless(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
         let end = samples.end.min(Settings::MAX_SAMPLES);
-        self.0.render(tile, samples.start.min(end)..end, give_up)
+        let World { scene, shot, stages, .. } = self.world;
+        let later = stages.before((scene, shot), end, &|| false)?;
+        self.wave.render(tile, samples.start.min(end)..end, &later, give_up)
     }
 }

@@ -1,5 +1,7 @@
 //! No lane affects another: a sample has one value, whichever paths share its wave.
 
+use std::ops::Range;
+
 use burnish_core::film::{Film, Layer, Pass, SampleId, Tile, TileSums};
 use burnish_core::{Renderer, SimdLevel, World};
 use rayon::prelude::*;
@@ -14,21 +16,30 @@ fn of_pixel(sums: &TileSums, pixel: usize) -> Vec<i128> {
     layers.flat_map(|layer| layer.chunks(layer.len() / sums.tile.pixels()).nth(pixel).unwrap()).copied().collect()
 }
 
-#[test]
-fn each_sample_alone_equals_that_sample_in_a_full_wave() {
+pub fn assert_each_sample_stands_alone(world: &World, part: Tile, samples: Range<u64>, name: &str) {
     // Depth and id are no sums of samples.
     let passes = [Pass::Albedo, Pass::Normal, Pass::Variance];
+    let mut renderer = Renderer::with_passes(world, SimdLevel::best(), &passes).unwrap();
+    let together = renderer.render(part, samples.clone());
+    assert_eq!(together.dropped, [], "{name}");
+    for pixel in 0..part.width * part.height {
+        let tile = Tile { x: part.x + pixel % part.width, y: part.y + pixel / part.width, width: 1, height: 1 };
+        let alone = samples.clone().map(|sample| of_pixel(&renderer.render(tile, sample..sample + 1), 0));
+        let sum = alone.reduce(|sum, next| sum.iter().zip(next).map(|(a, b)| a + b).collect()).unwrap();
+        assert_eq!(sum, of_pixel(&together, pixel as usize), "{name}, {tile:?}");
+    }
+}
+
+#[test]
+fn each_sample_alone_equals_that_sample_in_a_full_wave() {
     let frame = Tile { x: 0, y: 0, width: SIZE.0, height: SIZE.1 };
     (0..300).into_par_iter().for_each(|seed| {
         let world = World::new(&random_scene(seed)).unwrap();
-        let mut renderer = Renderer::with_passes(&world, SimdLevel::best(), &passes).unwrap();
-        let together = renderer.render(frame, 0..SAMPLES);
-        assert_eq!(together.dropped, [], "scene {seed}");
-        for pixel in 0..frame.width * frame.height {
-            let tile = Tile { x: pixel % frame.width, y: pixel / frame.width, width: 1, height: 1 };
-            let alone = (0..SAMPLES).map(|sample| of_pixel(&renderer.render(tile, sample..sample + 1), 0));
-            let sum = alone.reduce(|sum, next| sum.iter().zip(next).map(|(a, b)| a + b).collect()).unwrap();
-            assert_eq!(sum, of_pixel(&together, pixel as usize), "scene {seed}, {tile:?}");
+        assert_each_sample_stands_alone(&world, frame, 0..SAMPLES, &format!("scene {seed}"));
+        // In a frame this small, the first sample that is trained comes late.
+        if seed % 8 == 0 {
+            let first = world.end_of_stage(0);
+            assert_each_sample_stands_alone(&world, frame, first..first + SAMPLES, &format!("trained scene {seed}"));
         }
     });
 }

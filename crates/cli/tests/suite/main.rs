@@ -22,6 +22,7 @@ mod images;
 mod interruptions;
 mod lanes;
 mod layers;
+mod learning;
 mod library;
 mod light_paths;
 mod lights;

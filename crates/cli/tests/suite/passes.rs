@@ -85,7 +85,27 @@ fn every_kind_of_object_has_its_own_number() {
 }
 
 #[test]
-fn albedo_and_normal_are_those_of_the_first_surface() {
+fn albedo_and_normal_follow_mirrors_and_smooth_glass() {
+    let paint = "type = \"diffuse\", color = 0.5";
+    // The mirror turns the view to +X, where a wall faces it.
+    let mirror = "{ type = \"quad\", corner = [-2, -9, 2], u = [4, 0, -4], v = [0, 18, 0], material = { type = \"metal\", color = 0.8 } }";
+    let wall = format!("{{ type = \"quad\", corner = [3, -9, -9], u = [0, 0, 18], v = [0, 18, 0], material = {{ {paint} }} }}");
+    let flags = "--size 2x2 --samples 1024 --aov normal,albedo";
+    let got = channels(&[NIGHT, FLAT_VIEW, &objects(&[mirror, &wall])], flags);
+    assert_all(&got["albedo.G"], 0.4, 1e-4);
+    assert_all(&got["normal.X"], -1.0, 1e-4);
+
+    let got = channels(&[NIGHT, FLAT_VIEW, &objects(&[mirror])], flags);
+    assert_all(&got["albedo.G"], 0.8, 1e-4);
+    assert_all(&got["normal.X"], 0.5f64.sqrt(), 1e-4);
+
+    // The paint is under water, whose surface mirrors the empty sky in 4% of the samples.
+    let got = channels(&[NIGHT, FLAT_VIEW, &objects(&[sheet(-99.0, 0.0, "type = \"glass\""), sheet(-99.0, -1.0, paint)])], flags);
+    assert_all(&got["albedo.G"], 0.96 * 0.5 + 0.04, 0.01);
+}
+
+#[test]
+fn albedo_and_normal_are_those_of_the_last_surface_that_a_path_may_reach() {
     let materials = [
         ("type = \"diffuse\", color = [0.2, 0.4, 0.8]", 0.8, 1e-7),
         ("type = \"metal\", color = 0.7", 0.7, 1e-7),

@@ -12,16 +12,22 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use crate::gltf::maker::{Gltf, base, extension, with};
+use crate::learning::scenes_that_learn;
 use crate::random_scenes::random_scene;
 use crate::support::Folder;
 
-fn line(name: &str, mut scene: Scene) -> String {
-    let frame = Tile { x: 0, y: 0, width: 16, height: 8 };
-    scene.settings.width = frame.width;
-    scene.settings.height = frame.height;
+const SMALL_FRAME: Tile = Tile { x: 0, y: 0, width: 16, height: 8 };
+
+fn shrunk(mut scene: Scene) -> Scene {
+    scene.settings.width = SMALL_FRAME.width;
+    scene.settings.height = SMALL_FRAME.height;
     scene.settings.crop = None;
+    scene
+}
+
+fn line(name: &str, scene: Scene, part: Tile) -> String {
     let world = World::new(&scene).unwrap();
-    let sums = Renderer::with_passes(&world, SimdLevel::best(), &Pass::OPTIONAL).unwrap().render(frame, 0..24);
+    let sums = Renderer::with_passes(&world, SimdLevel::best(), &Pass::OPTIONAL).unwrap().render(part, 0..24);
     let values = sums.radiance.as_flattened().iter().chain(sums.passes.iter().flatten());
     let bytes: Vec<u8> = values.flat_map(|sum| sum.to_le_bytes()).collect();
     format!("{} {} {name}\n", &blake3::hash(&bytes).to_hex()[..16], &Subject::of(&scene).scene[..16])
@@ -76,7 +82,8 @@ fn the_sums_are_those_of_this_estimator_and_the_fingerprints_stay() {
     ];
     let random = (0..48).map(|seed| (format!("random {seed}"), random_scene(seed)));
     let scenes: Vec<(String, Scene)> = examples.chain(imported).chain(random).collect();
-    let lines: String = scenes.into_par_iter().map(|(name, scene)| line(&name, scene)).collect();
+    let mut lines: String = scenes.into_par_iter().map(|(name, scene)| line(&name, shrunk(scene), SMALL_FRAME)).collect();
+    lines.extend(scenes_that_learn().map(|(name, scene)| line(name, scene, Tile { x: 64, y: 44, ..SMALL_FRAME })));
 
     let text = format!("estimator {ESTIMATOR}\n{lines}");
     let pinned = include_str!("pinned.txt");

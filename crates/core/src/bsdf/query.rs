@@ -3,10 +3,10 @@
 use super::{Bsdf, BsdfNumbers, BsdfSample, BsdfValue};
 use crate::simd::*;
 
-const DIRECTIONS: usize = 3;
+const DIRECTIONS: usize = 4;
 
 pub struct BsdfQuery<'a, S: Simd> {
-    /// The directions to evaluate, which lead to lights, back along a photon, or to the camera.
+    /// The directions to evaluate, which lead to lights, back along a photon, to the camera, or where a guide says.
     pub directions: [Option<&'a Vec3<S>>; DIRECTIONS],
     pub numbers: &'a BsdfNumbers<S>,
     pub wants_albedo: bool,

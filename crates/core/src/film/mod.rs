@@ -15,6 +15,7 @@ pub use layer::{Layer, Pass};
 pub use noise::{Gauge, Reading};
 use rayon::prelude::*;
 pub use samples::Samples;
+pub(crate) use tile_sums::MOST_STEPS;
 pub use tile_sums::{Dropped, SampleId, TileSums};
 
 pub use crate::scene::Tile;

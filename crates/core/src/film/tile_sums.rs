@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::scene::Tile;
 
+/// 2³² samples of this many steps fit a sum.
+pub(crate) const MOST_STEPS: f32 = (1u128 << 95) as f32;
+
 /// What one range of samples adds to one tile.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TileSums {

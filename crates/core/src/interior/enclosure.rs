@@ -41,14 +41,14 @@ pub fn interior_around<S: Simd>(scene: &CompiledScene, rays: &Ray<S>, medium: Op
 }
 
 /// Open sheets can enclose a medium too. The first that a ray meets names what the ray is in. A ray that ends on a wall first has
-/// no vote, since a room may need only one such sheet.
+/// no vote, since a room may need only one such sheet. A lamp is no wall, or it would hide half of the room from itself.
 fn medium_between_sheets(scene: &CompiledScene, passages: &[Vec<Passage>; LANES]) -> Option<MediumId> {
     let vote = |passages: &Vec<Passage>| {
         for passage in passages {
             let sides = scene.materials.sides(passage.material);
             if sides.names_media && passage.solid.is_none() {
                 return Some(if passage.enters { sides.outer_medium } else { Some(sides.filling.medium) });
-            } else if !sides.refracts() && !passage.material.has(MaterialFlags::TRANSPARENT) {
+            } else if !sides.refracts() && !passage.material.has(MaterialFlags::TRANSPARENT | MaterialFlags::EMITS) {
                 return None;
             }
         }

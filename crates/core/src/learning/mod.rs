@@ -1,11 +1,21 @@
-//! Makes the plan for a shot from a few short renders. None of them depends on the seed, the crop or the sample count.
+//! Makes the plans for a shot from a few short renders. None of them depends on the seed, the crop or the sample count.
 
+mod allot;
+mod blur;
+mod clock;
+mod fit;
+mod light_side;
 mod pilot;
 mod probe;
+mod regions;
+mod stages;
 mod targets;
+mod training;
 
+use light_side::LightSide;
 pub use pilot::Pilot;
 use probe::Probe;
+pub use stages::{Stages, Training};
 use targets::Targets;
 
 use crate::compiled::CompiledScene;
@@ -16,8 +26,9 @@ use crate::shot::Shot;
 /// The sample indices of each probe, and by how much a better aim may yet lower the noise of its light paths. Each probe is aimed
 /// by what the one before it has found.
 const PROBES: [(u64, f64); 3] = [(2, 8.0), (8, 2.0), (16, 1.5)];
-/// Light paths must promise to be this many times as efficient. The promise is rough.
-const LEAST_GAIN: f64 = 1.25;
+/// Light paths must promise to be this many times as efficient. The promise is rough, and rests on fireflies that
+/// only a long render would see.
+const LEAST_GAIN: f64 = 2.0;
 /// Weighing against light paths makes each camera path this much dearer.
 const OVERHEAD: f64 = 1.1;
 /// The light paths for each pixel are 2 to one of these powers.
@@ -26,17 +37,18 @@ const DOUBLINGS: std::ops::RangeInclusive<i32> = -5..=2;
 const MOST_PATHS: f64 = (1 << 21) as f64;
 const MOST_PHOTONS: f64 = (1 << 21) as f64;
 
-pub fn plan(scene: &CompiledScene, shot: &Shot, pilot: &Pilot) -> Plan {
+pub fn plan(scene: &CompiledScene, shot: &Shot, pilot: &Pilot) -> Stages {
     let settings = &shot.settings;
     let may_have_light_paths =
         settings.integrator == Integrator::Auto && settings.shade == Shade::Path && settings.max_bounces > 1;
     let plain =
-        || Plan { roulette_threshold: pilot.roulette_threshold(pilot.relative_variance(&[])), light_paths: None };
-    may_have_light_paths.then(|| with_light_paths(scene, shot, pilot)).flatten().unwrap_or_else(plain)
+        || (Plan::untrained(pilot.roulette_threshold(pilot.relative_variance(&[])), None), LightSide::default());
+    let (first, light_side) = may_have_light_paths.then(|| with_light_paths(scene, shot, pilot)).flatten().unwrap_or_else(plain);
+    Stages::new(shot, first, light_side, pilot)
 }
 
 /// It is `None` if they would not pay.
-fn with_light_paths(scene: &CompiledScene, shot: &Shot, plain: &Pilot) -> Option<Plan> {
+fn with_light_paths(scene: &CompiledScene, shot: &Shot, plain: &Pilot) -> Option<(Plan, LightSide)> {
     let mut targets = Targets::new(scene)?;
     let mut probe = Probe::look_around(scene, shot, targets.aim());
     targets.add_sharp_places(&probe.journal.sharp_places);
@@ -54,16 +66,22 @@ fn with_light_paths(scene: &CompiledScene, shot: &Shot, plain: &Pilot) -> Option
     let plan_for = |paths_per_pixel: f64, roulette_threshold| {
         let paths = (paths_per_pixel * pixels).ceil() as u32;
         let widest_footprint = widest_footprint * Probe::pixel_scale(shot);
-        Plan { roulette_threshold, light_paths: Some(LightPlan { paths, aim: targets.aim(), widest_footprint }) }
+        Plan::untrained(roulette_threshold, Some(LightPlan { paths, aim: targets.aim(), widest_footprint }))
     };
     // What is left once light paths have taken their share is measured with pixels of the real size.
     let pilot = Pilot::render(scene, shot, &plan_for(1.0, Plan::CAUTIOUS.roulette_threshold));
-    let left = pilot.relative_variance(&probe.light_in_steps(shot));
+    let light = probe.light_in_steps(shot);
+    let left = pilot.relative_variance(&light);
     let beyond_reach = (left - probe.camera_variance(1.0)).max(left / 2.0);
     let forecast =
         Forecast { probe: &probe, plain_variance, beyond_reach, camera_rays: pilot.rays_per_sample(), room: 1.0 };
     let best = forecast.best(pixels)?;
-    Some(plan_for(best, pilot.roulette_threshold(forecast.variance(best))))
+    let light_side = LightSide {
+        light: light.iter().map(|steps| (steps * shot.radiance_step()) as f32).collect(),
+        variance: (probe.variance(best) - probe.camera_variance(best)) as f32,
+        rays: (best * probe.cost_per_path()) as f32,
+    };
+    Some((plan_for(best, pilot.roulette_threshold(forecast.variance(best))), light_side))
 }
 
 /// How efficient a render will be, by its number of light paths.

@@ -7,7 +7,6 @@
 use crate::compiled::CompiledScene;
 use crate::film::{Tile, TileSums};
 use crate::plan::Plan;
-use crate::scene::Settings;
 use crate::shot::Shot;
 use crate::wave::{Setup, render_quickly};
 
@@ -28,11 +27,7 @@ pub struct Pilot {
 
 impl Pilot {
     pub fn render(scene: &CompiledScene, shot: &Shot, plan: &Plan) -> Self {
-        let max_bounces = shot.settings.max_bounces.min(MOST_BOUNCES);
-        let mut sparse = shot.clone();
-        sparse.settings =
-            Settings { seed: u64::MAX, crop: None, max_bounces, transparent: false, clamp: None, ..shot.settings };
-        sparse.camera = shot.camera.sparse(SIDE);
+        let sparse = shot.sparse([SIDE; 2], u64::MAX, MOST_BOUNCES);
         let setup = Setup { scene, shot: &sparse, plan };
         let render =
             |first: u64| render_quickly(setup, Tile { x: 0, y: 0, width: SIDE, height: SIDE }, first..first + SAMPLES);
@@ -42,6 +37,12 @@ impl Pilot {
 
     pub fn rays_per_sample(&self) -> f64 {
         self.halves.iter().map(|half| half.rays).sum::<u64>() as f64 / (2 * SAMPLES * u64::from(SIDE * SIDE)) as f64
+    }
+
+    /// The mean over pixels and channels, in the film's steps.
+    pub fn mean(&self) -> f64 {
+        let sums = self.halves.iter().flat_map(|half| half.radiance.as_flattened());
+        sums.map(|&sum| sum as f64).sum::<f64>() / (6 * SAMPLES * u64::from(SIDE * SIDE)) as f64
     }
 
     /// That of one sample, over the square of its pixel's value. `missing` has the light that the pilot lacks in each pixel, if any.

@@ -81,14 +81,14 @@ impl Probe {
         let max_bounces = shot.settings.max_bounces.min(MOST_BOUNCES);
         let mut tiny = shot.thumbnail(scene, &shot.view, SIDE);
         tiny.settings = Settings { seed: u64::MAX, max_bounces, transparent: false, ..tiny.settings };
-        let plan = Plan { roulette_threshold: 0.3, light_paths: Some(plan) };
+        let plan = Plan::untrained(0.3, Some(plan));
         let count = indices.end - indices.start;
         let render = |job: u64| {
             let setup = Setup { scene, shot: &tiny, plan: &plan };
             let mut renderer = tile_renderer(setup, SimdLevel::best(), &[], meets_light.then(Arc::default));
             *renderer.journal() = Some(Journal::default());
             let own = indices.start + job * count / JOBS..indices.start + (job + 1) * count / JOBS;
-            let sums = renderer.render(Tile { x: 0, y: 0, width: SIDE, height: SIDE }, own, &|| false);
+            let sums = renderer.render(Tile { x: 0, y: 0, width: SIDE, height: SIDE }, own, &[], &|| false);
             (sums.expect("it never gives up"), renderer.journal().take().unwrap_or_default())
         };
         let mut journal = Journal::default();

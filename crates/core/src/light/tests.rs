@@ -233,6 +233,41 @@ fn local_lights_emit_their_power_with_the_pdfs_that_they_report() {
 }
 
 #[test]
+fn aimed_light_leaves_with_its_pdf() {
+    let simd = test_simd();
+    let all = all_lanes(simd);
+    let point = Lamp { position: DVec3::ZERO, intensity: glam::Vec3::ONE, radius: 0.0, spot: None, range: None };
+    let speck = || quad([0.0; 3], [1e-4, 0.0, 0.0], [0.0, 1e-4, 0.0]);
+    let scenes = [
+        ("a point", Scene { lights: vec![Light::Lamp(point)], ..Scene::default() }),
+        ("one side", Scene { objects: vec![Object::new(speck(), Material::light(1.0))], ..Scene::default() }),
+        ("two sides", Scene { objects: vec![glowing(speck(), 1.0)], ..Scene::default() }),
+    ];
+    for (name, mut scene) in scenes {
+        // This keeps the light small in render space, so that the targets look alike from all of it.
+        scene.objects.push(Object::new(Shape::Sphere { center: DVec3::ZERO, radius: 1.0 }, Material::diffuse(0.5)));
+        let scene = CompiledScene::new(&scene).unwrap();
+        let aim = some_aim(&scene);
+        let emit = |numbers| scene.emitter(&aim).sample_le(numbers, [float(simd, 0.5); 3], all);
+        let EmissionSample { ray: Ray { origin, .. }, group, .. } = emit([float(simd, 0.0); 3]);
+        let natural_pdf = |direction: Vec3<_>| match name {
+            "a point" => float(simd, 0.25),
+            "one side" => direction.z.at_least(0.0),
+            _ => direction.z.abs() * 0.5,
+        };
+        assert_samples_follow(
+            name,
+            simd,
+            |numbers| (emit(numbers).ray.direction, all),
+            |direction| {
+                let natural_pdf = natural_pdf(direction) / std::f32::consts::PI;
+                aim.direction_pdf(group, Ray { origin, direction }, natural_pdf, uint(simd, u32::MAX))
+            },
+        );
+    }
+}
+
+#[test]
 fn a_sun_emits_its_irradiance_over_the_outline_of_the_scene() {
     let sun = Sun { direction: DVec3::new(1.0, -2.0, 0.5), irradiance: glam::Vec3::splat(2.0), angle: 1.0 };
     let scene = CompiledScene::new(&Scene { lights: vec![Light::Sun(sun)], ..Scene::default() }).unwrap();

@@ -34,7 +34,7 @@ impl<S: Simd> Probe<'_, S> {
     ) -> BsdfAnswer<S> {
         let more = numbers(self.simd, Decision::MoreScatter, self.queries.replace(self.queries.get() + 1) + (1 << 12));
         let query = BsdfQuery {
-            directions: [wi, None, None],
+            directions: [wi, None, None, None],
             numbers: &BsdfNumbers {
                 u,
                 v,

@@ -56,6 +56,14 @@ impl Shot {
         Self { settings, camera, ..self.clone() }
     }
 
+    /// A few pixels of the real size from all over the frame, with nothing that would hide their light or their noise.
+    pub fn sparse(&self, [width, height]: [u32; 2], seed: u64, most_bounces: u32) -> Self {
+        let max_bounces = self.settings.max_bounces.min(most_bounces);
+        let settings =
+            Settings { width, height, seed, crop: None, max_bounces, transparent: false, clamp: None, ..self.settings };
+        Self { settings, camera: self.camera.sparse([width, height]), ..self.clone() }
+    }
+
     /// The film counts radiance in steps of this.
     pub fn radiance_step(&self) -> f64 {
         libm::scalbn(1.0, self.steps.radiance)

@@ -1,4 +1,4 @@
-//! Clamps and rounds finished samples to the film's step, and adds them to their pixels.
+//! Clamps and rounds finished paths to the film's step, and adds them to their pixels.
 
 use std::ops::Range;
 
@@ -7,8 +7,8 @@ use fearless_simd::i64x8;
 use super::Setup;
 use super::passes::Passes;
 use super::path::Path;
-use super::split_samples::{MOST_STEPS, SplitSamples};
-use crate::film::{Pass, SampleId, Tile, TileSums};
+use super::sample_sums::SampleSums;
+use crate::film::{MOST_STEPS, Pass, SampleId, Tile, TileSums};
 use crate::sampling::PixelFilter;
 use crate::simd::*;
 
@@ -28,7 +28,8 @@ pub struct Accumulator<'a, S: Simd> {
     finished: Queue<S, Finished<S>>,
     steps_per_unit: f32,
     clamp: Option<f32>,
-    split_samples: SplitSamples,
+    /// It is there if single samples are wanted.
+    pub samples: Option<SampleSums>,
     pub passes: Passes<'a>,
     sums: TileSums,
 }
@@ -42,7 +43,7 @@ impl<'a, S: Simd> Accumulator<'a, S> {
             filter: &setup.shot.camera.filter,
             finished: Queue::new(simd),
             steps_per_unit,
-            split_samples: SplitSamples::new(steps_per_unit),
+            samples: passes.contains(&Pass::Variance).then(SampleSums::default),
             clamp: setup.shot.settings.clamp,
             passes: Passes::new(setup, &layers[1..]),
             sums,
@@ -51,12 +52,12 @@ impl<'a, S: Simd> Accumulator<'a, S> {
 
     pub fn start(&mut self, tile: Tile, samples: Range<u64>) {
         self.sums = empty(tile, samples);
-        self.split_samples.clear();
         self.passes.start(tile);
     }
 
     pub fn finish(&mut self) -> TileSums {
         self.sums.dropped.sort_unstable();
+        self.sums.dropped.dedup();
         TileSums {
             radiance: std::mem::take(&mut self.sums.radiance),
             passes: self.passes.finish(),
@@ -70,10 +71,8 @@ impl<'a, S: Simd> Accumulator<'a, S> {
     }
 
     #[inline(always)]
-    pub fn end_paths(&mut self, &Path { mut radiance, owner: mut pixel, sampler, .. }: &Path<S>, mut ends: Mask<S>) {
-        if !self.split_samples.is_unused() {
-            ends = self.split_samples.join(&mut radiance, &mut pixel, ends);
-        }
+    pub fn end_paths(&mut self, path: &Path<S>, ends: Mask<S>) {
+        let mut radiance = path.radiance;
         if let Some(clamp) = self.clamp {
             let dimmed = radiance * (clamp / radiance.max_component().at_least(clamp));
             radiance = dimmed.map(
@@ -82,9 +81,10 @@ impl<'a, S: Simd> Accumulator<'a, S> {
             );
         }
         if self.filter.has_signs() {
-            radiance = radiance * self.filter.signed_weight(sampler);
+            radiance = radiance * self.filter.signed_weight(path.sampler);
         }
-        self.finished.push(Finished { radiance, pixel, index: sampler.index }, ends);
+        let radiance = radiance * path.weight_in_sample();
+        self.finished.push(Finished { radiance, pixel: path.owner, index: path.sample_index() }, ends);
     }
 
     #[inline(always)]
@@ -109,35 +109,32 @@ impl<'a, S: Simd> Accumulator<'a, S> {
                     sums[channel] += i128::from(whole[channel][lane]);
                 }
             }
-            let mut kept = small.to_bitmask();
-            for lane in set_bits((active & !small).to_bitmask()) {
-                let fits = self.add_large(pixels[lane], index[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
-                kept |= u64::from(fits) << lane;
+            if let Some(samples) = &mut self.samples {
+                for lane in set_bits(small.to_bitmask()) {
+                    samples.add(pixels[lane], index[lane], [0, 1, 2].map(|channel| whole[channel][lane].into()));
+                }
             }
-            if self.passes.are_wanted() {
-                self.passes.add_squares(
-                    &pixels,
-                    &[radiance.r.to_array(), radiance.g.to_array(), radiance.b.to_array()],
-                    kept,
-                );
+            for lane in set_bits((active & !small).to_bitmask()) {
+                self.add_large(pixels[lane], index[lane], [steps[0][lane], steps[1][lane], steps[2][lane]]);
             }
         }
         self.finished.clear();
     }
 
-    /// Returns whether it fits.
     #[cold]
-    fn add_large(&mut self, pixel: u32, index: u32, steps: [f32; 3]) -> bool {
-        let fits = steps.iter().all(|channel| channel.abs() < MOST_STEPS);
-        if fits {
+    fn add_large(&mut self, pixel: u32, index: u32, steps: [f32; 3]) {
+        if steps.iter().all(|channel| channel.abs() < MOST_STEPS) {
+            let steps = steps.map(|channel| channel as i128);
             for (sum, channel) in self.sums.radiance[pixel as usize].iter_mut().zip(steps) {
-                *sum += channel as i128;
+                *sum += channel;
+            }
+            if let Some(samples) = &mut self.samples {
+                samples.add(pixel, index, steps);
             }
         } else {
             let Tile { x, y, width, .. } = self.sums.tile;
             self.sums.dropped.push(SampleId { x: x + pixel % width, y: y + pixel / width, index });
         }
-        fits
     }
 }
 

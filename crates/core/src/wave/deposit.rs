@@ -121,7 +121,7 @@ pub fn scatter<S: Simd>(
     if vertex.takes_light_samples() && vertex.may_be_tilted() {
         numbers.wide = path.sampler.draw(Decision::Meeting, path.depth);
     }
-    let directions = [None, None, view.as_ref().map(|(_, to_camera, _)| to_camera)];
+    let directions = [None, None, view.as_ref().map(|(_, to_camera, _)| to_camera), None];
     vertex.answer_for_light(&BsdfQuery { directions, numbers, wants_albedo: false }, answer);
 
     if let Some((projected, to_camera, is_seen)) = &view {
@@ -147,7 +147,7 @@ pub fn scatter<S: Simd>(
     path.throughput *= sample.weight * fading(launch.inverse_range, hit.distance).only_or(is_first, 1.0);
     // The next vertex scatters it once more, towards the camera.
     let may_go_on = *active & (path.depth + 1).simd_lt(setup.shot.settings.max_bounces);
-    *continues = roulette.for_light().play(path, may_go_on) & Mask::splat(may_go_on.token(), vertex.is_reversible());
+    *continues = roulette.play_for_light(path, may_go_on) & Mask::splat(may_go_on.token(), vertex.is_reversible());
     path.depth += 1;
 }
 

@@ -82,7 +82,7 @@ pub fn refill<S: Simd>(
             pdf: to_float(group),
             receiver_normal: Vec3::new(odds.by_hitting, odds.by_sampling, inverse_range),
             eta: float(simd, 1.0),
-            history: History { bits: zero },
+            history: History::new(zero),
             meeting: float(simd, 0.0),
             interior,
         };

@@ -20,10 +20,15 @@ pub fn end_escaped<S: Simd>(
     let mut sees_the_sky = escaped;
     if setup.shot.settings.transparent {
         let clear = path.throughput.mean().only(escaped);
-        accumulator.passes.add(Pass::Alpha, path, [1.0 - clear, clear, clear], active);
+        accumulator.passes.add(Pass::Alpha, path, [1.0 - clear, clear, clear], active & path.is_from_camera());
         sees_the_sky &= !path.is_from_camera();
     }
     if escaped.any_true() {
+        if let Some(lanes) = accumulator.passes.in_view(path, escaped & !path.is_from_camera()) {
+            // A mirror that shows only the sky shows itself.
+            accumulator.passes.add(Pass::Albedo, path, path.tint().to_columns(), lanes);
+            accumulator.passes.add(Pass::Normal, path, path.receiver_normal.to_columns(), lanes);
+        }
         let mut path = *path;
         let lights = &setup.scene.distant_lights;
         if !lights.is_black() {

@@ -1,7 +1,9 @@
-//! Starts paths at the camera: all the samples of one pixel, and then those of the next.
+//! Starts paths at the camera: all those of one pixel, and then those of the next.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::Setup;
 use super::path::{History, Path};
 use crate::batch::Batch;
 use crate::film::Tile;
@@ -9,7 +11,7 @@ use crate::interior::{InteriorId, InteriorIds};
 use crate::sampling::{Decision, PixelKeys, Sampler};
 use crate::shot::Shot;
 use crate::simd::*;
-use std::sync::Arc;
+use crate::splitting::Splitting;
 
 lanes! {
     struct CameraSample<S> {
@@ -18,6 +20,7 @@ lanes! {
         pixel: Uint<S>,
         key: Uint<S>,
         index: Uint<S>,
+        doublings: Uint<S>,
     }
 }
 
@@ -29,7 +32,9 @@ pub struct Generator<S: Simd> {
     samples: Range<u64>,
     /// For each sample of each pixel, the light of the connections. It is empty without any.
     splats: Vec<[f32; 4]>,
-    /// What comes next: a column and a row within the tile, and a sample.
+    splitting: Option<Arc<Splitting>>,
+    frame: (u32, u32),
+    /// What comes next: a column and a row within the tile, and a path of that pixel.
     next: (u32, u32, u64),
 }
 
@@ -43,19 +48,23 @@ impl<S: Simd> Generator<S> {
             tile,
             samples: 0..0,
             splats: Vec::new(),
+            splitting: None,
+            frame: (0, 0),
             next: (0, 0, 0),
         }
     }
 
-    pub fn start(&mut self, shot: &Shot, tile: Tile, samples: Range<u64>, batches: &[Arc<Batch>]) {
+    pub fn start(&mut self, Setup { shot, plan, .. }: Setup, tile: Tile, samples: Range<u64>, batches: &[Arc<Batch>]) {
         self.gather_splats(shot, tile, &samples, batches);
         let region = shot.settings.region();
         let tile = Tile { x: region.x + tile.x, y: region.y + tile.y, ..tile };
         let first_row = if samples.is_empty() || tile.width == 0 { tile.height } else { 0 };
         self.keys = PixelKeys::new(shot.settings.seed);
         self.tile = tile;
-        self.next = (0, first_row, samples.start);
+        self.next = (0, first_row, 0);
         self.samples = samples;
+        self.splitting.clone_from(&plan.splitting);
+        self.frame = (shot.settings.width, shot.settings.height);
     }
 
     fn gather_splats(&mut self, shot: &Shot, tile: Tile, samples: &Range<u64>, batches: &[Arc<Batch>]) {
@@ -78,14 +87,14 @@ impl<S: Simd> Generator<S> {
         }
     }
 
-    /// What samples start with.
+    /// What each path of a sample starts with.
     #[inline(always)]
-    fn splatted(&self, shot: &Shot, pixel: Uint<S>, sampler: Sampler<S>) -> Color<S> {
+    fn splatted(&self, shot: &Shot, pixel: Uint<S>, sampler: Sampler<S>, doublings: Uint<S>) -> Color<S> {
         if self.splats.is_empty() {
             return Color::black(self.simd);
         }
         let place =
-            pixel * (self.samples.end - self.samples.start) as u32 + (sampler.index - self.samples.start as u32);
+            pixel * (self.samples.end - self.samples.start) as u32 + ((sampler.index >> doublings) - self.samples.start as u32);
         let light = Color::from_columns(&gather_rows::<S, 4>(&self.splats, place), 0);
         // The whole sample will be multiplied by the weight of the camera's ray, but these have had their own.
         if shot.camera.filter.has_signs() { light / shot.camera.filter.signed_weight(sampler) } else { light }
@@ -100,7 +109,7 @@ impl<S: Simd> Generator<S> {
         let one = float(simd, 1.0);
         let depth = uint(simd, 0);
         for start in self.waiting.starts() {
-            let (CameraSample { column, row, pixel, key, index }, _) = self.waiting.block(start);
+            let (CameraSample { column, row, pixel, key, index, doublings }, _) = self.waiting.block(start);
             let sampler = Sampler::new(key, index);
             let numbers = if shot.camera.has_aperture() {
                 sampler.draw(Decision::Camera, depth)
@@ -111,14 +120,14 @@ impl<S: Simd> Generator<S> {
             let path = Path {
                 ray: shot.camera.generate_ray(column, row, numbers),
                 throughput: Color::white(simd),
-                radiance: self.splatted(shot, pixel, sampler),
+                radiance: self.splatted(shot, pixel, sampler, doublings),
                 owner: pixel,
                 sampler,
                 depth,
                 pdf: zero,
                 receiver_normal: Vec3::zero(simd),
                 eta: one,
-                history: History { bits: depth },
+                history: History::new(doublings),
                 meeting: zero,
                 interior: InteriorIds::splat(simd, InteriorId::START),
             };
@@ -131,22 +140,26 @@ impl<S: Simd> Generator<S> {
     fn list_samples(&mut self, count: usize) {
         let simd = self.simd;
         let tile = self.tile;
-        let (mut x, mut y, mut sample) = self.next;
+        let (mut x, mut y, mut listed) = self.next;
         while y < tile.height && self.waiting.len() < count {
             let (column, row) = (float(simd, (tile.x + x) as f32), float(simd, (tile.y + y) as f32));
-            let pixel = uint(simd, y * tile.width + x);
+            let pixel = y * tile.width + x;
             let key = uint(simd, self.keys.key(tile.x + x, tile.y + y));
-            let end = self.samples.end.min(sample + (count - self.waiting.len()) as u64);
-            for first in (sample..end).step_by(LANES) {
-                let camera_sample = CameraSample { column, row, pixel, key, index: lane_numbers(simd) + first as u32 };
+            let doublings = self.splitting.as_ref().map_or(0, |map| map.doublings_at((tile.x + x, tile.y + y), self.frame));
+            let paths = self.samples.start << doublings..self.samples.end << doublings;
+            let (pixel, doublings) = (uint(simd, pixel), uint(simd, doublings));
+            let end = paths.end.min(paths.start + listed + (count - self.waiting.len()) as u64);
+            for first in (paths.start + listed..end).step_by(LANES) {
+                let index = lane_numbers(simd) + first as u32;
+                let camera_sample = CameraSample { column, row, pixel, key, index, doublings };
                 self.waiting.push_first(camera_sample, LANES.min((end - first) as usize));
             }
-            sample = end;
-            if sample == self.samples.end {
+            listed = end - paths.start;
+            if end == paths.end {
                 (x, y) = if x + 1 < tile.width { (x + 1, y) } else { (0, y + 1) };
-                sample = self.samples.start;
+                listed = 0;
             }
         }
-        self.next = (x, y, sample);
+        self.next = (x, y, listed);
     }
 }

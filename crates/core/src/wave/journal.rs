@@ -1,6 +1,8 @@
-//! What a probe wants to know of its paths. A real render keeps none of this.
+//! What a probe or a training wants to know of its paths. A real render keeps none of this.
 
 use glam::Vec3;
+
+use super::training_log::TrainingLog;
 
 #[derive(Default)]
 pub struct Journal {
@@ -13,6 +15,7 @@ pub struct Journal {
     /// Those of light paths alone.
     pub light_rays: u64,
     pub photons: u64,
+    pub training: Option<TrainingLog>,
 }
 
 /// Where a light path has first scattered.

@@ -75,6 +75,11 @@ impl<S: Simd> Vertex<S> for MediumVertex<S> {
     }
 
     #[inline(always)]
+    fn takes_guide(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn receiver(&self) -> (Vec3<S>, Vec3<S>) {
         (self.position, Vec3::zero(self.position.simd))
     }

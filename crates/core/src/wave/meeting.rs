@@ -85,7 +85,7 @@ impl<S: Simd> Approach<S> {
         let mut area = camera.pixel_area(path.ray.direction, distance) / site.cosine(path.ray.direction);
         let mut radius = float(distance.simd, 0.0);
         if merges.any_true() {
-            radius = plan.radius(camera.footprint(length), path.sampler.index);
+            radius = plan.radius(camera.footprint(length), path.sample_index());
             let mut merging_area = radius.squared() * PI;
             if let Some(medium) = site.medium {
                 merging_area *= radius * (4.0 / 3.0) * setup.scene.media.coefficients(medium).sigma_t.mean();

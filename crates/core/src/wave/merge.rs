@@ -72,12 +72,13 @@ impl<S: Simd> Merge<S> {
     ) -> Self {
         let simd = approach.radius.simd;
         let [choice, thinning] = path.sampler.draw(Decision::Meeting, path.depth);
+        let indices = path.sample_index();
         let batch_bits = plan.indices_per_batch().ilog2();
         let mut columns = [float(simd, 0.0); 12];
         let mut paths = uint(simd, 0);
         let (mut found, mut is_only_way) = (0, 0);
         for lane in set_bits(approach.merges.to_bitmask()) {
-            let index = path.sampler.index[lane];
+            let index = indices[lane];
             let batch = &batches[((u64::from(index) - batches[0].indices.start) >> batch_bits) as usize];
             let center = glam::Vec3::from(site.position.lane(lane));
             let normal = glam::Vec3::from(site.normal.lane(lane));

@@ -8,9 +8,9 @@
 //! | Trace | `trace`, `crossing`, `junction`, `media`, `endings` | Finds where each ray ends, through clear surfaces and media |
 //! | Escape | `escape` | Ends the paths that have left the scene |
 //! | Sort | `sort` | Packs the others into blocks that one kernel can shade |
-//! | Shade | `surface`, `media`, `scatter` | Adds emission, samples the lights, and turns the paths |
+//! | Shade | `surface`, `media`, `scatter`, `guiding` | Adds emission, samples the lights, and turns the paths |
 //! | Shadow | `direct` | Traces the shadow rays, and adds the light that they find |
-//! | Accumulate | `accumulate`, `split_samples`, `passes` | Adds finished samples to the tile's sums |
+//! | Accumulate | `accumulate`, `sample_sums`, `passes` | Adds finished samples to the tile's sums |
 //!
 //! Light paths take the same turns (`light_paths`). They start in `emit`, and leave their light in `deposit`. Camera paths find it
 //! in `generate` and `merge`, with the weights of `meeting`.
@@ -25,6 +25,7 @@ mod emit;
 mod endings;
 mod escape;
 mod generate;
+mod guiding;
 mod journal;
 mod junction;
 mod light_paths;
@@ -34,28 +35,31 @@ mod merge;
 mod passes;
 mod path;
 mod roulette;
+mod sample_sums;
 mod scatter;
 mod sort;
-mod split_samples;
 mod surface;
 mod trace;
+mod training_log;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::batch::{Batch, BatchCache};
-use deposit::Chunk;
 pub use journal::{Contribution, Journal};
+pub use training_log::TrainingLog;
 
 use accumulate::Accumulator;
+use deposit::Chunk;
 use direct::ShadowRays;
 use endings::EndingSlots;
 use generate::Generator;
 use path::Path;
+use sample_sums::SampleSums;
 use scatter::{Scratch, Shading};
 use sort::{Scatterer, Sorter};
 use trace::{RayPurpose, WaveTracer};
 
+use crate::batch::{Batch, BatchCache};
 use crate::bvh::RayQuery;
 use crate::compiled::CompiledScene;
 use crate::film::{Pass, Tile, TileSums};
@@ -74,11 +78,18 @@ pub struct Setup<'a> {
 }
 
 /// A wave of any SIMD level.
-pub trait TileRenderer {
-    /// It asks after each bounce whether to give up.
-    fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums>;
+pub trait TileRenderer<'a> {
+    /// It asks after each bounce whether to give up. Each of the `later` plans takes over at a sample index, in order. They must
+    /// have the light paths of the first.
+    fn render(
+        &mut self,
+        tile: Tile,
+        samples: Range<u64>,
+        later: &[(u64, &'a Plan)],
+        give_up: &dyn Fn() -> bool,
+    ) -> Option<TileSums>;
 
-    /// If there is one, the renders write in it.
+    /// If there is one, the renders write in it. A training log needs the variance pass.
     fn journal(&mut self) -> &mut Option<Journal>;
 }
 
@@ -88,10 +99,10 @@ pub fn tile_renderer<'a>(
     level: SimdLevel,
     passes: &[Pass],
     batches: Option<Arc<BatchCache>>,
-) -> Box<dyn TileRenderer + Send + 'a> {
+) -> Box<dyn TileRenderer<'a> + Send + 'a> {
     struct Start<'a, 'p>(Setup<'a>, &'p [Pass], Option<Arc<BatchCache>>);
     impl<'a> Kernel for Start<'a, '_> {
-        type Output = Box<dyn TileRenderer + Send + 'a>;
+        type Output = Box<dyn TileRenderer<'a> + Send + 'a>;
 
         #[inline(always)]
         fn run<S: Simd>(self, simd: S) -> Self::Output {
@@ -103,12 +114,13 @@ pub fn tile_renderer<'a>(
 
 /// Renders one tile without optional passes or light paths, at the best level.
 pub fn render_quickly(setup: Setup, tile: Tile, samples: Range<u64>) -> TileSums {
-    tile_renderer(setup, SimdLevel::best(), &[], None).render(tile, samples, &|| false).expect("it never gives up")
+    tile_renderer(setup, SimdLevel::best(), &[], None).render(tile, samples, &[], &|| false).expect("it never gives up")
 }
 
 struct Wave<'a, S: Simd> {
     simd: S,
     setup: Setup<'a>,
+    first_plan: &'a Plan,
     generator: Generator<S>,
     paths: Queue<S, Path<S>>,
     interiors: Interiors<'a>,
@@ -124,15 +136,27 @@ struct Wave<'a, S: Simd> {
     journal: Option<Journal>,
 }
 
-impl<S: Simd> TileRenderer for Wave<'_, S> {
-    fn render(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<TileSums> {
+impl<'a, S: Simd> TileRenderer<'a> for Wave<'a, S> {
+    fn render(
+        &mut self,
+        tile: Tile,
+        samples: Range<u64>,
+        later: &[(u64, &'a Plan)],
+        give_up: &dyn Fn() -> bool,
+    ) -> Option<TileSums> {
         self.accumulator.start(tile, samples.clone());
         self.interiors.trim();
         self.accumulator.passes.find_depths_and_ids(self.simd, &mut self.tracer, &mut self.interiors, tile);
-        let at_once = self.setup.plan.light_paths.as_ref().map_or(u64::MAX, |plan| plan.indices_at_once());
+        let mut at_once = self.setup.plan.light_paths.as_ref().map_or(u64::MAX, |plan| plan.indices_at_once());
+        if self.accumulator.samples.is_some() {
+            at_once = at_once.min(1 << (SampleSums::ROOM / tile.pixels().max(1) as u64).max(1).ilog2());
+        }
         let mut start = samples.start;
         while start < samples.end {
-            let round = start..samples.end.min((start / at_once + 1) * at_once);
+            let (begun, coming) = later.split_at(later.partition_point(|&(first, _)| first <= start));
+            self.setup.plan = begun.last().map_or(self.first_plan, |&(_, plan)| plan);
+            let end = coming.first().map_or(samples.end, |&(first, _)| first.min(samples.end));
+            let round = start..end.min((start / at_once + 1) * at_once);
             start = round.end;
             self.batches = self.complete_batches(tile, &round, give_up)?;
             let is_done = self.render_camera_paths(tile, round, give_up);
@@ -152,6 +176,7 @@ impl<'a, S: Simd> Wave<'a, S> {
         Self {
             simd,
             setup,
+            first_plan: setup.plan,
             generator: Generator::new(simd),
             paths: Queue::new(simd),
             interiors: Interiors::new(setup.scene, setup.shot.interior.clone()),
@@ -168,10 +193,14 @@ impl<'a, S: Simd> Wave<'a, S> {
     }
 
     fn render_camera_paths(&mut self, tile: Tile, samples: Range<u64>, give_up: &dyn Fn() -> bool) -> Option<()> {
-        self.generator.start(self.setup.shot, tile, samples, &self.batches);
+        if let Some(sums) = &mut self.accumulator.samples {
+            sums.start(tile.pixels(), &samples);
+        }
+        self.generator.start(self.setup, tile, samples, &self.batches);
         loop {
             outlined!(self.simd, self.generator.refill(self.setup.shot, &mut self.paths, self.sorter.capacity()));
             if self.paths.is_empty() {
+                self.hand_on_samples();
                 return Some(());
             }
             if give_up() {
@@ -182,6 +211,17 @@ impl<'a, S: Simd> Wave<'a, S> {
             self.bounce(None);
             outlined!(self.simd, self.compact());
             outlined!(self.simd, self.accumulator.add_finished());
+        }
+    }
+
+    /// Gives the single samples to those who want them.
+    fn hand_on_samples(&mut self) {
+        let Some(sums) = &self.accumulator.samples else { return };
+        if let Some(Journal { training: Some(training), .. }) = &mut self.journal {
+            let scale = self.setup.shot.radiance_step() / 3.0;
+            training.samples.extend(sums.samples().map(|(_, [r, g, b])| ((r + g + b) * scale) as f32));
+        } else {
+            self.accumulator.passes.add_squares(sums);
         }
     }
 
@@ -274,6 +314,9 @@ impl<'a, S: Simd> Wave<'a, S> {
         for block in self.sorter.take_all() {
             let rays = self.shadow_rays.add_unoccluded(block, &mut self.journal);
             self.accumulator.count_rays(rays.into());
+            if let Some(Journal { training: Some(training), .. }) = &mut self.journal {
+                training.note_light(&block.path, block.continues);
+            }
             let ends = block.active & !block.continues;
             if ends.any_true() {
                 self.accumulator.end_paths(&block.path, ends);

@@ -2,11 +2,10 @@
 
 use super::Setup;
 use super::path::Path;
-use super::split_samples::MOST_STEPS;
+use super::sample_sums::SampleSums;
 use super::trace::WaveTracer;
-use crate::film::{Layer, Pass, Tile};
+use crate::film::{Layer, MOST_STEPS, Pass, Tile};
 use crate::interior::Interiors;
-use crate::sampling::Sampler;
 use crate::shot::Shot;
 use crate::simd::*;
 
@@ -40,31 +39,27 @@ impl<'a> Passes<'a> {
         Some((libm::scalbn(1.0, -self.layers[number].step_exponent), &mut self.sums[number]))
     }
 
-    /// Whether the passes want to know about any of these paths.
+    /// Those of the `active` paths whose vertex the albedo and the normal may show, if there are any.
     #[inline(always)]
-    pub fn wants_first_hits<S: Simd>(&self, path: &Path<S>, active: Mask<S>) -> bool {
-        self.are_wanted() && (active & path.is_from_camera()).any_true()
+    pub fn in_view<S: Simd>(&self, path: &Path<S>, active: Mask<S>) -> Option<Mask<S>> {
+        if !self.are_wanted() {
+            return None;
+        }
+        let lanes = active & path.is_sharp();
+        lanes.any_true().then_some(lanes)
     }
 
-    /// Adds the first [`Pass::sums`] of `values` for those of the paths that have come straight from the camera.
-    #[inline(always)]
-    pub fn add<S: Simd>(&mut self, pass: Pass, path: &Path<S>, values: [Float<S>; 3], lanes: Mask<S>) {
-        self.add_to_pixels(pass, path.owner, path.sampler, values, lanes & path.is_from_camera());
-    }
-
+    /// Adds the first [`Pass::sums`] of `values`.
     #[inline(never)]
-    fn add_to_pixels<S: Simd>(
-        &mut self,
-        pass: Pass,
-        pixel: Uint<S>,
-        sampler: Sampler<S>,
-        mut values: [Float<S>; 3],
-        lanes: Mask<S>,
-    ) {
+    pub fn add<S: Simd>(&mut self, pass: Pass, path: &Path<S>, mut values: [Float<S>; 3], lanes: Mask<S>) {
+        let pixel = path.owner;
         let filter = &self.setup.shot.camera.filter;
         let Some((steps_per_unit, sums)) = self.layer(pass) else { return };
         outlined!(pixel.simd, {
-            let weight = if filter.has_signs() { filter.signed_weight(sampler) } else { float(pixel.simd, 1.0) };
+            let mut weight = path.weight_in_sample();
+            if filter.has_signs() {
+                weight *= filter.signed_weight(path.sampler);
+            }
             for value in &mut values {
                 *value = *value * weight * steps_per_unit as f32;
             }
@@ -77,12 +72,13 @@ impl<'a> Passes<'a> {
         })
     }
 
-    /// Adds the squares of finished samples. In double precision they are exact, so an even pixel has no variance.
-    pub fn add_squares(&mut self, pixels: &[u32; LANES], radiance: &[[f32; LANES]; 3], lanes: u64) {
+    /// Adds the squares of finished samples. In double precision they are all but exact, so an even pixel has no variance.
+    pub fn add_squares(&mut self, samples: &SampleSums) {
+        let step = self.setup.shot.radiance_step();
         let Some((steps_per_unit, sums)) = self.layer(Pass::Variance) else { return };
-        for lane in set_bits(lanes) {
-            for (sum, values) in sums[pixels[lane] as usize * 3..].iter_mut().zip(radiance) {
-                let steps = f64::from(values[lane]) * f64::from(values[lane]) * steps_per_unit;
+        for (pixel, radiance) in samples.samples() {
+            for (sum, value) in sums[pixel * 3..].iter_mut().zip(radiance.map(|steps| steps * step)) {
+                let steps = value * value * steps_per_unit;
                 // The conversion to 64 bits is much the faster.
                 *sum +=
                     if steps < i64::MAX as f64 { (steps as i64).into() } else { steps.min(MOST_STEPS.into()) as i128 };

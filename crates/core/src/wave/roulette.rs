@@ -22,32 +22,26 @@ const SURVIVAL: f32 = 0.25;
 const LIGHT_THRESHOLD: f32 = 0.6;
 
 pub struct Roulette<S: Simd> {
-    /// A path with less throughput than this is ended, or raised to it.
-    threshold: Float<S>,
+    /// This is nearly always 0.
+    least_threshold: Float<S>,
     /// This is nearly always 1, since a lower cap would give a bright room unbounded variance.
     most_survival: Float<S>,
 }
 
 impl<S: Simd> Roulette<S> {
-    /// For a light path, whose throughput starts at 1 wherever it goes.
     #[inline(always)]
-    pub fn for_light(self) -> Self {
-        Self { threshold: self.threshold.at_least(LIGHT_THRESHOLD), ..self }
-    }
-
-    #[inline(always)]
-    pub fn on_surface(setup: Setup, path: &Path<S>) -> Self {
+    pub fn on_surface(path: &Path<S>) -> Self {
         let simd = path.depth.simd;
         let most_survival = float(simd, SURVIVAL).only_or(is_thinned_out(path.depth), 1.0);
-        Self { threshold: float(simd, setup.plan.roulette_threshold), most_survival }
+        Self { least_threshold: float(simd, 0.0), most_survival }
     }
 
     #[inline(always)]
     pub fn in_medium(setup: Setup, path: &Path<S>, medium: MediumIds<S>, position: Vec3<S>) -> Self {
-        let mut roulette = Self::on_surface(setup, path);
+        let mut roulette = Self::on_surface(path);
         if let Some(endless) = setup.scene.own_medium {
             let wanders = medium.are(endless) & path.depth.simd_gt(WANDERING as u32);
-            roulette.threshold = (to_float(path.depth) * (1.0 / WANDERING)).only(wanders).at_least(roulette.threshold);
+            roulette.least_threshold = (to_float(path.depth) * (1.0 / WANDERING)).only(wanders);
         }
         let thinned = is_thinned_out(path.depth);
         if thinned.any_true() {
@@ -58,12 +52,16 @@ impl<S: Simd> Roulette<S> {
         roulette
     }
 
-    /// Returns the paths that go on.
+    /// For a light path, whose throughput starts at 1 wherever it goes.
     #[inline(always)]
-    pub fn play(self, path: &mut Path<S>, active: Mask<S>) -> Mask<S> {
-        // The dimming on entering glass is undone on leaving it, so it does not count.
-        let brightness = path.throughput.max_component() * path.eta.squared();
-        let survival = (brightness * (1.0 / self.threshold)).at_most(self.most_survival);
+    pub fn play_for_light(self, path: &mut Path<S>, active: Mask<S>) -> Mask<S> {
+        self.play(path, float(active.token(), LIGHT_THRESHOLD), active)
+    }
+
+    /// A path with less throughput than `threshold` is ended, or raised to it. Returns the paths that go on.
+    #[inline(always)]
+    pub fn play(self, path: &mut Path<S>, threshold: Float<S>, active: Mask<S>) -> Mask<S> {
+        let survival = (path.brightness() / threshold.at_least(self.least_threshold)).at_most(self.most_survival);
         if !(survival.simd_lt(1.0) & active).any_true() {
             return active;
         }

@@ -5,25 +5,29 @@ use std::sync::Arc;
 use super::Setup;
 use super::direct::{self, ShadowRays};
 use super::endings::Endings;
+use super::guiding::Guidance;
 use super::journal::Journal;
 use super::meeting::Approach;
 use super::merge::Merge;
 use super::passes::Passes;
-use super::path::Path;
-use super::path::RayPayload;
+use super::path::{History, Path, RayPayload};
 use super::roulette::Roulette;
 use super::sort::Block;
 use crate::batch::Batch;
 use crate::bsdf::{BsdfAnswer, BsdfNumbers, BsdfQuery, BsdfSample};
 use crate::bvh::RayQuery;
 use crate::film::Pass;
+use crate::guide::site_class;
 use crate::interior::{InteriorIds, Interiors};
 use crate::light::{LightSample, Receivers, distant_odds};
 use crate::medium::MediumIds;
-use crate::plan::LightPlan;
+use crate::plan::{LightPlan, Plan};
 use crate::ray::Ray;
 use crate::sampling::{Decision, camera_share, power_heuristic};
 use crate::simd::*;
+
+/// The place of the guide's direction in a query. The others are those of the shadow rays.
+const GUIDED: usize = 3;
 
 /// What light paths and camera paths must know of a vertex to meet there.
 pub struct Site<S: Simd> {
@@ -43,6 +47,9 @@ pub trait Vertex<S: Simd> {
 
     /// It does not if all its lobes are specular.
     fn takes_light_samples(&self) -> bool;
+
+    /// Whether it has a lobe that is wide enough for a guide to be of use.
+    fn takes_guide(&self) -> bool;
 
     /// The point from which lights are sampled, and its normal. That is zero if it takes light from all sides.
     fn receiver(&self) -> (Vec3<S>, Vec3<S>);
@@ -157,18 +164,32 @@ pub fn scatter<S: Simd>(
     if vertex.needs_more_numbers() {
         outlined!(position.simd, numbers.more = path.sampler.draw(Decision::MoreScatter, path.depth));
     }
+    let guidance;
+    let mut guide = None;
+    if let Some(plan) = &setup.plan.guide {
+        let class = site_class(vertex.site().normal, vertex.takes_guide());
+        guidance = outlined!(position.simd, Guidance::new(plan, position, class, numbers, scatters));
+        guide = Some(&guidance);
+    }
+    let in_view = passes.in_view(path, *active);
     let query = BsdfQuery {
         directions: [
             light_samples[0].map(|sample| &sample.wi),
             light_samples[1].map(|sample| &sample.wi),
             photon.map(|photon| &photon.wi),
+            guide.and_then(Guidance::direction),
         ],
         numbers,
-        wants_albedo: passes.wants_first_hits(path, *active),
+        wants_albedo: in_view.is_some(),
     };
     vertex.answer(&query, answer);
-    if query.wants_albedo {
-        passes.add(Pass::Albedo, path, (path.throughput * answer.albedo).to_columns(), *active);
+    let mut factor = float(position.simd, 1.0);
+    if let Some(guide) = guide {
+        factor = outlined!(position.simd, guide.steer(&answer.values[GUIDED], &mut answer.sample));
+    }
+    if let Some(lanes) = in_view {
+        let looks_on = scatters & answer.sample.is_specular() & answer.sample.weight.is_lit();
+        passes.add(Pass::Albedo, path, (path.tint() * answer.albedo).to_columns(), lanes & !looks_on);
     }
 
     for class in [direct::LOCAL, direct::DISTANT] {
@@ -205,7 +226,7 @@ pub fn scatter<S: Simd>(
                     shadow_rays.submit(interiors, (direct::MEETING, *first_slot), query, payload, has_ray);
                 *notes = [photon.path.bitcast(), photon.multiplicity, advantage];
             }
-            if let Some(journal) = journal {
+            if let Some(journal @ Journal { training: None, .. }) = journal {
                 approach.record(journal, *setup, site, sample, scatters);
             }
             approach.leave(plan, site, path, sample, vertex.is_reversible());
@@ -215,7 +236,19 @@ pub fn scatter<S: Simd>(
     path.throughput *= sample.weight;
     path.eta *= sample.eta;
     path.pdf = sample.pdf;
-    *continues = roulette.play(path, scatters);
+    path.history.set(History::<S>::HAS_SPREAD, !sample.is_specular());
+    let mut threshold = float(position.simd, setup.plan.roulette_threshold);
+    if setup.plan.guide.is_some() || setup.plan.splitting.is_some() {
+        let learned = if let Some(guide) = guide { guide.threshold(factor) } else { threshold };
+ let learned = learned / path.weight_in_sample();
+        // What is seen in a mirror should be as clean as what is seen directly.
+        threshold = path.is_sharp().select(learned.at_most(Plan::CAUTIOUS.roulette_threshold), learned);
+    }
+    *continues = roulette.play(path, threshold, scatters);
+    if let Some(Journal { training: Some(training), .. }) = journal {
+        let class = site_class(vertex.site().normal, vertex.takes_guide());
+        outlined!(position.simd, training.note_bounces(path, class, factor, *continues));
+    }
     path.depth += 1;
 }
 

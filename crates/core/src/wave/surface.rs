@@ -31,22 +31,25 @@ const LEAST_RISE: f32 = 0.25;
 /// Shades a block of camera paths. `point` is room for the shading point.
 #[inline(always)]
 pub fn shade<S: Simd>(shading: &mut Shading<S>, kind: MaterialKind, point: &mut ShadingPoint<S>, block: &mut Block<S>) {
-    let Shading { setup, ref mut passes, .. } = *shading;
+    let Shading { setup, ref passes, .. } = *shading;
     let path = &mut block.path;
     point.move_to(&setup.scene.geometry, &path.ray, &block.hit, block.material, block.active);
-    if passes.wants_first_hits(path, block.active) {
-        passes.add(Pass::Normal, path, point.surface.shading_normal.to_columns(), block.active);
+    let in_view = passes.in_view(path, block.active);
+    if setup.shot.settings.shade == Shade::Path {
+        let glowing = point.has(MaterialFlags::EMITS);
+        if glowing.any_true() {
+            path.add_light(outlined!(point.simd(), weighted_emission(setup, path, point, block.hit)), glowing);
+        }
+        if !kind.lobes::<S>().is_empty() {
+            let vertex = SurfaceVertex::new(shading, kind, point, block);
+            scatter(shading, &vertex, Roulette::on_surface(&block.path), block);
+        }
+    } else {
+        path.add_light(outlined!(point.simd(), false_color(setup, point, path.sampler)), block.active);
     }
-    if setup.shot.settings.shade != Shade::Path {
-        return path.add_light(outlined!(point.simd(), false_color(setup, point, path.sampler)), block.active);
-    }
-    let glowing = point.has(MaterialFlags::EMITS);
-    if glowing.any_true() {
-        path.add_light(outlined!(point.simd(), weighted_emission(setup, path, point, block.hit)), glowing);
-    }
-    if !kind.lobes::<S>().is_empty() {
-        let vertex = SurfaceVertex::new(shading, kind, point, block);
-        scatter(shading, &vertex, Roulette::on_surface(setup, &block.path), block);
+    if let Some(lanes) = in_view {
+        let looks_on = block.continues & block.path.is_sharp();
+        shading.passes.add(Pass::Normal, &block.path, point.surface.shading_normal.to_columns(), lanes & !looks_on);
     }
 }
 
@@ -74,7 +77,7 @@ pub fn shade_for_light<S: Simd>(
             shading.count_photons(photons);
         }
         if !vertex.lobes.is_empty() {
-            deposit::scatter(shading, chunk, &vertex, Roulette::on_surface(shading.setup, &block.path), block);
+            deposit::scatter(shading, chunk, &vertex, Roulette::on_surface(&block.path), block);
         }
     })
 }
@@ -197,6 +200,11 @@ impl<S: Simd> Vertex<S> for SurfaceVertex<'_, S> {
     #[inline(always)]
     fn takes_light_samples(&self) -> bool {
         self.lobes.are_non_specular()
+    }
+
+    #[inline(always)]
+    fn takes_guide(&self) -> bool {
+        self.lobes.contains(Lobes::DIFFUSE)
     }
 
     #[inline(always)]

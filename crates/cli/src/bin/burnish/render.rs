@@ -86,6 +86,8 @@ pub fn run(arguments: &Render) -> Result<ExitCode> {
         "seed": world.settings().seed,
         "integrator": world.settings().integrator.name(),
         "light_paths": world.light_paths().map_or(0, |paths| paths.per_sample),
+        "guided_regions": world.trainings().last().map_or(0, |training| training.guided_regions),
+        "paths_per_sample": world.trainings().last().map_or(1.0, |training| training.paths_per_sample),
         "threads": threads,
         "simd": arguments.work.simd.name(),
         "rays": effort.rays,

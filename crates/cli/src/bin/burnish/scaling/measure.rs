@@ -34,9 +34,10 @@ impl Bench<'_> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.with_context(|| format!("cannot start {threads} threads"))?;
         pool.broadcast(|_| ());
+        let world = self.world.anew();
         let render = || -> Result<(Film, Effort)> {
-            let film = self.world.film()?;
-            let effort = burnish_cli::fill(self.world, &film, &(0..samples).into(), &self.options)?;
+            let film = world.film()?;
+            let effort = burnish_cli::fill(&world, &film, &(0..samples).into(), &self.options)?;
             Ok((film, effort))
         };
         let (outcome, time) = timed(|| pool.install(render));
