@@ -13,9 +13,9 @@ const DOORWAY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/doorway.toml");
 
 /// Each with its mean radiance when converged.
 const CORNELL: (&str, f64) = ("cornell", 0.1138);
-const JEWELS: (&str, f64) = ("jewels", 0.0);
-const POOL: (&str, f64) = ("pool", 0.0);
-const ROOM: (&str, f64) = (DOORWAY, 0.0);
+const JEWELS: (&str, f64) = ("jewels", 0.2477);
+const POOL: (&str, f64) = ("pool", 0.3954);
+const ROOM: (&str, f64) = (DOORWAY, 0.1106);
 
 fn picture(world: &World) -> Vec<[f32; 3]> {
     burnish_cli::render(world, &Options::default()).expect("the film fits").film.picture()

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from formats import Array, write_image
-from scene import Material, Quad, Scene, Sphere, load, unit
+from scene import Material, Model, Quad, Scene, Sphere, load, unit
 
 Settings = dict[str, Any]
 
@@ -25,6 +25,7 @@ class Peer(ABC):
     """A renderer with a scene loaded."""
 
     sample_step = 2  # its sampler works best with powers of this number
+    calibration = 1 / 12  # the share of the time that a run must take for its pace to be trusted; more where it starts slowly
 
     @staticmethod
     @abstractmethod
@@ -60,10 +61,19 @@ def split_lamps(scene: Scene) -> tuple[Scene, list[Sphere], list[Quad]]:
     return replace(scene, spheres=spheres, quads=quads), sphere_lamps, quad_lamps
 
 
+def plain_models(scene: Scene) -> list[Model]:
+    """Every shape as a mesh in world space, for the peers that run only the hard scenes. They get no more than those use."""
+    uneven_sky = scene.environment and not scene.environment.constant
+    if scene.spheres or uneven_sky or scene.camera.aperture or any(sun.angle for sun in scene.suns) or scene.height > scene.width:
+        sys.exit("this peer takes no sphere, uneven sky, lens, sun with a disc, or upright picture")
+    copies = [Model(model.mesh.transformed(matrix), model.material) for model in scene.models for matrix in model.instances]
+    return [model for model in scene.models if not model.instances] + copies + [quad.model() for quad in scene.quads]
+
+
 def _samples_for(peer: Peer, target: float, one_sample: float) -> int:
     """The power of the peer's step whose rendering time is nearest to `target`."""
     step, samples, seconds = peer.sample_step, 1, one_sample
-    while seconds < target / 12:
+    while seconds < target * peer.calibration:
         samples *= 4
         seconds = peer.render(samples, 0)[1]
     return step ** max(0, round(math.log(samples * target / seconds, step)))

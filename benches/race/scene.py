@@ -131,6 +131,11 @@ class Scene:
         return [shape.material for shapes in (self.spheres, self.quads, self.models) for shape in shapes]
 
     @property
+    def pixel_at_focus(self) -> float:
+        """The width of a pixel at the distance that the camera looks at."""
+        return 2 * self.camera.focus * math.tan(math.radians(self.camera.fov / 2)) / self.height
+
+    @property
     def lit_by_smooth_sky(self) -> bool:
         """Whether a renderer can do without light sampling and still find all the light."""
         has_image = self.environment is not None and self.environment.image is not None

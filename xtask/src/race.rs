@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use plotters::prelude::*;
 use serde::Deserialize;
@@ -17,8 +17,10 @@ const SOURCE: &str = "benches/race";
 const WORK: &str = "target/race";
 const PANEL: (u32, u32) = (330, 250);
 const PANELS_ACROSS: usize = 3;
-const PEERS: [(&str, RGBColor); 3] =
-    [("mitsuba", RGBColor(213, 94, 0)), ("cycles", RGBColor(0, 158, 115)), ("ospray", RGBColor(204, 121, 167))];
+/// The folders of the plain race and of the hard one.
+const RACES: [&str; 2] = ["scenes", "hard"];
+const PEERS: [(&str, RGBColor); 4] =
+    [("mitsuba", RGBColor(213, 94, 0)), ("cycles", RGBColor(0, 158, 115)), ("ospray", RGBColor(204, 121, 167)), ("luxcore", RGBColor(230, 159, 0))];
 const OWN: RGBColor = RGBColor(0, 114, 178);
 
 #[derive(Args)]
@@ -39,7 +41,7 @@ pub struct Race {
 #[derive(Deserialize)]
 struct Report {
     scenes: BTreeMap<String, Results>,
-    worst: Option<f64>,
+    worst: f64,
 }
 
 #[derive(Deserialize)]
@@ -57,68 +59,72 @@ struct Row {
 
 impl Race {
     pub fn run(self) -> Result<()> {
+        let races = [self.staged_scenes(RACES[0])?, self.staged_scenes(RACES[1])?];
+        let names: Vec<&String> = races.iter().flat_map(BTreeMap::keys).collect();
+        ensure!(
+            self.scenes.iter().all(|name| names.contains(&name)),
+            "the scenes are {names:?}; those with meshes need --data"
+        );
         run(Command::new(Path::new(SOURCE).join("setup.sh")).arg(&self.peers_folder))?;
         let burnish = release_binary()?;
-        let work = Path::new(WORK);
-        let mut results = BTreeMap::new();
-        let mut speedups = Vec::new();
-        // A scene at a time, so that a peer which crashes costs only that one.
-        for scene in self.staged_scenes(work)? {
-            let json = scene.with_extension("json");
-            let mut referee = Command::new(Path::new(SOURCE).join("race.py"));
-            referee.env("BURNISH_PEERS", &self.peers_folder).arg("--burnish").arg(&burnish).arg("--json").arg(&json);
-            match run(referee.args(&self.referee).arg(&scene)) {
-                Ok(()) => {
-                    let report: Report = serde_json::from_slice(&std::fs::read(json)?)?;
-                    results.extend(report.scenes);
-                    speedups.push(report.worst);
+        let mut results = Vec::new();
+        let mut failed = Vec::new();
+        for (race, scenes) in RACES.into_iter().zip(&races) {
+            let mut speedups = Vec::new();
+            // A scene at a time, so that a peer which crashes costs only that one.
+            for (name, scene) in scenes.iter().filter(|(name, _)| self.scenes.is_empty() || self.scenes.contains(name)) {
+                match self.referee(&burnish, scene) {
+                    Ok(report) => {
+                        results.extend(report.scenes);
+                        speedups.push(report.worst);
+                    }
+                    Err(_) => failed.push(name),
                 }
-                Err(_) => speedups.push(None),
+            }
+            if !speedups.is_empty() {
+                let mean = libm::exp(speedups.iter().copied().map(libm::log).sum::<f64>() / speedups.len() as f64);
+                println!("over {} of {SOURCE}/{race}: {mean:.2}x the best peer", speedups.len());
             }
         }
-        let speedups: Vec<f64> =
-            speedups.into_iter().collect::<Option<_>>().context("not every scene gave a result")?;
-        let mean = libm::exp(speedups.iter().copied().map(libm::log).sum::<f64>() / speedups.len() as f64);
-        draw(&results, &work.join("convergence.svg"))?;
-        println!(
-            "over all {} scenes: {mean:.2}x the best peer. The figures and convergence.svg are in {WORK}.",
-            speedups.len()
-        );
+        ensure!(failed.is_empty(), "these scenes gave no result: {failed:?}");
+        draw(&results, &Path::new(WORK).join("convergence.svg"))?;
+        println!("The figures, the pictures and convergence.svg are in {WORK}.");
         Ok(())
     }
 
-    /// Copies the scenes beside a link to the data. The referee writes its tuning there too.
-    fn staged_scenes(&self, work: &Path) -> Result<Vec<PathBuf>> {
-        std::fs::create_dir_all(work)?;
-        let _ = std::fs::remove_file(work.join("data"));
-        self.data.iter().try_for_each(|data| run(Command::new("ln").arg("-s").arg(data).arg(work.join("data"))))?;
+    fn referee(&self, burnish: &Path, scene: &Path) -> Result<Report> {
+        let json = scene.with_extension("json");
+        let mut referee = Command::new(Path::new(SOURCE).join("race.py"));
+        referee.env("BURNISH_PEERS", &self.peers_folder).arg("--burnish").arg(burnish).arg("--json").arg(&json);
+        run(referee.args(["--pictures", WORK]).args(&self.referee).arg(scene))?;
+        Ok(serde_json::from_slice(&std::fs::read(json)?)?)
+    }
+
+    /// Copies the scenes of one race beside links to their files. The referee writes its tuning there too.
+    fn staged_scenes(&self, race: &str) -> Result<BTreeMap<String, PathBuf>> {
+        let work = Path::new(WORK).join(race);
+        std::fs::create_dir_all(&work)?;
+        let link = |source: &Path, link: &Path| run(Command::new("ln").arg("-sfn").arg(std::path::absolute(source)?).arg(link));
+        self.data.iter().try_for_each(|data| link(data, &work.join("data")))?;
         let mut scenes = BTreeMap::new();
-        for entry in Path::new(SOURCE).join("scenes").read_dir()? {
+        for entry in Path::new(SOURCE).join(race).read_dir()? {
             let source = entry?.path();
             let copy = work.join(source.file_name().unwrap_or_default());
-            let text = std::fs::read_to_string(&source)?;
-            let is_scene = source.extension() == Some("toml".as_ref());
-            if is_scene || !copy.exists() {
-                std::fs::write(&copy, &text)?;
+            if source.is_dir() {
+                link(&source, &copy)?;
+            } else if source.extension() != Some("json".as_ref()) || !copy.exists() {
+                std::fs::copy(&source, &copy)?;
             }
-            if is_scene && (self.data.is_some() || !text.contains("\"data/")) {
+            let is_scene = source.extension() == Some("toml".as_ref());
+            if is_scene && (self.data.is_some() || !std::fs::read_to_string(&source)?.contains("\"data/")) {
                 scenes.insert(source.file_stem().unwrap_or_default().to_string_lossy().into_owned(), copy);
             }
         }
-        let names: Vec<&String> = scenes.keys().collect();
-        ensure!(
-            self.scenes.iter().all(|name| scenes.contains_key(name)),
-            "the scenes are {names:?}; those with meshes need --data"
-        );
-        Ok(scenes
-            .iter()
-            .filter(|(name, _)| self.scenes.is_empty() || self.scenes.contains(name))
-            .map(|(_, path)| path.clone())
-            .collect())
+        Ok(scenes)
     }
 }
 
-fn draw(scenes: &BTreeMap<String, Results>, path: &Path) -> Result<()> {
+fn draw(scenes: &[(String, Results)], path: &Path) -> Result<()> {
     let (rows, columns) = (scenes.len().div_ceil(PANELS_ACROSS), scenes.len().min(PANELS_ACROSS));
     let page = SVGBackend::new(path, (PANEL.0 * columns as u32, PANEL.1 * rows as u32)).into_drawing_area();
     page.fill(&WHITE)?;

@@ -37,8 +37,8 @@ fn each_sample_alone_equals_that_sample_in_a_full_wave() {
         let world = World::new(&random_scene(seed)).unwrap();
         assert_each_sample_stands_alone(&world, frame, 0..SAMPLES, &format!("scene {seed}"));
         // In a frame this small, the first sample that is trained comes late.
-        if seed % 8 == 0 {
-            let first = world.end_of_stage(0);
+        let first = world.end_of_stage(0);
+        if seed % 8 == 0 && first < u64::MAX {
             assert_each_sample_stands_alone(&world, frame, first..first + SAMPLES, &format!("trained scene {seed}"));
         }
     });

@@ -100,8 +100,8 @@ fn bytes_are_equal_however_the_work_is_split() {
         folder.outcome(&format!("{} --film a.film", render.replace("40", "11")));
         assert_eq!(folder.outcome(&format!("{render} --film a.film")).images, whole.images);
 
-        (1..=3).for_each(|shard| drop(folder.run(&format!("{render} --shard {shard}/3 --film {shard}.film"), 0)));
-        folder.run("merge 1.film 2.film 3.film -o merged.exr", 0);
+        (0..3).for_each(|shard| drop(folder.run(&format!("{render} --shard {shard}/3 --film {shard}.film"), 0)));
+        folder.run("merge 0.film 1.film 2.film -o merged.exr", 0);
         assert!(folder.channels("merged.exr") == frame);
 
         folder.outcome(&format!("{render} --crop 63,45,9,11"));
