@@ -19,8 +19,12 @@ const PANEL: (u32, u32) = (330, 250);
 const PANELS_ACROSS: usize = 3;
 /// The folders of the plain race and of the hard one.
 const RACES: [&str; 2] = ["scenes", "hard"];
-const PEERS: [(&str, RGBColor); 4] =
-    [("mitsuba", RGBColor(213, 94, 0)), ("cycles", RGBColor(0, 158, 115)), ("ospray", RGBColor(204, 121, 167)), ("luxcore", RGBColor(230, 159, 0))];
+const PEERS: [(&str, RGBColor); 4] = [
+    ("mitsuba", RGBColor(213, 94, 0)),
+    ("cycles", RGBColor(0, 158, 115)),
+    ("ospray", RGBColor(204, 121, 167)),
+    ("luxcore", RGBColor(230, 159, 0)),
+];
 const OWN: RGBColor = RGBColor(0, 114, 178);
 
 #[derive(Args)]
@@ -72,7 +76,8 @@ impl Race {
         for (race, scenes) in RACES.into_iter().zip(&races) {
             let mut speedups = Vec::new();
             // A scene at a time, so that a peer which crashes costs only that one.
-            for (name, scene) in scenes.iter().filter(|(name, _)| self.scenes.is_empty() || self.scenes.contains(name)) {
+            for (name, scene) in scenes.iter().filter(|(name, _)| self.scenes.is_empty() || self.scenes.contains(name))
+            {
                 match self.referee(&burnish, scene) {
                     Ok(report) => {
                         results.extend(report.scenes);
@@ -104,7 +109,9 @@ impl Race {
     fn staged_scenes(&self, race: &str) -> Result<BTreeMap<String, PathBuf>> {
         let work = Path::new(WORK).join(race);
         std::fs::create_dir_all(&work)?;
-        let link = |source: &Path, link: &Path| run(Command::new("ln").arg("-sfn").arg(std::path::absolute(source)?).arg(link));
+        let link = |source: &Path, link: &Path| {
+            run(Command::new("ln").arg("-sfn").arg(std::path::absolute(source)?).arg(link))
+        };
         self.data.iter().try_for_each(|data| link(data, &work.join("data")))?;
         let mut scenes = BTreeMap::new();
         for entry in Path::new(SOURCE).join(race).read_dir()? {

@@ -52,9 +52,13 @@ pub fn project(world: &World, options: &Options, core_counts: &[usize]) -> Resul
     let count = world.settings().samples;
     let stages = std::iter::successors(Some(0), |&start| Some(world.end_of_stage(start)));
     let first = stages.take_while(|&start| start < count).last().unwrap_or(0);
-    let longest = kinds.last().map_or(0, |&((.., length), _)| length).max(world.light_paths().map_or(0, |paths| paths.samples_at_once));
+    let longest = kinds
+        .last()
+        .map_or(0, |&((.., length), _)| length)
+        .max(world.light_paths().map_or(0, |paths| paths.samples_at_once));
     world.train(first + longest, &|| false);
-    let training = |cores| world.trainings().filter(|own| own.start < count).map(|own| own.time_on(cores)).sum::<Duration>();
+    let training =
+        |cores| world.trainings().filter(|own| own.start < count).map(|own| own.time_on(cores)).sum::<Duration>();
 
     let start = Instant::now();
     let film = world.film()?;

@@ -77,7 +77,12 @@ impl World {
 
     /// The same picture with all its training still to do, for timing a whole render again.
     pub fn anew(&self) -> Self {
-        Self { scene: self.scene.clone(), shot: self.shot.clone(), stages: self.stages.anew(), diagnosis: self.diagnosis }
+        Self {
+            scene: self.scene.clone(),
+            shot: self.shot.clone(),
+            stages: self.stages.anew(),
+            diagnosis: self.diagnosis,
+        }
     }
 
     /// Why the picture will be black or empty, if it will.

@@ -24,7 +24,11 @@ fn sized(text: &str, (width, height): (u32, u32), samples: u64) -> Scene {
 
 /// One for each thing that can be learned, at a size whose second stage starts at the ninth sample.
 pub fn scenes_that_learn() -> [(&'static str, Scene); 3] {
-    let texts = [("doorway", DOORWAY.into()), ("foggy doorway", [FOG, DOORWAY].concat()), ("lone subject", LONE_SUBJECT.into())];
+    let texts = [
+        ("doorway", DOORWAY.into()),
+        ("foggy doorway", [FOG, DOORWAY].concat()),
+        ("lone subject", LONE_SUBJECT.into()),
+    ];
     texts.map(|(name, text): (_, String)| (name, sized(&text, (128, 96), 32)))
 }
 
@@ -63,7 +67,8 @@ fn what_is_learned_changes_the_noise_and_not_the_picture() {
         };
         let [learned, plain] = [two_seeds(&scene), two_seeds(&plain(&scene))];
         for third in 0..3 {
-            let sum = |pair: &[Vec<DVec3>; 2]| pair.iter().flat_map(|pixels| &pixels[third * 3072..][..3072]).sum::<DVec3>();
+            let sum =
+                |pair: &[Vec<DVec3>; 2]| pair.iter().flat_map(|pixels| &pixels[third * 3072..][..3072]).sum::<DVec3>();
             let (got, want) = (sum(&learned), sum(&plain));
             assert!((got / want - 1.0).abs().max_element() < 0.02, "{got} and not {want} for {name}");
         }
@@ -92,7 +97,10 @@ fn bytes_are_equal_however_the_work_is_split() {
         let render = format!("render a.toml --size 128x96 --samples 40 --filter mitchell --transparent {PASSES}");
         let whole = folder.outcome(&render);
         let stats = folder.stats();
-        assert!(stats["guided_regions"].as_u64() > Some(0) || stats["paths_per_sample"].as_f64() > Some(1.0), "{stats}");
+        assert!(
+            stats["guided_regions"].as_u64() > Some(0) || stats["paths_per_sample"].as_f64() > Some(1.0),
+            "{stats}"
+        );
         let frame = folder.channels("out.exr");
         for split in ["--threads 1", "--threads 5 --tile 8"] {
             assert_eq!(folder.outcome(&format!("{render} {split}")), whole, "{split}");

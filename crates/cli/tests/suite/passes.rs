@@ -89,7 +89,9 @@ fn albedo_and_normal_follow_mirrors_and_smooth_glass() {
     let paint = "type = \"diffuse\", color = 0.5";
     // The mirror turns the view to +X, where a wall faces it.
     let mirror = "{ type = \"quad\", corner = [-2, -9, 2], u = [4, 0, -4], v = [0, 18, 0], material = { type = \"metal\", color = 0.8 } }";
-    let wall = format!("{{ type = \"quad\", corner = [3, -9, -9], u = [0, 0, 18], v = [0, 18, 0], material = {{ {paint} }} }}");
+    let wall = format!(
+        "{{ type = \"quad\", corner = [3, -9, -9], u = [0, 0, 18], v = [0, 18, 0], material = {{ {paint} }} }}"
+    );
     let flags = "--size 2x2 --samples 1024 --aov normal,albedo";
     let got = channels(&[NIGHT, FLAT_VIEW, &objects(&[mirror, &wall])], flags);
     assert_all(&got["albedo.G"], 0.4, 1e-4);
@@ -100,7 +102,10 @@ fn albedo_and_normal_follow_mirrors_and_smooth_glass() {
     assert_all(&got["normal.X"], 0.5f64.sqrt(), 1e-4);
 
     // The paint is under water, whose surface mirrors the empty sky in 4% of the samples.
-    let got = channels(&[NIGHT, FLAT_VIEW, &objects(&[sheet(-99.0, 0.0, "type = \"glass\""), sheet(-99.0, -1.0, paint)])], flags);
+    let got = channels(
+        &[NIGHT, FLAT_VIEW, &objects(&[sheet(-99.0, 0.0, "type = \"glass\""), sheet(-99.0, -1.0, paint)])],
+        flags,
+    );
     assert_all(&got["albedo.G"], 0.96 * 0.5 + 0.04, 0.01);
 }
 

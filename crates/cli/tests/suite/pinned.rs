@@ -82,7 +82,8 @@ fn the_sums_are_those_of_this_estimator_and_the_fingerprints_stay() {
     ];
     let random = (0..48).map(|seed| (format!("random {seed}"), random_scene(seed)));
     let scenes: Vec<(String, Scene)> = examples.chain(imported).chain(random).collect();
-    let mut lines: String = scenes.into_par_iter().map(|(name, scene)| line(&name, shrunk(scene), SMALL_FRAME)).collect();
+    let mut lines: String =
+        scenes.into_par_iter().map(|(name, scene)| line(&name, shrunk(scene), SMALL_FRAME)).collect();
     lines.extend(scenes_that_learn().map(|(name, scene)| line(name, scene, Tile { x: 64, y: 44, ..SMALL_FRAME })));
 
     let text = format!("estimator {ESTIMATOR}\n{lines}");

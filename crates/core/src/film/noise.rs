@@ -12,6 +12,10 @@ use crate::scene::Settings;
 const DARK: f64 = 0.5;
 /// That level is the mean, with lamps in view counted as at most this many times the plain mean.
 const GLARE: f64 = 16.0;
+/// A pixel that truly holds a tiny glint looks like a firefly until both halves have found it, which may take millions of samples.
+/// So one pixel in this many has its squared relative change lowered to the next one's, though not below `GLINT`.
+const PIXELS_PER_GLINT: usize = 1000;
+const GLINT: f64 = 8.0;
 /// The share of the variance that a doubling of random samples leaves.
 const RANDOM: f64 = 0.5;
 /// The same for the best that stratified samples do on edges, 2^-1.5. A reading outside these is partly luck.
@@ -118,7 +122,7 @@ fn variance(before: &[[f32; 3]], after: &[[f32; 3]], width: u32, share: f64) -> 
     };
     let level = |cap: f64| mean(&|row, x, channel| f64::from(after[row + x][channel]).abs().min(cap));
     let dark = DARK * level(GLARE * level(f64::INFINITY));
-    let squared_change = mean(&|row, x, channel| {
+    let squared_change = |row: usize, x: usize, channel: usize| {
         let [earlier, value] = [before, after].map(|picture| f64::from(picture[row + x][channel]));
         // Relative to itself, a firefly would hardly count. It shows in neither its neighbours nor both halves.
         let mut near = [0, 1, 2, 3, 4].map(|step| after[row + (x + step).saturating_sub(2).min(width - 1)][channel]);
@@ -126,6 +130,29 @@ fn variance(before: &[[f32; 3]], after: &[[f32; 3]], width: u32, share: f64) -> 
         let in_both_halves = earlier.min((value - earlier * share) / (1.0 - share));
         let base = value.min(in_both_halves.max(median.into()));
         (earlier - value) * (earlier - value) / (base * base + dark * dark + f64::MIN_POSITIVE)
-    });
-    squared_change * share / (1.0 - share)
+    };
+    let large = |index: usize| {
+        Some(squared_change(index / 3 / width * width, index / 3 % width, index % 3)).filter(|&term| term > GLINT)
+    };
+    let mut large: Vec<f64> = (0..3 * after.len()).into_par_iter().filter_map(large).collect();
+    let glints = 3 * after.len() / PIXELS_PER_GLINT;
+    let cap = if large.len() > glints { *large.select_nth_unstable_by(glints, |a, b| b.total_cmp(a)).1 } else { GLINT };
+    mean(&|row, x, channel| squared_change(row, x, channel).min(cap)) * share / (1.0 - share)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lone_glint_does_not_rule_the_estimate_but_many_fireflies_do() {
+        let with_bright_pixels = |count: usize| {
+            let after = Vec::from_iter(
+                (0..10_000).map(|pixel| [if pixel % 100 == 50 && pixel / 100 < count { 100.0 } else { 1.1 }; 3]),
+            );
+            variance(&[[1.0; 3]; 10_000], &after, 100, 0.5)
+        };
+        assert!(with_bright_pixels(1) < 1.2 * with_bright_pixels(0));
+        assert!(with_bright_pixels(20) > 1000.0 * with_bright_pixels(0));
+    }
 }

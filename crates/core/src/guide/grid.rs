@@ -61,10 +61,12 @@ impl Grid {
 
     #[inline(always)]
     pub fn cells_at<S: Simd>(&self, position: Vec3<S>, class: Uint<S>) -> Uint<S> {
-        let place = ((position - Vec3::splat(class.simd, self.low)) * float(class.simd, self.cells_per_length)).to_columns();
+        let place =
+            ((position - Vec3::splat(class.simd, self.low)) * float(class.simd, self.cells_per_length)).to_columns();
         let mut cell = class;
         for axis in [2, 1, 0] {
-            cell = cell * self.counts[axis] + to_uint(place[axis].at_least(0.0).at_most(self.counts[axis] as f32 - 0.5));
+            cell =
+                cell * self.counts[axis] + to_uint(place[axis].at_least(0.0).at_most(self.counts[axis] as f32 - 0.5));
         }
         cell
     }

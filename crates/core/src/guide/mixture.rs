@@ -76,7 +76,13 @@ impl Mixture {
 
     /// The pdf of each of the `lanes` by its own mixture, and 0 in the others.
     #[inline(always)]
-    pub fn pdf<S: Simd>(mixtures: &[Self], number: Uint<S>, position: &Vec3<S>, wi: &Vec3<S>, lanes: Mask<S>) -> Float<S> {
+    pub fn pdf<S: Simd>(
+        mixtures: &[Self],
+        number: Uint<S>,
+        position: &Vec3<S>,
+        wi: &Vec3<S>,
+        lanes: Mask<S>,
+    ) -> Float<S> {
         let simd = number.simd;
         let number = in_memory(number);
         let mut pdf = [0.0; LANES];

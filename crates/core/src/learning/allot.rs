@@ -50,9 +50,12 @@ impl Attempt {
 
 pub fn allot(findings: &Findings, light_side: &LightSide) -> Allotment {
     let Findings { width, height, ref pixels, rays_per_length, .. } = *findings;
-    let measures: [fn(&PixelFindings) -> f32; 3] = [|pixel| pixel.variance, |pixel| pixel.variance_in_run, |pixel| pixel.length];
+    let measures: [fn(&PixelFindings) -> f32; 3] =
+        [|pixel| pixel.variance, |pixel| pixel.variance_in_run, |pixel| pixel.length];
     let smoothed = |measure| blurred(&without_outliers(pixels.iter().map(measure).collect()), width as usize);
-    let [alone, in_run, lengths] = &Vec::from_par_iter(measures.into_par_iter().map(smoothed))[..] else { unreachable!() };
+    let [alone, in_run, lengths] = &Vec::from_par_iter(measures.into_par_iter().map(smoothed))[..] else {
+        unreachable!()
+    };
     // A real render has longer runs, and each of two more lengths is taken to remove as large a share again.
     let left = |alone: f32, in_run: f32| (in_run / alone.max(f32::MIN_POSITIVE)).clamp(LEAST_LEFT, 1.0);
     let in_render = |(&alone, &in_run): (&f32, &f32)| in_run * left(alone, in_run) * left(alone, in_run);
@@ -72,7 +75,12 @@ pub fn allot(findings: &Findings, light_side: &LightSide) -> Allotment {
         let paths = Vec::from_iter(doublings.iter().map(|&doublings| f32::from(1u8 << doublings)));
         let variance = mean(&Vec::from_iter(paths.iter().zip(&variances).map(|(paths, variance)| variance / paths)));
         let cost = mean(&Vec::from_iter(paths.iter().zip(&costs).map(|(paths, cost)| cost * paths)));
-        Attempt { doublings, paths_per_sample: mean(&paths), variance: variance + light_side.variance, cost: cost + light_side.rays }
+        Attempt {
+            doublings,
+            paths_per_sample: mean(&paths),
+            variance: variance + light_side.variance,
+            cost: cost + light_side.rays,
+        }
     };
     let mut attempts: Vec<Attempt> = [-64, -2, -1, 0, 1, 2, 3, 4].into_par_iter().map(attempt).collect();
     let least = attempts.iter().map(Attempt::effort).fold(f32::INFINITY, f32::min);

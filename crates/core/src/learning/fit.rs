@@ -210,7 +210,8 @@ mod tests {
     fn a_mixture_points_at_a_hole_from_all_over_its_region() {
         let hole = glam::Vec3::new(1.0, 2.0, 0.0);
         let through_hole = |position: glam::Vec3, wi: glam::Vec3| (position + wi * (2.0 / wi.y)).distance(hole) < 0.1;
-        let Fitted { mixture, share, .. } = fit_mixture(&records(|position, wi| through_hole(position, wi).into())).unwrap();
+        let Fitted { mixture, share, .. } =
+            fit_mixture(&records(|position, wi| through_hole(position, wi).into())).unwrap();
         assert_eq!(share, MOST_SHARE);
         let simd = test_simd();
         for position in [glam::Vec3::ZERO, glam::Vec3::new(0.9, 0.0, 0.9)] {

@@ -43,7 +43,8 @@ pub fn plan(scene: &CompiledScene, shot: &Shot, pilot: &Pilot) -> Stages {
         settings.integrator == Integrator::Auto && settings.shade == Shade::Path && settings.max_bounces > 1;
     let plain =
         || (Plan::untrained(pilot.roulette_threshold(pilot.relative_variance(&[])), None), LightSide::default());
-    let (first, light_side) = may_have_light_paths.then(|| with_light_paths(scene, shot, pilot)).flatten().unwrap_or_else(plain);
+    let (first, light_side) =
+        may_have_light_paths.then(|| with_light_paths(scene, shot, pilot)).flatten().unwrap_or_else(plain);
     Stages::new(shot, first, light_side, pilot)
 }
 

@@ -42,7 +42,8 @@ struct Sums {
 impl Sums {
     fn of(records: &[Record]) -> Self {
         let one = |record: &Record| {
-            let [count, light, brightness, length] = [record.count, record.light, record.brightness, record.length].map(f64::from);
+            let [count, light, brightness, length] =
+                [record.count, record.light, record.brightness, record.length].map(f64::from);
             Self {
                 light: count * light,
                 squared_weights: count * light * count * light,
@@ -73,7 +74,11 @@ impl Sums {
 
     /// The second moment of what a path of brightness 1 finds, over the cost of finding it.
     fn moment_per_cost(&self) -> f64 {
-        if self.squared_brightness > 0.0 { self.squared_light / self.squared_brightness * self.count / self.length } else { 0.0 }
+        if self.squared_brightness > 0.0 {
+            self.squared_light / self.squared_brightness * self.count / self.length
+        } else {
+            0.0
+        }
     }
 }
 
@@ -96,24 +101,33 @@ pub fn learn_guide(jobs: Vec<Vec<Record>>, noise_per_cost: f32, least_gain: f32,
     let grid = grid_around(&jobs)?;
     let of_class = |class| jobs.iter().flatten().filter(|record| record.class as usize == class).copied().collect();
     let mut classes: Vec<Vec<Record>> = (0..CLASSES).into_par_iter().map(of_class).collect();
-    let whole = classes.par_iter_mut().enumerate().map(|(class, records)| Leaf { class, low: UVec3::ZERO, high: grid.counts, records });
-    let leaves: Vec<(Leaf, Sums)> = whole.flat_map_iter(|leaf| {
- let sums = Sums::of(leaf.records);
- divided(&grid, leaf, sums)
- }).collect();
+    let whole = classes.par_iter_mut().enumerate().map(|(class, records)| Leaf {
+        class,
+        low: UVec3::ZERO,
+        high: grid.counts,
+        records,
+    });
+    let leaves: Vec<(Leaf, Sums)> = whole
+        .flat_map_iter(|leaf| {
+            let sums = Sums::of(leaf.records);
+            divided(&grid, leaf, sums)
+        })
+        .collect();
     let all = leaves.iter().map(|&(_, sums)| sums).fold(Sums::default(), Sums::plus);
     if all.moment_per_cost() == 0.0 {
         return None;
     }
     let fit = |(leaf, _): &(Leaf, Sums)| (leaf.class < CLASSES - 1).then(|| fit_mixture(leaf.records))?;
     let trials = chosen_by_light(&leaves, all.light);
-    let gains: Vec<f32> = clock.in_parallel(TRIALS, || trials.into_par_iter().map(|leaf| fit(leaf).map_or(0.0, |fit| fit.gain)).collect());
+    let gains: Vec<f32> = clock
+        .in_parallel(TRIALS, || trials.into_par_iter().map(|leaf| fit(leaf).map_or(0.0, |fit| fit.gain)).collect());
     if gains.iter().sum::<f32>() / (TRIALS as f32) < least_gain / 2.0 {
         return None;
     }
     let fits: Vec<_> = clock.in_parallel(leaves.len(), || leaves.par_iter().map(fit).collect());
 
-    let gain_of = |sums: &Sums, fit: &Option<Fitted>| fit.as_ref().map_or(0.0, |fit| fit.gain * (sums.light / all.light) as f32);
+    let gain_of =
+        |sums: &Sums, fit: &Option<Fitted>| fit.as_ref().map_or(0.0, |fit| fit.gain * (sums.light / all.light) as f32);
     let gain: f32 = leaves.iter().zip(&fits).map(|((_, sums), fit)| gain_of(sums, fit)).sum();
     if gain <= least_gain {
         return None;
@@ -188,7 +202,8 @@ fn divided<'a>(grid: &Grid, leaf: Leaf<'a>, sums: Sums) -> Vec<(Leaf<'a>, Sums)>
         return vec![(Leaf { class, low, high, records }, sums)];
     }
     let (first, second) = records.split_at_mut(below);
-    let (mut first, mut second) = (Leaf { class, low, high, records: first }, Leaf { class, low, high, records: second });
+    let (mut first, mut second) =
+        (Leaf { class, low, high, records: first }, Leaf { class, low, high, records: second });
     (first.high[axis], second.low[axis]) = (cut, cut);
     let (mut leaves, more) = rayon::join(|| divided(grid, first, halves[0]), || divided(grid, second, halves[1]));
     leaves.extend(more);

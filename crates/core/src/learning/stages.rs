@@ -72,7 +72,8 @@ pub struct Stages {
 impl Stages {
     pub fn new(shot: &Shot, untrained: Plan, light_side: LightSide, pilot: &Pilot) -> Self {
         let settings = &shot.settings;
-        let learns = settings.integrator == Integrator::Auto && settings.shade == Shade::Path && settings.max_bounces > 0;
+        let learns =
+            settings.integrator == Integrator::Auto && settings.shade == Shade::Path && settings.max_bounces > 0;
         let first = 1 << (UNTRAINED_PATHS / pixels(shot)).max(1).ilog2();
         let starts = std::iter::successors(Some(first), |start| Some(start * GROWTH));
         let starts = starts.take_while(|&start| start < END_OF_SPLITTING).chain([END_OF_SPLITTING]);
@@ -145,9 +146,19 @@ impl Stages {
         if start == END_OF_SPLITTING {
             return Some(Stage { plan: unsplit.into(), ..last.clone() });
         }
-        let Some(paths) = last.paths_for_training(start.saturating_mul(pixels(shot))) else { return Some(last.clone()) };
+        let Some(paths) = last.paths_for_training(start.saturating_mul(pixels(shot))) else {
+            return Some(last.clone());
+        };
         let mut clock = Clock::start();
-        let task = Task { scene, shot, plan: &unsplit, paths, seed: u64::MAX - start, mean: self.mean, light_side: &self.light_side };
+        let task = Task {
+            scene,
+            shot,
+            plan: &unsplit,
+            paths,
+            seed: u64::MAX - start,
+            mean: self.mean,
+            light_side: &self.light_side,
+        };
         let findings = train(&task, &mut clock, give_up)?;
         let allotment = allot(&findings, &self.light_side);
         let least_gain = (LEAST_GAIN - libm::logf(allotment.left)) * if last.plan.guide.is_some() { 0.5 } else { 1.0 };
@@ -163,7 +174,12 @@ impl Stages {
             roulette_threshold: roulette_threshold / paths_per_sample,
             ..unsplit
         };
-        Some(Stage { plan: plan.into(), paths, gain, training: Some(Training { start, guided_regions, paths_per_sample, clock }) })
+        Some(Stage {
+            plan: plan.into(),
+            paths,
+            gain,
+            training: Some(Training { start, guided_regions, paths_per_sample, clock }),
+        })
     }
 }
 

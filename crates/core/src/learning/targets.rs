@@ -25,6 +25,8 @@ const CASTER_SHARE: f64 = 0.04;
 const HALO_SHARE: f64 = 0.03;
 /// A halo needs at least this share of the paths of the one inside it.
 const OUTWARD_NEED: f64 = 0.8;
+/// Under a wide sheet of water, light seeps in from all round. There the halos start from this share of all other needs.
+const SEEPING_NEED: f64 = 0.4;
 /// Before anything is known, the first two shares are this.
 const FIRST_SHARE: f64 = 0.2;
 /// The share of all paths that is divided among the groups without regard to their use.
@@ -108,8 +110,12 @@ impl Targets {
         // This is the allocation among strata that gives the least variance (Neyman 1934).
         let mut needs = tallies.map(|tallies| tallies.map(|(count, squares): (f64, f64)| (count * squares).sqrt()));
         // So few paths of a probe go far out that it may find nothing there. Each halo's light is a sign of some in the next.
+        let is_in_wide_caster = self
+            .casters
+            .iter()
+            .any(|caster| (f32::MIN_POSITIVE..caster.target.radius).contains(&targets[FIRST_HALO + 1].radius));
         for needs in &mut needs {
-            let mut inner = 0.0;
+            let mut inner = if is_in_wide_caster { SEEPING_NEED * needs.iter().sum::<f64>() } else { 0.0 };
             for place in (FIRST_HALO..TARGETS).chain([0]).filter(|&place| targets[place].radius > 0.0) {
                 needs[place] = needs[place].max(OUTWARD_NEED * inner);
                 inner = needs[place];

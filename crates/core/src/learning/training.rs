@@ -80,7 +80,8 @@ pub fn train(task: &Task, clock: &mut Clock, give_up: &(dyn Fn() -> bool + Sync)
     let width = (pixels * task.shot.settings.aspect_ratio()).sqrt().clamp(1.0, pixels) as u32;
     let height = (pixels / f64::from(width)) as u32;
     let shot = task.shot.sparse([width, height], task.seed, MOST_BOUNCES);
-    let corners = (0..height).step_by(JOB_SIDE as usize).flat_map(|y| (0..width).step_by(JOB_SIDE as usize).map(move |x| (x, y)));
+    let corners =
+        (0..height).step_by(JOB_SIDE as usize).flat_map(|y| (0..width).step_by(JOB_SIDE as usize).map(move |x| (x, y)));
     let tiles: Vec<_> =
         corners.map(|(x, y)| Tile { x, y, width: JOB_SIDE.min(width - x), height: JOB_SIDE.min(height - y) }).collect();
 
@@ -91,7 +92,9 @@ pub fn train(task: &Task, clock: &mut Clock, give_up: &(dyn Fn() -> bool + Sync)
         let rays = renderer.render(tile, 0..SAMPLES as u64, &[], give_up)?.rays;
         let log = renderer.journal().take()?.training?;
         let lengths = path_lengths(&log);
-        let from_lights = |pixel: u32| task.light_side.light_at((tile.x + pixel % tile.width, tile.y + pixel / tile.width), (width, height));
+        let from_lights = |pixel: u32| {
+            task.light_side.light_at((tile.x + pixel % tile.width, tile.y + pixel / tile.width), (width, height))
+        };
         let means = (0..).zip(log.samples.chunks(SAMPLES)).map(|(pixel, samples)| mean(samples) + from_lights(pixel));
         let means = blurred(&Vec::from_iter(means), tile.width as usize);
         let levels = Vec::from_iter(means.into_iter().map(|mean| libm::hypotf(mean, DARK as f32 * task.mean)));
@@ -126,7 +129,11 @@ fn pixel_findings(log: &TrainingLog, lengths: &[f32], levels: &[f32]) -> Vec<Pix
         let level = level.max(mean(samples));
         let samples: [f32; SAMPLES] = std::array::from_fn(|index| samples[index] / level);
         let runs: [f32; SAMPLES / RUN] = std::array::from_fn(|run| mean(&samples[run * RUN..][..RUN]));
-        PixelFindings { variance: variance(&samples), variance_in_run: variance(&runs) * RUN as f32, length: mean(lengths) }
+        PixelFindings {
+            variance: variance(&samples),
+            variance_in_run: variance(&runs) * RUN as f32,
+            length: mean(lengths),
+        }
     };
     log.samples.chunks(SAMPLES).zip(lengths.chunks(SAMPLES)).zip(levels).map(of_pixel).collect()
 }

@@ -51,11 +51,18 @@ mod tests {
         let simd = test_simd();
         let levels = [1e-20, 1e-3, 0.7, 1.0, 40.0, 1e20].map(|level| float(simd, level));
         let pairs = || levels.into_iter().flat_map(|first| levels.map(|second| (first, second)));
-        for ((bsdf_pdf, light_pdf), (odds, strength)) in pairs().flat_map(|pdfs| pairs().map(move |pair| (pdfs, pair))) {
+        for ((bsdf_pdf, light_pdf), (odds, strength)) in pairs().flat_map(|pdfs| pairs().map(move |pair| (pdfs, pair)))
+        {
             for odds in [odds, float(simd, 0.0), float(simd, f32::INFINITY)] {
                 let from_camera = power_heuristic(bsdf_pdf, light_pdf) + power_heuristic(light_pdf, bsdf_pdf);
                 let sum = from_camera.fma(camera_share(odds, strength), light_share(odds, strength));
-                assert!((sum[0] - 1.0).abs() < 1e-6, "{} for the odds {} and the strength {}", sum[0], odds[0], strength[0]);
+                assert!(
+                    (sum[0] - 1.0).abs() < 1e-6,
+                    "{} for the odds {} and the strength {}",
+                    sum[0],
+                    odds[0],
+                    strength[0]
+                );
             }
         }
     }

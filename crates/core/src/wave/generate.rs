@@ -93,8 +93,8 @@ impl<S: Simd> Generator<S> {
         if self.splats.is_empty() {
             return Color::black(self.simd);
         }
-        let place =
-            pixel * (self.samples.end - self.samples.start) as u32 + ((sampler.index >> doublings) - self.samples.start as u32);
+        let place = pixel * (self.samples.end - self.samples.start) as u32
+            + ((sampler.index >> doublings) - self.samples.start as u32);
         let light = Color::from_columns(&gather_rows::<S, 4>(&self.splats, place), 0);
         // The whole sample will be multiplied by the weight of the camera's ray, but these have had their own.
         if shot.camera.filter.has_signs() { light / shot.camera.filter.signed_weight(sampler) } else { light }
@@ -145,7 +145,8 @@ impl<S: Simd> Generator<S> {
             let (column, row) = (float(simd, (tile.x + x) as f32), float(simd, (tile.y + y) as f32));
             let pixel = y * tile.width + x;
             let key = uint(simd, self.keys.key(tile.x + x, tile.y + y));
-            let doublings = self.splitting.as_ref().map_or(0, |map| map.doublings_at((tile.x + x, tile.y + y), self.frame));
+            let doublings =
+                self.splitting.as_ref().map_or(0, |map| map.doublings_at((tile.x + x, tile.y + y), self.frame));
             let paths = self.samples.start << doublings..self.samples.end << doublings;
             let (pixel, doublings) = (uint(simd, pixel), uint(simd, doublings));
             let end = paths.end.min(paths.start + listed + (count - self.waiting.len()) as u64);

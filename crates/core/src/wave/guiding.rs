@@ -22,7 +22,13 @@ pub struct Guidance<'a, S: Simd> {
 impl<'a, S: Simd> Guidance<'a, S> {
     /// It uses the `numbers` of the BSDF, and leaves them uniform for the lanes that do not follow the guide.
     #[inline(always)]
-    pub fn new(guide: &'a Guide, position: Vec3<S>, class: Uint<S>, numbers: &mut BsdfNumbers<S>, active: Mask<S>) -> Self {
+    pub fn new(
+        guide: &'a Guide,
+        position: Vec3<S>,
+        class: Uint<S>,
+        numbers: &mut BsdfNumbers<S>,
+        active: Mask<S>,
+    ) -> Self {
         let regions = guide.regions_at(position, class);
         let share = regions.guided_share;
         let has_mixture = active & share.simd_gt(0.0);

@@ -240,7 +240,7 @@ pub fn scatter<S: Simd>(
     let mut threshold = float(position.simd, setup.plan.roulette_threshold);
     if setup.plan.guide.is_some() || setup.plan.splitting.is_some() {
         let learned = if let Some(guide) = guide { guide.threshold(factor) } else { threshold };
- let learned = learned / path.weight_in_sample();
+        let learned = learned / path.weight_in_sample();
         // What is seen in a mirror should be as clean as what is seen directly.
         threshold = path.is_sharp().select(learned.at_most(Plan::CAUTIOUS.roulette_threshold), learned);
     }
