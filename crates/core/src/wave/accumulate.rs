@@ -154,7 +154,8 @@ mod tests {
         let simd = test_simd();
         let scene = CompiledScene::new(&Default::default()).unwrap();
         let shot = Shot::new(&scene, &Default::default(), &Default::default()).unwrap();
-        let mut accumulator = Accumulator::new(simd, Setup { scene: &scene, shot: &shot, plan: &Plan::CAUTIOUS }, &[]);
+        let plan = &Plan::CAUTIOUS;
+        let mut accumulator = Accumulator::new(simd, Setup { scene: &scene, shot: &shot, plan }, &[]);
         accumulator.steps_per_unit = 4.0;
         accumulator.start(Tile { x: 8, y: 16, width: 2, height: 1 }, 0..16);
         let mut values = [-0.5; LANES];
