@@ -19,8 +19,8 @@ const OUTLIERS: f32 = 0.01;
 const LEAST_LEFT: f32 = 0.5;
 /// What it costs to start a path and to add it to the film, in rays.
 const START_COST: f32 = 0.5;
-/// Splitting must promise to be this many times as efficient. The map has noise, and samples of unequal weight are less well
-/// stratified.
+/// Splitting must promise to be this many times as efficient, since the map has noise. It must promise more where stratification
+/// removes much, since samples of unequal weight are less well stratified.
 const LEAST_GAIN: f32 = 1.4;
 /// Of the ways to split that come this close to the best, that with the fewest paths is taken.
 const NEARLY_BEST: f32 = 1.04;
@@ -84,14 +84,15 @@ pub fn allot(findings: &Findings, light_side: &LightSide) -> Allotment {
     };
     let mut attempts: Vec<Attempt> = [-64, -2, -1, 0, 1, 2, 3, 4].into_par_iter().map(attempt).collect();
     let least = attempts.iter().map(Attempt::effort).fold(f32::INFINITY, f32::min);
-    let pays = attempts[0].effort() > LEAST_GAIN * least;
+    let left = left(mean(alone), mean(in_run));
+    let pays = attempts[0].effort() * left > LEAST_GAIN * least;
     let choice = attempts.iter().position(|attempt| pays && attempt.effort() <= NEARLY_BEST * least).unwrap_or(0);
     let Attempt { doublings, paths_per_sample, variance, cost } = attempts.swap_remove(choice);
     Allotment {
         splitting: pays.then_some(Splitting { width, height, doublings }),
         paths_per_sample,
         noise_per_cost: (variance / cost * rays_per_length).sqrt(),
-        left: left(mean(alone), mean(in_run)),
+        left,
     }
 }
 
