@@ -66,11 +66,11 @@ fn choose<S: Simd, const N: usize>(pmfs: &[Float<S>; N], u: Float<S>) -> (Uint<S
     (entry, warp::rescale(u, start, width))
 }
 
-/// 1 - cos of the angular radius of a ball. From inside, it is all round.
+/// 1 - cos of the angular radius of a ball, from outside it.
 #[inline(always)]
 fn cone_height<S: Simd>(distance_squared: Float<S>, radius_squared: Float<S>) -> Float<S> {
     let sin_squared = radius_squared / distance_squared;
-    (sin_squared / (1.0 + (1.0 - sin_squared).safe_sqrt())).only_or(sin_squared.simd_lt(1.0), 2.0)
+    sin_squared / (1.0 + (1.0 - sin_squared).safe_sqrt())
 }
 
 impl Aim {
@@ -108,11 +108,12 @@ impl Aim {
             let to_center = Vec3::splat(pdf.simd, center) - ray.origin;
             let distance_squared = to_center.length_squared();
             let is_near = to_center.across(ray.direction).length_squared().simd_lt(radius * radius);
-            let is_ahead = to_center.dot(ray.direction).simd_gt(0.0) | distance_squared.simd_le(radius * radius);
-            let meets = (is_near & is_ahead) | chosen.simd_eq(index as u32);
+            let is_inside = distance_squared.simd_le(radius * radius);
+            let is_ahead = to_center.dot(ray.direction).simd_gt(0.0);
+            let meets = (is_near & is_ahead) | is_inside | chosen.simd_eq(index as u32);
             if meets.any_true() {
-                pdf +=
-                    (pmfs[index] / (cone_height(distance_squared, float(pdf.simd, radius * radius)) * TAU)).only(meets);
+                let cone_pdf = 1.0 / (cone_height(distance_squared, float(pdf.simd, radius * radius)) * TAU);
+                pdf += (pmfs[index] * is_inside.select(natural_pdf, cone_pdf)).only(meets);
             }
         }
         pdf
@@ -154,13 +155,21 @@ impl Aim {
 }
 
 impl<S: Simd> Heading<S> {
+    /// Whether a path from this point is aimed at all. A light inside its target shines its own way, since every ray meets that.
+    #[inline(always)]
+    pub fn aims_from(&self, point: Vec3<S>) -> Mask<S> {
+        self.target.simd_ne(0) & (self.center - point).length_squared().simd_gt(self.radius.squared())
+    }
+
     /// A direction from a point to the target.
     #[inline(always)]
     pub fn direction_from(&self, point: Vec3<S>, [u, v]: [Float<S>; 2]) -> Vec3<S> {
         let to_center = self.center - point;
         let distance_squared = to_center.length_squared();
-        let axis =
-            Vec3::select(distance_squared.simd_gt(TINY), to_center.normalize(), Vec3::splat(u.simd, [0.0, 1.0, 0.0]));
-        Basis::around(axis).transform(warp::cone(cone_height(distance_squared, self.radius.squared()), u, v))
+        Basis::around(to_center.normalize()).transform(warp::cone(
+            cone_height(distance_squared, self.radius.squared()),
+            u,
+            v,
+        ))
     }
 }

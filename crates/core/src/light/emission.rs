@@ -127,7 +127,7 @@ impl Emitter<'_> {
             Basis::around(normal.flip_unless(from_front)).transform(warp::cosine_hemisphere(within_side, v));
         let natural = Vec3::select(geometry.are_points(light, active), warp::sphere(u, v), by_cosine);
         let direction =
-            Vec3::select(heading.target.simd_eq(0), natural, heading.direction_from(position, [u, v])).normalize();
+            Vec3::select(heading.aims_from(position), heading.direction_from(position, [u, v]), natural).normalize();
         let pdf = self.pdf_le(&light, &Ray { origin: position, direction }, &normal, heading.target, active);
 
         let looking_back = Ray { origin: position, direction: -direction };
