@@ -143,7 +143,7 @@ fn every_material_takes_part() {
         assert_agree(scene(&[&hooded(mirror, "type = \"diffuse\"", &[&pane])]), 2048, &pane);
     }
     let fog = "medium = { scattering = 0.6, absorption = 0.3, anisotropy = 0.3 }\n";
-    assert_agree(scene(&[fog, &hooded(mirror, "type = \"diffuse\"", &[])]), 512, fog);
+    assert_agree(scene(&[fog, &hooded(mirror, "type = \"diffuse\"", &[])]), 4096, fog);
 }
 
 #[test]
