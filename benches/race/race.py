@@ -195,9 +195,9 @@ class Track:
         samples = 1
         while untimed or (ladder[-1].error > error and ladder[-1].seconds < 1.5 * self.seconds):
             samples *= 2
-            times, images = zip(render(samples, 0), render(samples, 1), strict=True)
-            pair = untimed[samples] = images[0], images[1]
-            extra = min(times) - overhead
+            (first_time, first), (second_time, second) = render(samples, 0), render(samples, 1)
+            pair = untimed[samples] = first, second
+            extra = min(first_time, second_time) - overhead
             # A small difference between two process times is mostly jitter, so short runs take their cost per sample
             # from the first run that is long enough.
             if ladder or extra > max(0.25, overhead) or samples == 2**16:
