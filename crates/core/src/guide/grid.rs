@@ -6,16 +6,18 @@ use crate::simd::*;
 
 /// Six ways to face, then media, and then surfaces that no guide serves.
 pub const CLASSES: usize = 8;
+const MEDIUM_CLASS: u32 = 6;
+pub const UNGUIDED_CLASS: usize = 7;
 
 /// `normal` is zero in a medium.
 #[inline(always)]
 pub fn site_class<S: Simd>(normal: Vec3<S>, takes_guide: bool) -> Uint<S> {
     let simd = normal.simd;
     if !takes_guide {
-        return uint(simd, 7);
+        return uint(simd, UNGUIDED_CLASS as u32);
     }
     let largest = normal.abs().max_component();
-    let mut class = uint(simd, 6);
+    let mut class = uint(simd, MEDIUM_CLASS);
     for (axis, component) in (0..).zip(normal.to_columns()) {
         let is_largest = component.abs().simd_eq(largest) & largest.simd_gt(0.0);
         class = is_largest.select((component.bitcast::<Uint<S>>() >> 31) + 2 * axis, class);

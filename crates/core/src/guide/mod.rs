@@ -3,7 +3,7 @@
 mod grid;
 mod mixture;
 
-pub use grid::{CLASSES, Grid, site_class};
+pub use grid::{CLASSES, Grid, UNGUIDED_CLASS, site_class};
 pub use mixture::{Lobes, Mixture};
 
 use crate::simd::*;

@@ -5,6 +5,7 @@
 //! distribution"). Its nearness is the slope of the directions over the positions, so it finds the gap in a door and not the
 //! wall behind it.
 
+use super::resampling::systematic_counts;
 use super::training::Record;
 use crate::guide::{Lobes, Mixture};
 use crate::simd::*;
@@ -77,11 +78,9 @@ pub fn fit_mixture(records: &[Record]) -> Option<Fitted> {
 fn thinned(records: &[Record]) -> Vec<Pick> {
     let light = |record: &Record| f64::from(record.light * record.count);
     let per_light = PICKS as f64 / records.iter().map(light).sum::<f64>().max(f64::from(TINY));
-    let mut credit = 0.5;
+    let mut count = systematic_counts();
     let pick = |record: &Record| {
-        credit += light(record) * per_light;
-        let weight = credit as u32;
-        credit -= f64::from(weight);
+        let weight = count(light(record) * per_light);
         let bsdf_pdf = if record.pdf > 0.0 { record.pdf.clamp(1e-6, 1e6) } else { 1e6 };
         (weight > 0).then_some(Pick { offset: record.position, wi: record.wi, bsdf_pdf, weight: weight as f32 })
     };

@@ -8,6 +8,7 @@ mod light_side;
 mod pilot;
 mod probe;
 mod regions;
+mod resampling;
 mod stages;
 mod targets;
 mod training;

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::clock::Clock;
 use super::fit::{Fitted, fit_mixture};
+use super::resampling::systematic_counts;
 use super::training::Record;
-use crate::guide::{CLASSES, Grid, Guide, Region};
+use crate::guide::{CLASSES, Grid, Guide, Region, UNGUIDED_CLASS};
 
 const CELLS: f32 = (1 << 15) as f32;
 /// The grid leaves out this share of the records at each end of each axis, so that a wide ground does not coarsen it.
@@ -117,7 +118,7 @@ pub fn learn_guide(jobs: Vec<Vec<Record>>, noise_per_cost: f32, least_gain: f32,
     if all.moment_per_cost() == 0.0 {
         return None;
     }
-    let fit = |(leaf, _): &(Leaf, Sums)| (leaf.class < CLASSES - 1).then(|| fit_mixture(leaf.records))?;
+    let fit = |(leaf, _): &(Leaf, Sums)| (leaf.class != UNGUIDED_CLASS).then(|| fit_mixture(leaf.records))?;
     let trials = chosen_by_light(&leaves, all.light);
     let gains: Vec<f32> = clock
         .in_parallel(TRIALS, || trials.into_par_iter().map(|leaf| fit(leaf).map_or(0.0, |fit| fit.gain)).collect());
@@ -157,13 +158,9 @@ pub fn learn_guide(jobs: Vec<Vec<Record>>, noise_per_cost: f32, least_gain: f32,
 
 /// [`TRIALS`] of the leaves, each as often as its share of the light says.
 fn chosen_by_light<'a, 'r>(leaves: &'a [(Leaf<'r>, Sums)], light: f64) -> Vec<&'a (Leaf<'r>, Sums)> {
-    let mut credit = 0.5;
-    let repeats = |leaf: &'a (Leaf<'r>, Sums)| {
-        credit += leaf.1.light / light * TRIALS as f64;
-        let count = credit as usize;
-        credit -= count as f64;
-        std::iter::repeat_n(leaf, count)
-    };
+    let mut count = systematic_counts();
+    let repeats =
+        |leaf: &'a (Leaf<'r>, Sums)| std::iter::repeat_n(leaf, count(leaf.1.light / light * TRIALS as f64) as usize);
     leaves.iter().flat_map(repeats).collect()
 }
 

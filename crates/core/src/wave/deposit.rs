@@ -81,7 +81,7 @@ impl Chunk<'_> {
 /// Camera paths cannot find such light, so it meets them at this vertex even if the lobe is narrow.
 #[inline(always)]
 fn is_only_way<S: Simd>(path: &Path<S>) -> Mask<S> {
-    path.meeting.simd_eq(0.0) & !path.history.has(History::<S>::HAS_SPREAD)
+    path.meeting.simd_eq(0.0) & path.is_sharp()
 }
 
 #[inline(always)]

@@ -66,7 +66,7 @@ impl<'a, S: Simd> Guidance<'a, S> {
         factor
     }
 
-    /// The threshold of roulette that is alone in its sample. `factor` is that of [`steer`](Self::steer), which lowers a weight
+    /// The threshold of roulette for a path that is alone in its sample. `factor` is that of [`steer`](Self::steer), which lowers a weight
     /// just where there is more light, and so does not count against a path.
     #[inline(always)]
     pub fn threshold(&self, factor: Float<S>) -> Float<S> {

@@ -93,7 +93,7 @@ impl<S: Simd> Path<S> {
         self.depth.simd_eq(0)
     }
 
-    /// Whether the camera sees its vertex directly, or in mirrors and through smooth glass.
+    /// Whether it has met nothing but mirrors and smooth glass so far.
     #[inline(always)]
     pub fn is_sharp(&self) -> Mask<S> {
         !self.history.has(History::<S>::HAS_SPREAD)
